@@ -1,0 +1,213 @@
+//! Borrowed tables of numbers, in `f32` or `f64`.
+
+use fearless_simd::{Simd, dispatch};
+
+use crate::error::{Error, Input, Result};
+use crate::runtime::Crew;
+use crate::runtime::memory::prefetch;
+
+/// A number that rows can hold: `f32` or `f64`. Distances are computed in `f64` either way.
+pub trait Element: bytemuck::Pod + Into<f64> + PartialOrd + Send + Sync + sealed::Sealed {}
+
+impl Element for f32 {}
+impl Element for f64 {}
+
+mod sealed {
+    use super::Values;
+
+    pub trait Sealed: Sized {
+        fn erase(values: &[Self]) -> Values<'_>;
+        /// The largest magnitude, or NaN if there is one. Bits order as magnitudes do, NaN last.
+        fn largest(values: &[Self]) -> f64;
+    }
+
+    macro_rules! seal {
+        ($float:ty, $variant:ident) => {
+            impl Sealed for $float {
+                fn erase(values: &[Self]) -> Values<'_> {
+                    Values::$variant(values)
+                }
+
+                #[inline(always)]
+                fn largest(values: &[Self]) -> f64 {
+                    let mut largest = 0;
+                    for value in values {
+                        largest = value.abs().to_bits().cast_signed().max(largest);
+                    }
+                    <$float>::from_bits(largest.cast_unsigned()).into()
+                }
+            }
+        };
+    }
+    seal!(f32, F32);
+    seal!(f64, F64);
+}
+
+/// The numbers of some [`Rows`], one row after another.
+#[derive(Clone, Copy, Debug)]
+pub enum Values<'a> {
+    /// Single precision.
+    F32(&'a [f32]),
+    /// Double precision.
+    F64(&'a [f64]),
+}
+
+/// Evaluates `$body` with `$matrix` bound to the typed [`Matrix`] behind `$rows`.
+macro_rules! with_matrix {
+    ($rows:expr, $matrix:ident => $body:expr) => {{
+        let rows: $crate::Rows<'_> = $rows;
+        match rows.values() {
+            $crate::Values::F32(values) => {
+                let $matrix = $crate::rows::Matrix { values, columns: rows.columns() };
+                $body
+            }
+            $crate::Values::F64(values) => {
+                let $matrix = $crate::rows::Matrix { values, columns: rows.columns() };
+                $body
+            }
+        }
+    }};
+}
+pub(crate) use with_matrix;
+
+/// A borrowed table of `f32` or `f64` numbers, stored one row after another.
+///
+/// Functions take `impl Into<Rows>`, so a reference to an array, slice or `Vec` of fixed-size
+/// rows can be passed as it is. When the column count is known only at run time, use
+/// [`Rows::new`].
+///
+/// ```
+/// use vicini::Rows;
+///
+/// let fixed = Rows::from(&[[1.0, 2.0], [3.0, 4.0]]);
+/// let flat = Rows::new(&[1.0_f32, 2.0, 3.0, 4.0], 2)?;
+/// assert_eq!((fixed.len(), fixed.columns()), (flat.len(), flat.columns()));
+/// # Ok::<(), vicini::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct Rows<'a> {
+    values: Values<'a>,
+    len: usize,
+    columns: usize,
+}
+
+impl<'a> Rows<'a> {
+    /// Views `values` as rows of `columns` numbers. Fails unless they divide evenly.
+    pub fn new<T: Element>(values: &'a [T], columns: usize) -> Result<Self> {
+        if columns == 0 {
+            return Err(Error::NoColumns);
+        }
+        if !values.len().is_multiple_of(columns) {
+            return Err(Error::Ragged { values: values.len(), columns });
+        }
+        Ok(Self { values: T::erase(values), len: values.len() / columns, columns })
+    }
+
+    /// Views `values` as one row.
+    pub fn one<T: Element>(values: &'a [T]) -> Self {
+        Self { values: T::erase(values), len: 1, columns: values.len() }
+    }
+
+    /// The number of rows.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether there are no rows.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// The number of columns.
+    pub fn columns(&self) -> usize {
+        self.columns
+    }
+
+    /// The numbers themselves.
+    pub fn values(&self) -> Values<'a> {
+        self.values
+    }
+
+    /// Appends the chosen rows to `out`, as `f64`.
+    pub(crate) fn gather(self, chosen: impl Iterator<Item = usize>, out: &mut Vec<f64>) {
+        with_matrix!(self, matrix => matrix.gather(chosen, out));
+    }
+
+    pub(crate) fn prefetch(self, chosen: impl Iterator<Item = usize>) {
+        with_matrix!(self, matrix => chosen.for_each(|row| prefetch(&matrix.row(row)[0])));
+    }
+
+    /// Checks that every value is finite and within `limit`, and returns the largest magnitude.
+    pub(crate) fn check(self, input: Input, limit: f64, crew: &Crew) -> Result<f64> {
+        with_matrix!(self, matrix => matrix.check(input, limit, crew))
+    }
+}
+
+impl<'a, T: Element, const COLUMNS: usize> From<&'a [[T; COLUMNS]]> for Rows<'a> {
+    fn from(rows: &'a [[T; COLUMNS]]) -> Self {
+        Self { values: T::erase(rows.as_flattened()), len: rows.len(), columns: COLUMNS }
+    }
+}
+
+impl<'a, T: Element, const COLUMNS: usize, const LEN: usize> From<&'a [[T; COLUMNS]; LEN]>
+    for Rows<'a>
+{
+    fn from(rows: &'a [[T; COLUMNS]; LEN]) -> Self {
+        rows.as_slice().into()
+    }
+}
+
+impl<'a, T: Element, const COLUMNS: usize> From<&'a Vec<[T; COLUMNS]>> for Rows<'a> {
+    fn from(rows: &'a Vec<[T; COLUMNS]>) -> Self {
+        rows.as_slice().into()
+    }
+}
+
+/// [`Rows`] with their element type known, and at least one column.
+#[derive(Clone, Copy)]
+pub(crate) struct Matrix<'a, T> {
+    pub values: &'a [T],
+    pub columns: usize,
+}
+
+impl<'a, T: Element> Matrix<'a, T> {
+    pub fn len(&self) -> usize {
+        self.values.len() / self.columns
+    }
+
+    #[inline(always)]
+    pub fn row(&self, row: usize) -> &'a [T] {
+        &self.values[row * self.columns..][..self.columns]
+    }
+
+    pub fn gather(&self, chosen: impl Iterator<Item = usize>, out: &mut Vec<f64>) {
+        for row in chosen {
+            out.extend(self.row(row).iter().map(|&value| value.into()));
+        }
+    }
+
+    fn check(&self, input: Input, limit: f64, crew: &Crew) -> Result<f64> {
+        #[inline(always)]
+        fn largest<S: Simd, T: Element>(_: S, values: &[T]) -> f64 {
+            T::largest(values)
+        }
+
+        let nanos = self.values.len() as f64 * 0.4;
+        let largest = crew.map(nanos, self.values.chunks(1 << 17), |chunk| {
+            Ok(dispatch!(crew.level(), simd => largest(simd, chunk)))
+        })?;
+        if largest.iter().all(|&largest| largest <= limit) {
+            return Ok(largest.into_iter().fold(0.0, f64::max));
+        }
+        let cells = self.values.iter().map(|&value| value.into()).enumerate();
+        for (position, value) in cells {
+            let (row, column) = (position / self.columns, position % self.columns);
+            if !f64::is_finite(value) {
+                return Err(Error::NotFinite { input, row, column, value });
+            } else if value.abs() > limit {
+                return Err(Error::TooLarge { input, row, column, value, limit });
+            }
+        }
+        Ok(limit)
+    }
+}

@@ -1,0 +1,40 @@
+//! The helper threads. rayon's global pool would hang in a forked child, so this one is ours.
+
+use std::sync::{Arc, Mutex};
+
+use rayon_core::{ThreadPool, ThreadPoolBuilder};
+
+/// A pool of at least `size` threads in this process, or `None` if none can be started.
+pub(super) fn helpers(size: usize) -> Option<Arc<ThreadPool>> {
+    static KEPT: Mutex<Option<(u32, Arc<ThreadPool>)>> = Mutex::new(None);
+
+    // Never wait for the lock: a fork may have copied it while another thread held it.
+    let Ok(mut kept) = KEPT.try_lock() else { return start(size) };
+    let process = std::process::id();
+    match kept.take() {
+        // The parent's threads do not exist here, so they cannot be told to stop either.
+        Some((owner, inherited)) if owner != process => std::mem::forget(inherited),
+        Some((_, pool)) if pool.current_num_threads() >= size => *kept = Some((process, pool)),
+        _ => {}
+    }
+    if kept.is_none() {
+        *kept = Some((process, start(size)?));
+    }
+    kept.as_ref().map(|(_, pool)| Arc::clone(pool))
+}
+
+fn start(size: usize) -> Option<Arc<ThreadPool>> {
+    let builder = ThreadPoolBuilder::new().num_threads(size);
+    builder.thread_name(|number| format!("vicini-{number}")).build().ok().map(Arc::new)
+}
+
+/// Every core that the process may use, up to `OMP_NUM_THREADS`, which joblib sets in its workers.
+pub(super) fn default_threads() -> usize {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let setting = std::env::var("OMP_NUM_THREADS").unwrap_or_default();
+    // OpenMP allows a list, with the outermost level first.
+    match setting.split(',').next().map(|first| first.trim().parse::<usize>()) {
+        Some(Ok(limit)) if limit > 0 => limit.min(cores),
+        _ => cores,
+    }
+}

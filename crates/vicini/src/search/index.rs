@@ -1,0 +1,232 @@
+//! Training rows, made ready for searching.
+
+use std::fmt;
+use std::sync::OnceLock;
+
+use super::batch::{Neighbours, Search};
+use super::collector::Neighbour;
+use super::duplicates::Duplicates;
+use super::finder::Finder;
+use super::metric::{Formula, LARGEST_VALUE, Metric};
+use super::plan::{self, Hints, Path};
+use super::source::IndexSource;
+use crate::error::{Error, Input, Result};
+use crate::rows::{Rows, with_matrix};
+use crate::runtime::{Crew, Runtime, memory};
+
+/// Rows are numbered in 32 bits.
+pub(crate) const MOST_ROWS: usize = u32::MAX as usize;
+/// The proofs about rounding and overflow assume no more.
+const MOST_COLUMNS: usize = 1 << 20;
+
+/// The options for building an [`Index`]. Only the metric and the scales affect answers.
+#[derive(Clone, Debug)]
+pub struct IndexBuilder {
+    metric: Metric,
+    scales: Option<Vec<f64>>,
+    pub(super) hints: Hints,
+    pub(crate) runtime: Runtime,
+}
+
+impl Default for IndexBuilder {
+    fn default() -> Self {
+        let hints = Hints { path: None, k: 10, queries: usize::MAX, code: None };
+        Self { metric: Metric::default(), scales: None, hints, runtime: Runtime::default() }
+    }
+}
+
+impl IndexBuilder {
+    /// How distance is measured. Euclidean by default.
+    pub fn metric(self, metric: Metric) -> Self {
+        Self { metric, ..self }
+    }
+
+    /// Multiplies each column's differences by its scale, which must be finite and not negative.
+    ///
+    /// Unlike scaling the rows beforehand, this keeps equal differences exactly tied.
+    pub fn scales(self, scales: impl Into<Vec<f64>>) -> Self {
+        Self { scales: Some(scales.into()), ..self }
+    }
+
+    /// Forces a search path, where by default one is chosen from the data.
+    pub fn path(self, path: Path) -> Self {
+        Self { hints: Hints { path: Some(path), ..self.hints }, ..self }
+    }
+
+    /// Tells the planner the usual k. Any k can still be asked for.
+    pub fn expect_k(self, k: usize) -> Self {
+        Self { hints: Hints { k: k.max(1), ..self.hints }, ..self }
+    }
+
+    /// Tells the planner how many queries will follow in all, so that it builds little for few.
+    pub fn expect_queries(self, queries: usize) -> Self {
+        Self { hints: Hints { queries, ..self.hints }, ..self }
+    }
+
+    /// The threads and instruction set for building, and by default for searching.
+    pub fn runtime(self, runtime: Runtime) -> Self {
+        Self { runtime, ..self }
+    }
+
+    /// Copies `rows` into an index. Fails if there are none, or if a value is not finite.
+    pub fn build<'a>(&self, rows: impl Into<Rows<'a>>) -> Result<Index> {
+        let rows = rows.into();
+        let crew = Crew::new(&self.runtime)?;
+        let largest = check_rows(rows, &crew)?;
+        let formula = Formula::new(&self.metric, self.checked_scales(rows.columns())?, largest)?;
+
+        let mut chosen = memory::zeroed::<u32>(rows.len())?;
+        chosen.iter_mut().zip(0..).for_each(|(chosen, row)| *chosen = row);
+        let hints = Hints { k: self.hints.k.min(rows.len()), ..self.hints };
+        let (duplicates, finder) = with_matrix!(rows, matrix => (
+            Duplicates::remove(matrix, &mut chosen, &crew)?,
+            plan::build(matrix, chosen, &formula, hints, &crew)?,
+        ));
+        let (len, runtime) = (rows.len(), self.runtime.clone());
+        Ok(Index { formula, finder, duplicates, len, slots: OnceLock::new(), runtime })
+    }
+
+    fn checked_scales(&self, columns: usize) -> Result<Vec<f64>> {
+        let Some(scales) = self.scales.clone() else { return Ok(vec![1.0; columns]) };
+        if scales.len() != columns {
+            return Err(Error::parameter("the number of scales", columns, scales.len()));
+        }
+        match scales.iter().find(|scale| !(scale.is_finite() && **scale >= 0.0)) {
+            Some(scale) => {
+                Err(Error::parameter("a column's scale", "finite and not negative", scale))
+            }
+            None => Ok(scales),
+        }
+    }
+}
+
+/// Refuses training rows that cannot be indexed, and returns their largest magnitude.
+pub(crate) fn check_rows(rows: Rows<'_>, crew: &Crew) -> Result<f64> {
+    check_size(rows.len(), rows.columns(), MOST_COLUMNS)?;
+    rows.check(Input::Rows, LARGEST_VALUE, crew)
+}
+
+pub(crate) fn check_size(rows: usize, columns: usize, most_columns: usize) -> Result<()> {
+    match (rows, columns) {
+        (0, _) => Err(Error::NoRows),
+        (_, 0) => Err(Error::NoColumns),
+        (count, _) if count > MOST_ROWS => {
+            Err(Error::TooMany { what: "rows", count, limit: MOST_ROWS })
+        }
+        (_, count) if count > most_columns => {
+            Err(Error::TooMany { what: "columns", count, limit: most_columns })
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Training rows, ready for exact searches. It owns a copy of them, and can be shared by threads.
+///
+/// ```
+/// let index = vicini::Index::new(&[[1.0, 1.0], [2.0, 1.0], [4.0, 1.0], [8.0, 7.0]])?;
+///
+/// let nearest = index.nearest_one(&[2.0, 2.0], 2)?;
+/// assert_eq!((nearest[0].row, nearest[0].distance), (1, 1.0));
+///
+/// let batch = index.nearest(&[[2.0, 2.0], [9.0, 9.0]], 2)?;
+/// assert_eq!(batch.rows(1), [3, 2]);
+/// # Ok::<(), vicini::Error>(())
+/// ```
+pub struct Index {
+    pub(super) formula: Formula,
+    pub(super) finder: Box<dyn Finder>,
+    pub(super) duplicates: Option<Duplicates>,
+    len: usize,
+    /// The slot that holds each row's values. Only leave-one-out and export need it.
+    slots: OnceLock<Vec<u32>>,
+    runtime: Runtime,
+}
+
+impl Index {
+    /// A Euclidean index on `rows`, with default options.
+    pub fn new<'a>(rows: impl Into<Rows<'a>>) -> Result<Self> {
+        Self::builder().build(rows)
+    }
+
+    /// Starts from the default options.
+    pub fn builder() -> IndexBuilder {
+        IndexBuilder::default()
+    }
+
+    /// The number of training rows, which is never 0.
+    pub fn row_count(&self) -> usize {
+        self.len
+    }
+
+    /// The number of columns.
+    pub fn columns(&self) -> usize {
+        self.formula.columns()
+    }
+
+    /// The search path in use.
+    pub fn path(&self) -> Path {
+        self.finder.path()
+    }
+
+    /// The values of one training row, if there is such a row.
+    pub fn row(&self, row: usize) -> Option<Vec<f64>> {
+        let mut values = Vec::with_capacity(self.columns());
+        (row < self.len).then(|| self.gather([row].into_iter(), &mut values))?;
+        Some(values)
+    }
+
+    /// The `k` nearest rows to each query, ordered by distance and then by row.
+    pub fn nearest<'a>(&self, queries: impl Into<Rows<'a>>, k: usize) -> Result<Neighbours> {
+        self.search(queries.into(), k)?.neighbours()
+    }
+
+    /// The `k` nearest rows to one query.
+    pub fn nearest_one<T: crate::Element>(&self, query: &[T], k: usize) -> Result<Vec<Neighbour>> {
+        Ok(self.nearest(Rows::one(query), k)?.of(0).collect())
+    }
+
+    /// Prepares a search for the `k` nearest rows to each query, to be run by one of its methods.
+    pub fn search<'a>(&'a self, queries: impl Into<Rows<'a>>, k: usize) -> Result<Search<'a>> {
+        let queries = queries.into();
+        if queries.columns() != self.columns() {
+            return Err(Error::ColumnCount { expected: self.columns(), found: queries.columns() });
+        }
+        let source = IndexSource { index: self, queries: Some(queries) };
+        Search::new(Box::new(source), k, false, &self.runtime)
+    }
+
+    /// Prepares a search for the `k` nearest *other* rows to each training row.
+    ///
+    /// A row is left out by its number, so a duplicate of it is still a neighbour, at distance 0.
+    pub fn leave_one_out(&self, k: usize) -> Result<Search<'_>> {
+        Search::new(Box::new(IndexSource { index: self, queries: None }), k, true, &self.runtime)
+    }
+
+    /// Appends the chosen training rows to `out`.
+    pub(super) fn gather(&self, chosen: impl Iterator<Item = usize>, out: &mut Vec<f64>) {
+        let slots = self.slots.get_or_init(|| {
+            let mut slots = vec![0; self.len];
+            for (&row, slot) in self.finder.rows().iter().zip(0..) {
+                match &self.duplicates {
+                    Some(duplicates) => {
+                        duplicates.copies(row).for_each(|row| slots[row as usize] = slot)
+                    }
+                    None => slots[row as usize] = slot,
+                }
+            }
+            slots
+        });
+        chosen.for_each(|row| self.finder.copy_slot(slots[row] as usize, out));
+    }
+}
+
+impl fmt::Debug for Index {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_struct("Index")
+            .field("rows", &self.len)
+            .field("columns", &self.columns())
+            .field("path", &self.path())
+            .finish_non_exhaustive()
+    }
+}
