@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 from jobs import Array, Job
@@ -60,3 +61,10 @@ PEERS: dict[str, Fit] = {
     "sklearn kd": partial(estimator, "sklearn.neighbors", algorithm="kd_tree"),
     "sklearn ball": partial(estimator, "sklearn.neighbors", algorithm="ball_tree"),
 }
+
+
+@cache
+def installed() -> dict[str, Fit]:
+    """scikit-learn-intelex exists only for x86-64."""
+    has_intelex = find_spec("sklearnex") is not None
+    return {name: fit for name, fit in PEERS.items() if has_intelex or "intelex" not in name}

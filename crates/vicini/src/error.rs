@@ -70,6 +70,9 @@ pub enum Error {
     #[error("k is {k}, but there are only {available} training rows to choose from")]
     KTooLarge { k: usize, available: usize },
 
+    #[error("query {query} cannot be compared with any training row")]
+    NoNeighbours { query: usize },
+
     #[error("{name} must be {expected}, not {found}")]
     Parameter { name: &'static str, expected: String, found: String },
 

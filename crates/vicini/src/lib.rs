@@ -35,7 +35,10 @@ mod search;
 pub use error::{Error, Input, Result};
 pub use frame::{Cells, Column, Frame, Kind, Texts};
 pub use model::{Knn, KnnClassifier, KnnRegressor, Scale, Target};
-pub use predict::{Labels, Targets, Weights};
+pub use predict::{Labels, Mean, Probabilities, Summary, Targets, Vote, Weights};
 pub use rows::{Element, Rows, Values};
 pub use runtime::{Runtime, SimdLevel};
-pub use search::{Index, IndexBuilder, Metric, Neighbour, Neighbours, Path, Search};
+pub use search::{
+    BooleanMetric, Index, IndexBuilder, Metric, Neighbour, Neighbours, Path, Queries, Search,
+    SparseIndex, SparseRows, Wanted,
+};

@@ -4,7 +4,7 @@ use fearless_simd::{Simd, dispatch};
 
 use crate::error::{Error, Input, Result};
 use crate::runtime::Crew;
-use crate::runtime::memory::prefetch;
+use crate::runtime::memory::{self, prefetch};
 
 /// A number that rows can hold: `f32` or `f64`. Distances are computed in `f64` either way.
 pub trait Element: bytemuck::Pod + Into<f64> + PartialOrd + Send + Sync + sealed::Sealed {}
@@ -137,9 +137,68 @@ impl<'a> Rows<'a> {
         with_matrix!(self, matrix => chosen.for_each(|row| prefetch(&matrix.row(row)[0])));
     }
 
-    /// Checks that every value is finite and within `limit`, and returns the largest magnitude.
-    pub(crate) fn check(self, input: Input, limit: f64, crew: &Crew) -> Result<f64> {
-        with_matrix!(self, matrix => matrix.check(input, limit, crew))
+    /// Checks every value, and returns the largest magnitude.
+    pub(crate) fn check(self, input: Input, allowed: Cell, crew: &Crew) -> Result<f64> {
+        with_matrix!(self, matrix => matrix.check(input, allowed, crew))
+    }
+}
+
+/// What a cell may hold.
+#[derive(Clone, Copy)]
+pub(crate) struct Cell {
+    pub largest: f64,
+    pub nan: bool,
+}
+
+impl Cell {
+    pub fn finite(largest: f64) -> Self {
+        Self { largest, nan: false }
+    }
+
+    /// `place` gives the row and the column, if they are needed for an error.
+    #[inline]
+    pub fn check(
+        self,
+        value: f64,
+        input: Input,
+        place: impl FnOnce() -> (usize, usize),
+    ) -> Result<()> {
+        if value.abs() <= self.largest || (self.nan && value.is_nan()) {
+            return Ok(());
+        }
+        let (row, column) = place();
+        Err(match value.is_finite() {
+            true => Error::TooLarge { input, row, column, value, limit: self.largest },
+            false => Error::NotFinite { input, row, column, value },
+        })
+    }
+}
+
+/// A copy of some rows, with their column count.
+pub(crate) enum OwnedRows {
+    F32(Vec<f32>, usize),
+    F64(Vec<f64>, usize),
+}
+
+impl OwnedRows {
+    pub fn copy(rows: Rows<'_>) -> Result<Self> {
+        fn copy<T: Element>(values: &[T]) -> Result<Vec<T>> {
+            let mut copy = memory::zeroed(values.len())?;
+            copy.copy_from_slice(values);
+            Ok(copy)
+        }
+        Ok(match rows.values {
+            Values::F32(values) => Self::F32(copy(values)?, rows.columns),
+            Values::F64(values) => Self::F64(copy(values)?, rows.columns),
+        })
+    }
+
+    pub fn view(&self) -> Rows<'_> {
+        let (values, cells, columns) = match self {
+            Self::F32(values, columns) => (Values::F32(values), values.len(), *columns),
+            Self::F64(values, columns) => (Values::F64(values), values.len(), *columns),
+        };
+        Rows { values, len: cells / columns, columns }
     }
 }
 
@@ -186,7 +245,7 @@ impl<'a, T: Element> Matrix<'a, T> {
         }
     }
 
-    fn check(&self, input: Input, limit: f64, crew: &Crew) -> Result<f64> {
+    fn check(&self, input: Input, allowed: Cell, crew: &Crew) -> Result<f64> {
         #[inline(always)]
         fn largest<S: Simd, T: Element>(_: S, values: &[T]) -> f64 {
             T::largest(values)
@@ -196,18 +255,16 @@ impl<'a, T: Element> Matrix<'a, T> {
         let largest = crew.map(nanos, self.values.chunks(1 << 17), |chunk| {
             Ok(dispatch!(crew.level(), simd => largest(simd, chunk)))
         })?;
-        if largest.iter().all(|&largest| largest <= limit) {
+        if largest.iter().all(|&largest| largest <= allowed.largest) {
             return Ok(largest.into_iter().fold(0.0, f64::max));
         }
-        let cells = self.values.iter().map(|&value| value.into()).enumerate();
-        for (position, value) in cells {
-            let (row, column) = (position / self.columns, position % self.columns);
-            if !f64::is_finite(value) {
-                return Err(Error::NotFinite { input, row, column, value });
-            } else if value.abs() > limit {
-                return Err(Error::TooLarge { input, row, column, value, limit });
-            }
+        let mut largest = 0.0_f64;
+        for (position, &value) in self.values.iter().enumerate() {
+            allowed.check(value.into(), input, || {
+                (position / self.columns, position % self.columns)
+            })?;
+            largest = largest.max(value.into().abs());
         }
-        Ok(limit)
+        Ok(largest)
     }
 }

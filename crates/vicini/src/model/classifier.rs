@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::Knn;
-use crate::error::Result;
-use crate::predict::{Labels, Weights};
+use crate::error::{Error, Result};
+use crate::predict::{Labels, Probabilities, Vote, Weights};
 use crate::rows::{Element, Rows};
 use crate::search::{Index, Neighbours, Search};
 
@@ -64,7 +64,9 @@ impl<Class: Clone> KnnClassifier<Class> {
     /// Each class's share of the vote, in the order of [`classes`](Self::classes), one query after
     /// another.
     pub fn probabilities<'a>(&self, queries: impl Into<Rows<'a>>) -> Result<Vec<f64>> {
-        self.index.search(queries.into(), self.k)?.probabilities(&self.labels, self.weights)
+        self.index
+            .search(queries.into(), self.k)?
+            .summarise(Probabilities(&self.labels), self.weights)
     }
 
     /// For each training row, the vote of all the other rows.
@@ -74,7 +76,7 @@ impl<Class: Clone> KnnClassifier<Class> {
 
     /// The rows behind each query's vote.
     pub fn neighbours<'a>(&self, queries: impl Into<Rows<'a>>) -> Result<Neighbours> {
-        self.index.nearest(queries, self.k)
+        self.index.nearest(queries.into(), self.k)
     }
 
     /// The training rows, for other searches.
@@ -83,7 +85,10 @@ impl<Class: Clone> KnnClassifier<Class> {
     }
 
     fn vote(&self, search: &Search<'_>) -> Result<Vec<Class>> {
-        let winners = search.vote(&self.labels, self.weights)?;
-        Ok(winners.into_iter().map(|class| self.classes[class as usize].clone()).collect())
+        let winners = search.summarise(Vote(&self.labels), self.weights)?;
+        let class = |(query, winner): (usize, u32)| {
+            self.classes.get(winner as usize).cloned().ok_or(Error::NoNeighbours { query })
+        };
+        winners.into_iter().enumerate().map(class).collect()
     }
 }

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use super::Knn;
 use crate::error::Result;
-use crate::predict::{Targets, Weights};
+use crate::predict::{Mean, Targets, Weights};
 use crate::rows::{Element, Rows};
 use crate::search::{Index, Neighbours, Search};
 
@@ -71,7 +71,7 @@ impl<Y: Target> KnnRegressor<Y> {
 
     /// The rows behind each query's prediction.
     pub fn neighbours<'a>(&self, queries: impl Into<Rows<'a>>) -> Result<Neighbours> {
-        self.index.nearest(queries, self.k)
+        self.index.nearest(queries.into(), self.k)
     }
 
     /// The training rows, for other searches.
@@ -80,7 +80,7 @@ impl<Y: Target> KnnRegressor<Y> {
     }
 
     fn mean(&self, search: &Search<'_>) -> Result<Vec<Y>> {
-        let means = search.mean(&self.targets, self.weights)?;
+        let means = search.summarise(Mean(&self.targets), self.weights)?;
         Ok(bytemuck::allocation::try_cast_vec(means)
             .unwrap_or_else(|(_, means)| bytemuck::cast_slice(&means).to_vec()))
     }

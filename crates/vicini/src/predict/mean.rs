@@ -1,10 +1,11 @@
 //! Regression: the weighted mean of the neighbours' targets.
 
-use super::Weights;
+use super::summary::check_rows;
+use super::summary::sealed::Summarise;
 use crate::error::{Error, Input, Result};
-use crate::rows::Rows;
+use crate::rows::{Cell, Rows, with_matrix};
 use crate::runtime::{Crew, Runtime, memory};
-use crate::search::{Neighbour, Search};
+use crate::search::Neighbour;
 
 /// The numbers to predict: one or more for each training row, all finite.
 #[derive(Clone, Debug, PartialEq)]
@@ -20,10 +21,14 @@ impl Targets {
         if targets.columns() == 0 {
             return Err(Error::NoColumns);
         }
-        targets.check(Input::Targets, f64::MAX, &Crew::new(&Runtime::default().threads(1))?)?;
+        targets.check(
+            Input::Targets,
+            Cell::finite(f64::MAX),
+            &Crew::new(&Runtime::default().threads(1))?,
+        )?;
         let mut values = memory::zeroed(targets.len() * targets.columns())?;
         values.clear();
-        crate::rows::with_matrix!(targets, matrix => {
+        with_matrix!(targets, matrix => {
             values.extend(matrix.values.iter().map(|&value| Into::<f64>::into(value)));
         });
         Ok(Self { values, columns: targets.columns() })
@@ -40,36 +45,55 @@ impl Targets {
     }
 
     pub(crate) fn check_rows(&self, rows: usize) -> Result<()> {
-        let targets = self.values.len() / self.columns;
-        if targets == rows { Ok(()) } else { Err(Error::TargetCount { rows, targets }) }
+        check_rows((&self.values, self.columns), rows)
+    }
+}
+
+/// The weighted mean of the neighbours' targets: a value for each column of them. It is NaN for a
+/// query with no neighbours, or no weight.
+#[derive(Clone, Copy, Debug)]
+pub struct Mean<'a>(pub &'a Targets);
+
+impl Summarise for Mean<'_> {
+    type Value = f64;
+    type Target = f64;
+
+    fn targets(&self) -> (&[f64], usize) {
+        (&self.0.values, self.0.columns)
     }
 
-    /// Sums in the order of the neighbours, and divides once.
+    fn width(&self) -> usize {
+        self.0.columns
+    }
+
     #[inline]
-    fn mean(&self, neighbours: &[Neighbour], weights: &[f64], means: &mut [f64]) {
-        let total: f64 = weights.iter().sum();
+    fn summarise(
+        &self,
+        neighbours: &[Neighbour],
+        weights: &[f64],
+        _: &mut Vec<f64>,
+        means: &mut [f64],
+    ) {
+        let Targets { values, columns } = self.0;
         for (column, mean) in means.iter_mut().enumerate() {
-            let target = |neighbour: &Neighbour| self.values[neighbour.row * self.columns + column];
-            let terms = neighbours.iter().map(target).zip(weights);
-            *mean = terms.clone().fold(0.0, |sum, (target, weight)| sum + target * weight) / total;
-            if !mean.is_finite() {
-                // The sum overflowed, though the mean need not.
-                *mean = terms.map(|(target, weight)| target * (weight / total)).sum();
-            }
+            let targets =
+                neighbours.iter().map(|neighbour| values[neighbour.row * columns + column]);
+            *mean = weighted_mean(targets.zip(weights.iter().copied()));
         }
     }
 }
 
-impl Search<'_> {
-    /// The weighted mean of each query's neighbours' targets: `targets.columns()` values a query.
-    pub fn mean(&self, targets: &Targets, weights: Weights) -> Result<Vec<f64>> {
-        targets.check_rows(self.row_count())?;
-        self.summarise(&targets.values, targets.columns, || {
-            let mut scratch = Vec::new();
-            move |neighbours: &[Neighbour], means: &mut [f64]| {
-                weights.of(neighbours, &mut scratch);
-                targets.mean(neighbours, &scratch, means);
-            }
-        })
+/// Of (value, weight) pairs. Sums in their order, and divides once.
+#[inline]
+pub(crate) fn weighted_mean(terms: impl Iterator<Item = (f64, f64)> + Clone) -> f64 {
+    let add = |(sum, total): (f64, f64), (value, weight): (f64, f64)| {
+        (sum + value * weight, total + weight)
+    };
+    match terms.clone().fold((0.0, 0.0), add) {
+        // The sum overflowed, though the mean need not.
+        (sum, total) if !sum.is_finite() => {
+            terms.map(|(value, weight)| value * (weight / total)).sum()
+        }
+        (sum, total) => sum / total,
     }
 }

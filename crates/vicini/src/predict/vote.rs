@@ -1,8 +1,9 @@
 //! Classification: the weighted vote of the neighbours' classes.
 
-use super::Weights;
+use super::summary::check_rows;
+use super::summary::sealed::Summarise;
 use crate::error::{Error, Result};
-use crate::search::{Neighbour, Search};
+use crate::search::Neighbour;
 
 /// The classes to predict, numbered from 0: one or more columns of them for each training row.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -31,9 +32,17 @@ impl Labels {
         &self.class_counts
     }
 
+    /// All the class numbers, one row after another.
+    pub fn classes(&self) -> &[u32] {
+        &self.classes
+    }
+
     pub(crate) fn check_rows(&self, rows: usize) -> Result<()> {
-        let targets = self.classes.len() / self.class_counts.len();
-        if targets == rows { Ok(()) } else { Err(Error::TargetCount { rows, targets }) }
+        check_rows(self.targets(), rows)
+    }
+
+    fn targets(&self) -> (&[u32], usize) {
+        (&self.classes, self.class_counts.len())
     }
 
     #[inline]
@@ -50,48 +59,81 @@ impl Labels {
     }
 }
 
-impl Search<'_> {
-    /// The class with the most weight, for each query and each column of `labels`. A tie goes to
-    /// the lowest class number.
-    pub fn vote(&self, labels: &Labels, weights: Weights) -> Result<Vec<u32>> {
-        labels.check_rows(self.row_count())?;
-        let most_classes = labels.class_counts.iter().copied().max().unwrap_or(0);
-        self.summarise(&labels.classes, labels.class_counts.len(), || {
-            let (mut scratch, mut votes) = (Vec::new(), vec![0.0; most_classes]);
-            move |neighbours: &[Neighbour], winners: &mut [u32]| {
-                weights.of(neighbours, &mut scratch);
-                for (column, winner) in winners.iter_mut().enumerate() {
-                    labels.tally(neighbours, &scratch, column, &mut votes);
-                    // Reads and clears only the classes that got votes: there may be thousands.
-                    let mut best = (0.0, u32::MAX);
-                    for class in neighbours.iter().map(|neighbour| labels.class(neighbour, column))
-                    {
-                        let votes = std::mem::take(&mut votes[class]);
-                        if votes > best.0 || (votes == best.0 && (class as u32) < best.1) {
-                            best = (votes, class as u32);
-                        }
-                    }
-                    *winner = best.1;
-                }
-            }
-        })
+/// The class with the most weight, for each column of labels. A tie goes to the lowest class number.
+#[derive(Clone, Copy, Debug)]
+pub struct Vote<'a>(pub &'a Labels);
+
+impl Vote<'_> {
+    /// The answer for a query with no neighbours, or no weight.
+    pub const NO_CLASS: u32 = u32::MAX;
+}
+
+impl Summarise for Vote<'_> {
+    type Value = u32;
+    type Target = u32;
+
+    fn targets(&self) -> (&[u32], usize) {
+        self.0.targets()
     }
 
-    /// Each class's share of the weight. A query's values are the classes of the first column of
-    /// `labels`, then those of the second, and so on.
-    pub fn probabilities(&self, labels: &Labels, weights: Weights) -> Result<Vec<f64>> {
-        labels.check_rows(self.row_count())?;
-        self.summarise(&labels.classes, labels.class_counts.iter().sum(), || {
-            let mut scratch = Vec::new();
-            move |neighbours: &[Neighbour], mut rest: &mut [f64]| {
-                weights.of(neighbours, &mut scratch);
-                let total: f64 = scratch.iter().sum();
-                for (column, &count) in labels.class_counts.iter().enumerate() {
-                    let shares = rest.split_off_mut(..count).unwrap_or_default();
-                    labels.tally(neighbours, &scratch, column, shares);
-                    shares.iter_mut().for_each(|share| *share /= total);
+    fn width(&self) -> usize {
+        self.0.class_counts.len()
+    }
+
+    #[inline]
+    fn summarise(
+        &self,
+        neighbours: &[Neighbour],
+        weights: &[f64],
+        votes: &mut Vec<f64>,
+        winners: &mut [u32],
+    ) {
+        for (column, winner) in winners.iter_mut().enumerate() {
+            votes.resize(votes.len().max(self.0.class_counts[column]), 0.0);
+            self.0.tally(neighbours, weights, column, votes);
+            // Reads and clears only the classes that got votes: there may be thousands.
+            let mut most = 0.0;
+            *winner = Self::NO_CLASS;
+            for class in neighbours.iter().map(|neighbour| self.0.class(neighbour, column)) {
+                let votes = std::mem::take(&mut votes[class]);
+                if votes > most || (votes == most && votes > 0.0 && (class as u32) < *winner) {
+                    (most, *winner) = (votes, class as u32);
                 }
             }
-        })
+        }
+    }
+}
+
+/// Each class's share of the weight: the classes of the first column of labels, then those of the
+/// second, and so on. All are 0 for a query with no neighbours, or no weight.
+#[derive(Clone, Copy, Debug)]
+pub struct Probabilities<'a>(pub &'a Labels);
+
+impl Summarise for Probabilities<'_> {
+    type Value = f64;
+    type Target = u32;
+
+    fn targets(&self) -> (&[u32], usize) {
+        self.0.targets()
+    }
+
+    fn width(&self) -> usize {
+        self.0.class_counts.iter().sum()
+    }
+
+    #[inline]
+    fn summarise(
+        &self,
+        neighbours: &[Neighbour],
+        weights: &[f64],
+        _: &mut Vec<f64>,
+        mut rest: &mut [f64],
+    ) {
+        let total: f64 = weights.iter().sum();
+        for (column, &count) in self.0.class_counts.iter().enumerate().filter(|_| total != 0.0) {
+            let shares = crate::search::take(&mut rest, count);
+            self.0.tally(neighbours, weights, column, shares);
+            shares.iter_mut().for_each(|share| *share /= total);
+        }
     }
 }

@@ -14,16 +14,25 @@ pub enum Weights {
 }
 
 impl Weights {
-    /// Writes one weight per neighbour to `out`. They are not normalised.
+    /// Writes one weight per neighbour to `out`. They are not normalised. A neighbour at infinite
+    /// distance gets none.
     #[inline]
     pub(crate) fn of(self, neighbours: &[Neighbour], out: &mut Vec<f64>) {
         out.clear();
         let distances = neighbours.iter().map(|neighbour| neighbour.distance);
-        match (self, distances.clone().next()) {
-            (Self::Uniform, _) | (_, None) => out.resize(neighbours.len(), 1.0),
-            (Self::Distance, Some(0.0)) => out.extend(distances.map(|d| f64::from(d == 0.0))),
-            // Relative to the nearest, so that a tiny distance cannot overflow.
-            (Self::Distance, Some(nearest)) => out.extend(distances.map(|d| nearest / d)),
+        match self {
+            Self::Uniform => {
+                out.extend(distances.map(|distance| f64::from(distance < f64::INFINITY)))
+            }
+            Self::Distance => {
+                match distances.clone().fold(f64::MAX, |least, distance| distance.abs().min(least))
+                {
+                    0.0 => out.extend(distances.map(|distance| f64::from(distance == 0.0))),
+                    1e-100..1e100 => out.extend(distances.map(f64::recip)),
+                    // The same proportions, clear of overflow and underflow.
+                    nearest => out.extend(distances.map(|distance| nearest / distance)),
+                }
+            }
         }
     }
 }

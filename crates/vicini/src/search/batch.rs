@@ -3,8 +3,10 @@
 use std::fmt;
 use std::ops::Range;
 
-use super::collector::{Candidate, Neighbour};
-use crate::error::{Error, Result};
+use super::collector::Candidate;
+use super::goal::{Goal, Wanted};
+use super::neighbours::{Layout, Neighbour, Neighbours, starts};
+use crate::error::Result;
 use crate::runtime::memory::{self, prefetch};
 use crate::runtime::{Crew, Runtime};
 
@@ -31,7 +33,7 @@ impl Found {
 pub(crate) type Emit<'a> = &'a mut dyn FnMut(&mut Found);
 
 /// Some queries, bound to the training rows that they will be compared with.
-pub(crate) trait Source: Sync {
+pub(crate) trait Source: Send + Sync {
     fn row_count(&self) -> usize;
 
     fn query_count(&self) -> usize;
@@ -44,11 +46,22 @@ pub(crate) trait Source: Sync {
         1
     }
 
+    /// Whether a query that wants k rows always gets k.
+    fn offers_every_row(&self) -> bool {
+        true
+    }
+
     /// Refuses queries that cannot be searched for.
     fn check(&self, crew: &Crew) -> Result<()>;
 
     /// Emits each query of `slab` once, in any order.
-    fn search(&self, slab: Range<usize>, k: usize, crew: &Crew, emit: Emit<'_>) -> Result<()>;
+    fn search(
+        &self,
+        slab: Range<usize>,
+        goal: &Goal<'_>,
+        crew: &Crew,
+        emit: Emit<'_>,
+    ) -> Result<()>;
 }
 
 /// Targets larger than this are prefetched.
@@ -57,24 +70,30 @@ const CACHED_BYTES: usize = 256 << 10;
 const LARGEST_SLAB: usize = 1 << 18;
 
 /// A search that is ready to run: for its [`neighbours`](Search::neighbours), or straight to a
-/// [`mean`](Search::mean) or a [`vote`](Search::vote) without keeping them.
+/// [summary](Search::summarise) of them, such as their mean target, without keeping them.
 pub struct Search<'a> {
     source: Box<dyn Source + 'a>,
-    k: usize,
-    /// Whether query `i` is training row `i`, and must not be its own neighbour.
-    leave_one_out: bool,
+    goal: Goal<'a>,
+    /// For leave-one-out: the training row that query 0 is. The other queries follow it.
+    own_row: Option<usize>,
     runtime: Runtime,
 }
 
 impl<'a> Search<'a> {
     pub(crate) fn new(
         source: Box<dyn Source + 'a>,
-        k: usize,
-        leave_one_out: bool,
+        wanted: Wanted<'a>,
+        own_row: Option<usize>,
         runtime: &Runtime,
     ) -> Result<Self> {
-        check_k(k, source.row_count() - usize::from(leave_one_out))?;
-        Ok(Self { source, k, leave_one_out, runtime: runtime.clone() })
+        let goal = Goal::from(wanted);
+        goal.check(source.query_count(), source.row_count() - usize::from(own_row.is_some()))?;
+        Ok(Self { source, goal, own_row, runtime: runtime.clone() })
+    }
+
+    /// Lists the neighbours of a radius search by row number, which is quicker than by distance.
+    pub fn in_row_order(self) -> Self {
+        Self { goal: Goal { in_row_order: self.goal.k == usize::MAX, ..self.goal }, ..self }
     }
 
     /// Runs on other threads or another instruction set than the index was built with.
@@ -92,69 +111,78 @@ impl<'a> Search<'a> {
         self.source.row_count()
     }
 
-    /// Finds and keeps every query's neighbours.
+    /// Finds and keeps every query's neighbours, ordered by distance and then by row.
     pub fn neighbours(&self) -> Result<Neighbours> {
-        let (k, size) = (self.k, self.query_count().saturating_mul(self.k));
-        let mut found =
-            Neighbours { k, rows: memory::zeroed(size)?, distances: memory::zeroed(size)? };
-        let (mut rows, mut distances) = (&mut found.rows[..], &mut found.distances[..]);
-        self.run::<u8, _>(&[], |queries| {
-            let rows = rows.split_off_mut(..queries * k).unwrap_or_default();
-            let distances = distances.split_off_mut(..queries * k).unwrap_or_default();
-            move |offset: usize, neighbours: &[Neighbour]| {
-                let places = rows[offset * k..].iter_mut().zip(&mut distances[offset * k..]);
-                for ((row, distance), neighbour) in places.zip(neighbours) {
-                    (*row, *distance) = (neighbour.row, neighbour.distance);
+        let Some(k) = self.goal.fixed_count().filter(|_| self.source.offers_every_row()) else {
+            return self.ragged_neighbours();
+        };
+        let size = self.query_count().saturating_mul(k);
+        let (mut all_rows, mut all_distances) = (memory::zeroed(size)?, memory::zeroed(size)?);
+        let (mut rows, mut distances) = (&mut all_rows[..], &mut all_distances[..]);
+        self.run::<u8, _>(
+            &[],
+            |queries| (take(&mut rows, queries * k), take(&mut distances, queries * k)),
+            |(rows, distances), offset, neighbours| {
+                write(neighbours, &mut rows[offset * k..], &mut distances[offset * k..]);
+            },
+        )?;
+        Ok(Neighbours { layout: Layout::Fixed(k), rows: all_rows, distances: all_distances })
+    }
+
+    fn ragged_neighbours(&self) -> Result<Neighbours> {
+        let slabs = self.run::<u8, _>(
+            &[],
+            |queries| (vec![0..0; queries], Vec::new()),
+            |(ranges, kept), offset, neighbours| {
+                ranges[offset] = kept.len()..kept.len() + neighbours.len();
+                kept.extend_from_slice(neighbours);
+            },
+        )?;
+        let starts = starts(slabs.iter().flat_map(|(ranges, _)| ranges.iter().map(Range::len)));
+        let size = starts[self.query_count()];
+        let (mut all_rows, mut all_distances) = (memory::zeroed(size)?, memory::zeroed(size)?);
+        let (mut rows, mut distances) = (&mut all_rows[..], &mut all_distances[..]);
+        let tasks = slabs.into_iter().map(|(ranges, kept)| {
+            (take(&mut rows, kept.len()), take(&mut distances, kept.len()), ranges, kept)
+        });
+        Crew::new(&self.runtime)?.map(
+            4.0 * size as f64,
+            tasks,
+            |(mut rows, mut distances, ranges, kept)| {
+                for range in ranges {
+                    write(
+                        &kept[range.clone()],
+                        take(&mut rows, range.len()),
+                        take(&mut distances, range.len()),
+                    );
                 }
-            }
-        })?;
-        Ok(found)
+                Ok(())
+            },
+        )?;
+        Ok(Neighbours { layout: Layout::Ragged(starts), rows: all_rows, distances: all_distances })
     }
 
-    /// Returns `width` values per query, which start as zeros. Each thread fills them in with its
-    /// own `summariser()`, which will look the neighbours up in `targets`.
-    pub(crate) fn summarise<Target: Sync, T, Summarise>(
+    /// Cuts the queries into slabs, and returns each slab's state.
+    ///
+    /// `start` makes a state from a slab's length, slab after slab. `accept` then gets each query's
+    /// offset in its slab and its neighbours, whose rows it may look up in `targets`.
+    pub(crate) fn run<Target: Sync, State: Send>(
         &self,
         targets: &[Target],
-        width: usize,
-        summariser: impl Fn() -> Summarise + Sync,
-    ) -> Result<Vec<T>>
-    where
-        T: bytemuck::Zeroable + Send,
-        Summarise: FnMut(&[Neighbour], &mut [T]) + Send,
-    {
-        let mut answers = memory::zeroed(self.query_count().saturating_mul(width))?;
-        let mut rest = answers.as_mut_slice();
-        self.run(targets, |queries| {
-            let answers = rest.split_off_mut(..queries * width).unwrap_or_default();
-            let mut summarise = summariser();
-            move |offset: usize, neighbours: &[Neighbour]| {
-                summarise(neighbours, &mut answers[offset * width..][..width]);
-            }
-        })?;
-        Ok(answers)
-    }
-
-    /// Cuts the queries into slabs. `sink_for` is called with each slab's length, in order, and its
-    /// sink gets each query's offset in the slab with its neighbours.
-    fn run<Target: Sync, Sink>(
-        &self,
-        targets: &[Target],
-        mut sink_for: impl FnMut(usize) -> Sink + Send,
-    ) -> Result<()>
-    where
-        Sink: FnMut(usize, &[Neighbour]),
-    {
+        mut start: impl FnMut(usize) -> State + Send,
+        accept: impl Fn(&mut State, usize, &[Neighbour]) + Sync,
+    ) -> Result<Vec<State>> {
         let crew = Crew::new(&self.runtime)?;
         self.source.check(&crew)?;
-        let k = self.k + usize::from(self.leave_one_out);
-        let nanos = self.source.nanos(k) * self.query_count() as f64;
+        let k = self.goal.k.saturating_add(usize::from(self.own_row.is_some()));
+        let goal = Goal { k, ..self.goal };
+        let nanos = self.source.nanos(goal.typical_count()) * self.query_count() as f64;
         let slabs = slabs(self.query_count(), crew.threads_for(nanos), self.source.smallest_slab());
         let stride = targets.len() / self.row_count();
-        let tasks = slabs.into_iter().map(|slab| (sink_for(slab.len()), slab));
-        crew.map(nanos, tasks, |(mut sink, slab)| {
+        let tasks = slabs.into_iter().map(|slab| (start(slab.len()), slab));
+        crew.map(nanos, tasks, |(mut state, slab)| {
             let (first, mut others) = (slab.start, Vec::new());
-            self.source.search(slab, k, &crew, &mut |found| {
+            self.source.search(slab, &goal, &crew, &mut |found| {
                 if size_of_val(targets) > CACHED_BYTES {
                     found
                         .neighbours
@@ -164,27 +192,31 @@ impl<'a> Search<'a> {
                 let mut start = 0;
                 for (query, end) in found.queries.drain(..) {
                     let mut neighbours = &found.neighbours[std::mem::replace(&mut start, end)..end];
-                    if self.leave_one_out {
+                    if let Some(own_row) = self.own_row {
+                        let is_other = |other: &&Neighbour| other.row != own_row + query;
                         others.clear();
-                        others.extend(
-                            neighbours.iter().filter(|other| other.row != query).take(self.k),
-                        );
+                        others.extend(neighbours.iter().filter(is_other));
+                        others.truncate(self.goal.fixed_count().unwrap_or(usize::MAX));
                         neighbours = &others;
                     }
-                    sink(query - first, neighbours);
+                    accept(&mut state, query - first, neighbours);
                 }
                 found.neighbours.clear();
-            })
-        })?;
-        Ok(())
+            })?;
+            Ok(state)
+        })
     }
 }
 
-pub(crate) fn check_k(k: usize, available: usize) -> Result<()> {
-    match k {
-        0 => Err(Error::ZeroK),
-        _ if k > available => Err(Error::KTooLarge { k, available }),
-        _ => Ok(()),
+/// Splits the first `len` values off `rest`.
+pub(crate) fn take<'a, T>(rest: &mut &'a mut [T], len: usize) -> &'a mut [T] {
+    rest.split_off_mut(..len).unwrap_or_default()
+}
+
+#[inline]
+fn write(neighbours: &[Neighbour], rows: &mut [usize], distances: &mut [f64]) {
+    for (neighbour, (row, distance)) in neighbours.iter().zip(rows.iter_mut().zip(distances)) {
+        (*row, *distance) = (neighbour.row, neighbour.distance);
     }
 }
 
@@ -208,45 +240,7 @@ impl fmt::Debug for Search<'_> {
         formatter
             .debug_struct("Search")
             .field("queries", &self.query_count())
-            .field("k", &self.k)
+            .field("goal", &self.goal)
             .finish_non_exhaustive()
-    }
-}
-
-/// The neighbours of a batch of queries. Each query's are ordered by distance and then by row.
-///
-/// Methods that take a query's number panic if there is no such query.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Neighbours {
-    k: usize,
-    rows: Vec<usize>,
-    distances: Vec<f64>,
-}
-
-impl Neighbours {
-    /// The number of queries.
-    pub fn query_count(&self) -> usize {
-        self.rows.len() / self.k
-    }
-
-    /// The training rows nearest to one query.
-    pub fn rows(&self, query: usize) -> &[usize] {
-        &self.rows[query * self.k..][..self.k]
-    }
-
-    /// Their distances from it.
-    pub fn distances(&self, query: usize) -> &[f64] {
-        &self.distances[query * self.k..][..self.k]
-    }
-
-    /// Both together.
-    pub fn of(&self, query: usize) -> impl ExactSizeIterator<Item = Neighbour> {
-        let pairs = self.rows(query).iter().zip(self.distances(query));
-        pairs.map(|(&row, &distance)| Neighbour { row, distance })
-    }
-
-    /// All rows and all distances, one query after another.
-    pub fn into_parts(self) -> (Vec<usize>, Vec<f64>) {
-        (self.rows, self.distances)
     }
 }

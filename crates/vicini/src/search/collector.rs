@@ -7,16 +7,9 @@
 
 use std::cmp::Ordering;
 
-use fearless_simd::{Simd, SimdBase, u32x16};
+use fearless_simd::{Level, Simd, SimdBase, dispatch, u32x16};
 
-/// A training row and how far it is from a query.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Neighbour {
-    /// The row's position among the training rows, from 0.
-    pub row: usize,
-    /// Its distance from the query.
-    pub distance: f64,
-}
+use super::goal::Goal;
 
 /// A row with its key, which is its distance before the final root.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -36,6 +29,13 @@ impl Candidate {
     #[inline(always)]
     fn rank(&self) -> u128 {
         u128::from(ordered_bits(self.key)) << 64 | u128::from(self.row)
+    }
+}
+
+pub(crate) fn sort(candidates: &mut [Candidate], in_row_order: bool) {
+    match in_row_order {
+        true => candidates.sort_unstable_by_key(|candidate| candidate.row),
+        false => candidates.sort_unstable_by(Candidate::order),
     }
 }
 
@@ -64,12 +64,19 @@ const NO_RUNG: u32 = u32::MAX;
 /// The most rows in one offer.
 pub(crate) const OFFER_SIZE: usize = 32;
 
+const LADDER_FULL: usize = PLACE as usize + 1 - OFFER_SIZE;
+
 pub(crate) struct Collector {
+    /// `usize::MAX` to keep every row within the limit.
     k: usize,
+    keeps_ties: bool,
+    in_row_order: bool,
     limit: f64,
     /// Only the first `len` are meaningful. Growing on each push would spill the ladder.
     list: Vec<Candidate>,
     len: usize,
+    /// Rows that were cut from the list while tied with its k-th, if those are wanted.
+    tied: Vec<Candidate>,
     /// The list's length at which it is cut back.
     full: usize,
     ladder: [[u32; RUNGS_PER_VECTOR]; MOST_VECTORS],
@@ -78,19 +85,54 @@ pub(crate) struct Collector {
 }
 
 impl Collector {
-    pub fn new(k: usize) -> Self {
+    pub fn new(goal: &Goal<'_>) -> Self {
         // The ladder needs a rung past the k-th, to show whether the k-th is tied.
-        let vectors = (k / RUNGS_PER_VECTOR + 1).next_power_of_two();
-        let (vectors, full) = match vectors <= MOST_VECTORS {
-            true => (vectors, PLACE as usize + 1 - OFFER_SIZE),
-            false => (0, k + k / 2),
-        };
-        let ladder = [[NO_RUNG; RUNGS_PER_VECTOR]; MOST_VECTORS];
-        Self { k, limit: f64::INFINITY, list: Vec::new(), len: 0, full, ladder, vectors }
+        match goal.k / RUNGS_PER_VECTOR + 1 {
+            vectors @ ..=MOST_VECTORS => Self {
+                vectors: vectors.next_power_of_two(),
+                full: LADDER_FULL,
+                ..Self::for_any_sign(goal)
+            },
+            _ => Self::for_any_sign(goal),
+        }
     }
 
-    pub fn k(&self) -> usize {
-        self.k
+    /// A collector with no ladder, which therefore takes negative keys too.
+    pub fn for_any_sign(goal: &Goal<'_>) -> Self {
+        Self {
+            k: goal.k,
+            keeps_ties: goal.keeps_ties,
+            in_row_order: goal.in_row_order,
+            limit: f64::INFINITY,
+            list: Vec::new(),
+            len: 0,
+            tied: Vec::new(),
+            full: goal.k.saturating_add(goal.k / 2 + 8),
+            ladder: [[NO_RUNG; RUNGS_PER_VECTOR]; MOST_VECTORS],
+            vectors: 0,
+        }
+    }
+
+    pub fn several(goal: &Goal<'_>, count: usize) -> Vec<Self> {
+        (0..count).map(|_| Self::new(goal)).collect()
+    }
+
+    /// An empty collector with the same goal and limit.
+    pub fn twin(&self) -> Self {
+        let mut twin = Self { list: Vec::new(), tied: Vec::new(), ..*self };
+        twin.reset();
+        twin.limit = self.limit;
+        twin
+    }
+
+    /// How many rows it keeps, ties apart, or `None` in a radius search.
+    #[inline(always)]
+    pub fn k(&self) -> Option<usize> {
+        (self.k < usize::MAX).then_some(self.k)
+    }
+
+    pub fn lower_limit(&mut self, limit: f64) {
+        self.limit = self.limit.min(limit);
     }
 
     /// No row with a greater key can be among the neighbours.
@@ -99,7 +141,15 @@ impl Collector {
         self.limit
     }
 
-    /// Takes the rows whose bit is set in `chosen`.
+    /// Takes one row, if its key is within the limit.
+    #[inline]
+    pub fn offer_one(&mut self, key: f64, row: u32) {
+        if key <= self.limit {
+            dispatch!(Level::baseline(), simd => self.offer(simd, &[key], &[row], 1));
+        }
+    }
+
+    /// Takes the rows whose bit is set in `chosen`. In a radius search they must be within the limit.
     #[inline(always)]
     pub fn offer<S: Simd>(&mut self, simd: S, keys: &[f64], rows: &[u32], chosen: u32) {
         if self.list.len() < self.len + OFFER_SIZE {
@@ -169,6 +219,13 @@ impl Collector {
         }
         self.limit =
             self.list[..self.len].select_nth_unstable_by(self.k - 1, Candidate::order).1.key;
+        if self.keeps_ties {
+            let limit = self.limit;
+            if self.tied.first().is_some_and(|tied| tied.key > limit) {
+                self.tied.clear();
+            }
+            self.tied.extend(self.list[self.k..self.len].iter().filter(|cut| cut.key == limit));
+        }
         self.len = self.k;
         if self.vectors > 0 {
             let rungs = self.ladder.as_flattened_mut();
@@ -180,16 +237,23 @@ impl Collector {
         }
     }
 
-    /// Writes the best k to `best`, in order, and gets ready for another query.
+    /// Writes the rows that it kept to `best`, in order, and gets ready for another query.
     #[inline]
     pub fn finish(&mut self, best: &mut Vec<Candidate>) {
         best.clear();
-        if !self.read_ladder(best) {
+        if !(self.tied.is_empty() && self.read_ladder(best)) {
             self.cut_back();
             best.extend_from_slice(&self.list[..self.len]);
-            best.sort_unstable_by(Candidate::order);
+            best.extend_from_slice(&self.tied);
+            sort(best, self.in_row_order);
         }
+        self.reset();
+    }
+
+    #[inline]
+    pub fn reset(&mut self) {
         self.len = 0;
+        self.tied.clear();
         self.ladder = [[NO_RUNG; RUNGS_PER_VECTOR]; MOST_VECTORS];
         self.limit = f64::INFINITY;
     }
@@ -207,7 +271,9 @@ impl Collector {
         best.extend(contenders.iter().map(|&rung| self.list[(rung & PLACE) as usize]));
         if contenders.windows(2).fold(false, |tied, pair| tied | (pair[0] ^ pair[1] <= PLACE)) {
             best.sort_unstable_by(Candidate::order);
-            best.truncate(self.k);
+            let (k, last_key) = (self.k, best[self.k - 1].key);
+            let tied = best[k..].iter().take_while(|next| self.keeps_ties && next.key == last_key);
+            best.truncate(k + tied.count());
         }
         true
     }

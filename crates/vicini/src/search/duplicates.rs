@@ -9,7 +9,8 @@ use foldhash::fast::FixedState;
 use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
 
-use super::collector::Candidate;
+use super::collector::{Candidate, sort};
+use super::goal::Goal;
 use super::sample::sample_rows;
 use crate::error::Result;
 use crate::rows::{Element, Matrix};
@@ -57,9 +58,19 @@ impl Duplicates {
         std::iter::successors(Some(first), next)
     }
 
-    /// Turns the best first copies, in order, into the best `k` rows.
-    pub fn expand(&self, firsts: &[Candidate], k: usize, best: &mut Vec<Candidate>) {
+    /// Turns the best first copies, in order, into the best rows.
+    pub fn expand(&self, firsts: &[Candidate], goal: &Goal<'_>, best: &mut Vec<Candidate>) {
         best.clear();
+        let Some(k) = goal.fixed_count() else {
+            for tied in firsts.chunk_by(|a, b| a.key == b.key) {
+                if best.len() < goal.k {
+                    best.extend(tied.iter().flat_map(|&Candidate { key, row }| {
+                        self.copies(row).map(move |row| Candidate { key, row })
+                    }));
+                }
+            }
+            return sort(best, goal.in_row_order);
+        };
         for tied in firsts.chunk_by(|a, b| a.key == b.key) {
             let (start, room) = (best.len(), k - best.len());
             for &Candidate { key, row } in tied {

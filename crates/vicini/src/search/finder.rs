@@ -56,6 +56,11 @@ pub(crate) struct Batch<'a> {
 
 impl<'a> Batch<'a> {
     #[inline(always)]
+    pub fn query(&self, query: usize) -> &'a [f64] {
+        &self.values[query * self.formula.columns()..][..self.formula.columns()]
+    }
+
+    #[inline(always)]
     pub fn queries(&self) -> std::slice::ChunksExact<'a, f64> {
         self.values.chunks_exact(self.formula.columns())
     }

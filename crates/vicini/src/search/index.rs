@@ -3,15 +3,18 @@
 use std::fmt;
 use std::sync::OnceLock;
 
-use super::batch::{Neighbours, Search};
-use super::collector::Neighbour;
+use super::batch::Search;
 use super::duplicates::Duplicates;
 use super::finder::Finder;
-use super::metric::{Formula, LARGEST_VALUE, Metric};
+use super::goal::Wanted;
+use super::judged::Judged;
+use super::metric::{Definition, Formula, LARGEST_VALUE, Metric};
+use super::neighbours::{Neighbour, Neighbours};
 use super::plan::{self, Hints, Path};
+use super::queries::Queries;
 use super::source::IndexSource;
 use crate::error::{Error, Input, Result};
-use crate::rows::{Rows, with_matrix};
+use crate::rows::{Cell, OwnedRows, Rows, with_matrix};
 use crate::runtime::{Crew, Runtime, memory};
 
 /// Rows are numbered in 32 bits.
@@ -48,7 +51,8 @@ impl IndexBuilder {
         Self { scales: Some(scales.into()), ..self }
     }
 
-    /// Forces a search path, where by default one is chosen from the data.
+    /// Asks for a search path, where by default one is chosen from the data. If it does not suit the
+    /// metric or the column count, the nearest that does is used.
     pub fn path(self, path: Path) -> Self {
         Self { hints: Hints { path: Some(path), ..self.hints }, ..self }
     }
@@ -72,23 +76,62 @@ impl IndexBuilder {
     pub fn build<'a>(&self, rows: impl Into<Rows<'a>>) -> Result<Index> {
         let rows = rows.into();
         let crew = Crew::new(&self.runtime)?;
-        let largest = check_rows(rows, &crew)?;
-        let formula = Formula::new(&self.metric, self.checked_scales(rows.columns())?, largest)?;
+        let mut allowed = Cell { largest: LARGEST_VALUE, nan: self.metric == Metric::NanEuclidean };
+        check_size(rows.len(), rows.columns(), MOST_COLUMNS)?;
+        let mut largest = rows.check(Input::Rows, allowed, &crew)?;
+        let mut scales = self.checked_scales(rows.columns())?;
+        let Definition { fold, judge } = self.metric.define(rows, &scales, largest)?;
 
         let mut chosen = memory::zeroed::<u32>(rows.len())?;
         chosen.iter_mut().zip(0..).for_each(|(chosen, row)| *chosen = row);
+        let duplicates =
+            with_matrix!(rows, matrix => Duplicates::remove(matrix, &mut chosen, &crew))?;
+
+        let (mut judged, mut embedded) = (None, None);
+        if let Some(judge) = judge {
+            allowed.largest = judge.largest_value();
+            if largest > allowed.largest {
+                rows.check(Input::Rows, allowed, &crew)?;
+            }
+            let judged = judged.insert(Judged { judge, rows: OwnedRows::copy(rows)? });
+            if !self.metric.takes_scales() {
+                let proxy_rows = embedded.insert(judged.embed_rows(&crew)?).view();
+                largest = proxy_rows.check(Input::Rows, Cell::finite(LARGEST_VALUE), &crew)?;
+                scales = vec![1.0; proxy_rows.columns()];
+            }
+        }
+        let formula = Formula::new(fold, scales, largest)?;
+        if embedded.is_none() {
+            allowed.largest = formula.largest_query();
+        }
+
         let hints = Hints { k: self.hints.k.min(rows.len()), ..self.hints };
-        let (duplicates, finder) = with_matrix!(rows, matrix => (
-            Duplicates::remove(matrix, &mut chosen, &crew)?,
-            plan::build(matrix, chosen, &formula, hints, &crew)?,
-        ));
-        let (len, runtime) = (rows.len(), self.runtime.clone());
-        Ok(Index { formula, finder, duplicates, len, slots: OnceLock::new(), runtime })
+        let searched = embedded.as_ref().map_or(rows, OwnedRows::view);
+        let finder =
+            with_matrix!(searched, matrix => plan::build(matrix, chosen, &formula, hints, &crew))?;
+        Ok(Index {
+            formula,
+            finder,
+            duplicates,
+            judged,
+            allowed,
+            len: rows.len(),
+            columns: rows.columns(),
+            slots: OnceLock::new(),
+            runtime: self.runtime.clone(),
+        })
     }
 
     fn checked_scales(&self, columns: usize) -> Result<Vec<f64>> {
         let Some(scales) = self.scales.clone() else { return Ok(vec![1.0; columns]) };
-        if scales.len() != columns {
+        if !self.metric.takes_scales() {
+            let name = "a metric with column scales";
+            return Err(Error::parameter(
+                name,
+                "Hamming or of the Minkowski family",
+                format!("{:?}", self.metric),
+            ));
+        } else if scales.len() != columns {
             return Err(Error::parameter("the number of scales", columns, scales.len()));
         }
         match scales.iter().find(|scale| !(scale.is_finite() && **scale >= 0.0)) {
@@ -103,7 +146,7 @@ impl IndexBuilder {
 /// Refuses training rows that cannot be indexed, and returns their largest magnitude.
 pub(crate) fn check_rows(rows: Rows<'_>, crew: &Crew) -> Result<f64> {
     check_size(rows.len(), rows.columns(), MOST_COLUMNS)?;
-    rows.check(Input::Rows, LARGEST_VALUE, crew)
+    rows.check(Input::Rows, Cell::finite(LARGEST_VALUE), crew)
 }
 
 pub(crate) fn check_size(rows: usize, columns: usize, most_columns: usize) -> Result<()> {
@@ -136,7 +179,11 @@ pub struct Index {
     pub(super) formula: Formula,
     pub(super) finder: Box<dyn Finder>,
     pub(super) duplicates: Option<Duplicates>,
+    pub(super) judged: Option<Judged>,
+    /// What a query may hold.
+    pub(super) allowed: Cell,
     len: usize,
+    columns: usize,
     /// The slot that holds each row's values. Only leave-one-out and export need it.
     slots: OnceLock<Vec<u32>>,
     runtime: Runtime,
@@ -160,7 +207,7 @@ impl Index {
 
     /// The number of columns.
     pub fn columns(&self) -> usize {
-        self.formula.columns()
+        self.columns
     }
 
     /// The search path in use.
@@ -176,7 +223,7 @@ impl Index {
     }
 
     /// The `k` nearest rows to each query, ordered by distance and then by row.
-    pub fn nearest<'a>(&self, queries: impl Into<Rows<'a>>, k: usize) -> Result<Neighbours> {
+    pub fn nearest<'a>(&self, queries: impl Into<Queries<'a>>, k: usize) -> Result<Neighbours> {
         self.search(queries.into(), k)?.neighbours()
     }
 
@@ -185,25 +232,40 @@ impl Index {
         Ok(self.nearest(Rows::one(query), k)?.of(0).collect())
     }
 
-    /// Prepares a search for the `k` nearest rows to each query, to be run by one of its methods.
-    pub fn search<'a>(&'a self, queries: impl Into<Rows<'a>>, k: usize) -> Result<Search<'a>> {
+    /// Prepares a search for each query's neighbours, to be run by one of its methods.
+    ///
+    /// ```
+    /// use vicini::{Index, Wanted};
+    ///
+    /// let index = Index::new(&[[0.0], [1.0], [5.0]])?;
+    /// let found = index.search(&[[0.9], [3.0]], Wanted::Within(1.0))?.neighbours()?;
+    /// assert_eq!((found.rows(0), found.rows(1)), (&[1, 0][..], &[][..]));
+    /// # Ok::<(), vicini::Error>(())
+    /// ```
+    pub fn search<'a>(
+        &'a self,
+        queries: impl Into<Queries<'a>>,
+        wanted: impl Into<Wanted<'a>>,
+    ) -> Result<Search<'a>> {
         let queries = queries.into();
-        if queries.columns() != self.columns() {
-            return Err(Error::ColumnCount { expected: self.columns(), found: queries.columns() });
-        }
+        queries.check_columns(self.columns)?;
         let source = IndexSource { index: self, queries: Some(queries) };
-        Search::new(Box::new(source), k, false, &self.runtime)
+        Search::new(Box::new(source), wanted.into(), None, &self.runtime)
     }
 
-    /// Prepares a search for the `k` nearest *other* rows to each training row.
+    /// Prepares a search for each training row's neighbours among the *other* rows.
     ///
     /// A row is left out by its number, so a duplicate of it is still a neighbour, at distance 0.
-    pub fn leave_one_out(&self, k: usize) -> Result<Search<'_>> {
-        Search::new(Box::new(IndexSource { index: self, queries: None }), k, true, &self.runtime)
+    pub fn leave_one_out<'a>(&'a self, wanted: impl Into<Wanted<'a>>) -> Result<Search<'a>> {
+        let source = IndexSource { index: self, queries: None };
+        Search::new(Box::new(source), wanted.into(), Some(0), &self.runtime)
     }
 
     /// Appends the chosen training rows to `out`.
-    pub(super) fn gather(&self, chosen: impl Iterator<Item = usize>, out: &mut Vec<f64>) {
+    pub(crate) fn gather(&self, chosen: impl Iterator<Item = usize>, out: &mut Vec<f64>) {
+        if let Some(judged) = &self.judged {
+            return judged.rows.view().gather(chosen, out);
+        }
         let slots = self.slots.get_or_init(|| {
             let mut slots = vec![0; self.len];
             for (&row, slot) in self.finder.rows().iter().zip(0..) {

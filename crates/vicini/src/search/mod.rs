@@ -6,7 +6,8 @@
 //! depends on neither the path, the instruction set, the threads nor the batch.
 //!
 //! [`plan`] picks a path when an [`Index`] is built. A [`Search`] cuts the queries into slabs for
-//! the threads, and [`source`] takes each slab through the path.
+//! the threads, and [`source`] takes each slab through the path. [`judged`] wraps that for
+//! metrics that are searched by proxy; [`sparse`] and [`precomputed`] are other sources of neighbours.
 
 mod batch;
 mod blocks;
@@ -15,21 +16,31 @@ mod collector;
 mod conformance;
 mod duplicates;
 mod finder;
+mod goal;
 mod grouping;
 mod index;
+mod judged;
 mod metric;
+mod neighbours;
 mod plan;
+mod precomputed;
+mod queries;
 mod sample;
 mod scan;
 mod screen;
 mod sorted;
 mod source;
+mod sparse;
 mod tree;
 
-pub(crate) use batch::check_k;
-pub use batch::{Neighbours, Search};
-pub use collector::Neighbour;
+pub use batch::Search;
+pub(crate) use batch::take;
+pub use goal::Wanted;
+pub(crate) use goal::check_k;
 pub(crate) use index::check_rows;
 pub use index::{Index, IndexBuilder};
-pub use metric::Metric;
+pub use metric::{BooleanMetric, Metric};
+pub use neighbours::{Neighbour, Neighbours};
 pub use plan::Path;
+pub use queries::Queries;
+pub use sparse::{SparseIndex, SparseRows};

@@ -8,13 +8,14 @@ use fearless_simd::Level;
 use super::blocks::BLOCK_ROWS;
 use super::collector::Collector;
 use super::finder::{Batch, Finder, Share};
+use super::goal::Goal;
 use super::metric::Formula;
 use super::sample::sample_rows;
 use super::scan::Scan;
 use super::screen::{Code, Screen};
 use super::sorted::Sorted;
 use super::tree::Tree;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::rows::{Element, Matrix};
 use crate::runtime::Crew;
 
@@ -54,10 +55,14 @@ pub(crate) fn build<T: Element>(
     crew: &Crew,
 ) -> Result<Box<dyn Finder>> {
     let mut leaves_per_query = 2.0 * matrix.columns as f64;
+    let sortable = matrix.columns == 1 && formula.monotonic_within() == Some(1.0);
     let path = match hints.path {
+        _ if formula.monotonic_within().is_none() => Path::Scan,
+        Some(Path::Screen) if !formula.is_euclidean() => Path::Scan,
+        Some(Path::Sorted) if !sortable => Path::Tree,
         Some(path) => path,
         None if hints.queries <= FEW_QUERIES || rows.len() <= FEW_ROWS => Path::Scan,
-        None if matrix.columns == 1 => Path::Sorted,
+        None if sortable => Path::Sorted,
         None if matrix.columns <= 4 => Path::Tree,
         None => {
             leaves_per_query = estimate_leaves(matrix, &rows, formula, hints.k, crew)?;
@@ -67,18 +72,14 @@ pub(crate) fn build<T: Element>(
     Ok(match path {
         Path::Scan => Box::new(Scan::new(matrix, rows, crew)?),
         Path::Tree => Box::new(Tree::new(matrix, rows, formula, leaves_per_query, crew)?),
-        Path::Sorted if matrix.columns == 1 => Box::new(Sorted::new(matrix.values, rows, crew)?),
-        Path::Screen if formula.is_euclidean() => {
+        Path::Sorted => Box::new(Sorted::new(matrix.values, rows, crew)?),
+        Path::Screen => {
             let count = rows.len();
             let code = |clustered: bool| {
                 let bytes = !clustered && bytes_pay(count, matrix.columns, hints.k, crew.level());
                 hints.code.unwrap_or(if bytes { Code::Byte } else { Code::Word })
             };
             Box::new(Screen::new(matrix, rows, formula, code, crew)?)
-        }
-        Path::Sorted | Path::Screen => {
-            let expected = "one that suits the metric and the column count";
-            return Err(Error::parameter("the search path", expected, format!("{path:?}")));
         }
     })
 }
@@ -112,7 +113,7 @@ fn estimate_leaves<T: Element>(
 
     let mut values = Vec::new();
     matrix.gather(sample_rows(rows, PROBES).into_iter().map(|row| row as usize), &mut values);
-    let mut collectors: Vec<_> = (0..PROBES).map(|_| Collector::new(k.max(2))).collect();
+    let mut collectors: Vec<_> = Collector::several(&Goal::nearest(k.max(2)), PROBES);
     let batch = Batch { values: &values, formula, share: Share::ALL, crew };
     let read = tree.walk(&batch, &mut collectors) as f64 / PROBES as f64;
 

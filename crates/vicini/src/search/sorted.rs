@@ -3,7 +3,6 @@
 use fearless_simd::{Simd, dispatch};
 use fearless_simd_macros::simd;
 
-use super::blocks::first_bits;
 use super::collector::{Collector, OFFER_SIZE, ordered_bits};
 use super::finder::{Batch, Finder};
 use super::plan::Path;
@@ -108,8 +107,9 @@ fn search<S: Simd, T: Element>(
 ) {
     let Sorted { values, rows, .. } = sorted;
     for (&query, collector) in batch.values.iter().zip(collectors) {
-        let key = |slot: usize| batch.formula.key(&[values[slot]], &[query]);
-        let k = collector.k().min(values.len());
+        let key_of = |value: T| batch.formula.keys(0.0, &[query], |_| [value.into()])[0];
+        let key = |slot: usize| key_of(values[slot]);
+        let k = collector.k().unwrap_or(0).min(values.len());
         let position = sorted.position(query);
 
         // Guess the k nearest: slide a window right while it drops a farther row than it gains.
@@ -124,11 +124,12 @@ fn search<S: Simd, T: Element>(
         loop {
             for slot in fresh.clone().step_by(OFFER_SIZE) {
                 let count = OFFER_SIZE.min(fresh.end - slot);
-                let mut keys = [0.0; OFFER_SIZE];
-                for (key, &value) in keys.iter_mut().zip(&values[slot..slot + count]) {
-                    *key = batch.formula.key(&[value], &[query]);
+                let (mut keys, mut within) = ([0.0; OFFER_SIZE], 0);
+                for (lane, &value) in values[slot..slot + count].iter().enumerate() {
+                    keys[lane] = key_of(value);
+                    within |= u32::from(keys[lane] <= collector.limit()) << lane;
                 }
-                collector.offer(simd, &keys, &rows[slot..], first_bits(count));
+                collector.offer(simd, &keys, &rows[slot..], within);
             }
             if window.start > 0 && key(window.start - 1) <= collector.limit() {
                 fresh = window.start.saturating_sub(OFFER_SIZE)..window.start;

@@ -3,12 +3,13 @@
 use std::ops::Range;
 
 use super::batch::{Emit, Found, Source};
-use super::collector::{Candidate, Collector};
+use super::collector::Collector;
 use super::finder::{Batch, Share};
+use super::goal::Goal;
 use super::grouping::Groups;
 use super::index::Index;
-use crate::error::{Input, Result};
-use crate::rows::Rows;
+use super::queries::Queries;
+use crate::error::Result;
 use crate::runtime::Crew;
 
 /// With no more queries than this, threads divide the rows instead.
@@ -17,7 +18,7 @@ const FEW_QUERIES: usize = 12;
 pub(super) struct IndexSource<'a> {
     pub index: &'a Index,
     /// `None` for the training rows themselves.
-    pub queries: Option<Rows<'a>>,
+    pub queries: Option<Queries<'a>>,
 }
 
 impl IndexSource<'_> {
@@ -43,6 +44,9 @@ impl IndexSource<'_> {
         let (mut regions, mut values) = (vec![0; slab.len()], Vec::new());
         for (regions, first) in regions.chunks_mut(step).zip(slab.clone().step_by(step)) {
             self.gather(first..first + regions.len(), &mut values);
+            if let Some(judged) = &self.index.judged {
+                values = judged.embed(&values);
+            }
             finder.locate(&self.batch(&values, crew), regions);
             crew.check()?;
         }
@@ -52,31 +56,37 @@ impl IndexSource<'_> {
         Ok(Groups::new(groups, (finder.regions() >> shift) + 1)?.positions)
     }
 
-    /// Each thread searches its share of the rows for all of the batch.
-    fn search_in_parts(
-        &self,
-        batch: Batch<'_>,
-        parts: usize,
-        k: usize,
-    ) -> Result<Vec<Vec<Candidate>>> {
-        let queries = batch.queries().len();
-        let found = batch.crew.map(f64::INFINITY, 0..parts, |part| {
-            let mut collectors: Vec<_> = (0..queries).map(|_| Collector::new(k)).collect();
-            let batch = Batch { share: Share { part, parts }, ..batch };
-            self.index.finder.search(&batch, &mut collectors).map(|()| collectors)
+    /// Fills the collectors from the search path.
+    fn propose(&self, batch: &Batch<'_>, collectors: &mut [Collector]) -> Result<()> {
+        // Reading the rows is the cost of a small batch, however many queries it has.
+        let parts =
+            if self.divides_rows() { batch.crew.threads_for(3.0 * self.nanos(1)) } else { 1 };
+        let parts = parts.min(self.index.finder.rows().len());
+        if parts == 1 {
+            return self.index.finder.search(batch, collectors);
+        }
+        let twins = (0..parts)
+            .map(|part| (part, collectors.iter().map(Collector::twin).collect::<Vec<_>>()));
+        let found = batch.crew.map(f64::INFINITY, twins, |(part, mut twins)| {
+            let batch = Batch { share: Share { part, parts }, ..*batch };
+            self.index.finder.search(&batch, &mut twins).map(|()| twins)
         })?;
-        let (mut merged, mut best) = (vec![Vec::new(); queries], Vec::new());
-        for mut collectors in found {
-            for (collector, merged) in collectors.iter_mut().zip(&mut merged) {
-                collector.finish(&mut best);
-                merged.extend_from_slice(&best);
+        let mut best = Vec::new();
+        for mut twins in found {
+            for (twin, collector) in twins.iter_mut().zip(&mut *collectors) {
+                twin.finish(&mut best);
+                best.iter().for_each(|candidate| collector.offer_one(candidate.key, candidate.row));
             }
         }
-        for merged in &mut merged {
-            merged.sort_by(Candidate::order);
-            merged.truncate(k);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn distance(&self, key: f64) -> f64 {
+        match &self.index.judged {
+            Some(judged) => judged.judge.distance(key),
+            None => self.index.formula.distance(key),
         }
-        Ok(merged)
     }
 
     fn divides_rows(&self) -> bool {
@@ -102,51 +112,57 @@ impl Source for IndexSource<'_> {
     }
 
     fn check(&self, crew: &Crew) -> Result<()> {
-        let limit = self.index.formula.largest_query();
-        self.queries.map_or(Ok(()), |queries| queries.check(Input::Queries, limit, crew).map(drop))
+        self.queries.map_or(Ok(()), |queries| queries.check(self.index.allowed, crew))
     }
 
-    fn search(&self, slab: Range<usize>, k: usize, crew: &Crew, emit: Emit<'_>) -> Result<()> {
-        let Index { finder, formula, duplicates, .. } = self.index;
-        let (mut values, mut expanded, mut found) = (Vec::new(), Vec::new(), Found::default());
-        let mut deliver = |found: &mut Found, query: usize, best: &[Candidate]| {
-            let best = duplicates.as_ref().map_or(best, |duplicates| {
-                duplicates.expand(best, k, &mut expanded);
-                &expanded
-            });
-            found.push(query, best, |key| formula.distance(key));
-        };
-
-        // Reading the rows is the cost here, and a batch this small does that once.
-        let parts = if self.divides_rows() { crew.threads_for(3.0 * self.nanos(k)) } else { 1 };
-        if parts > 1 {
-            self.gather(slab.clone(), &mut values);
-            let merged =
-                self.search_in_parts(self.batch(&values, crew), parts.min(finder.rows().len()), k)?;
-            slab.zip(merged).for_each(|(query, best)| deliver(&mut found, query, &best));
-            emit(&mut found);
-            return Ok(());
-        }
-
+    fn search(
+        &self,
+        slab: Range<usize>,
+        goal: &Goal<'_>,
+        crew: &Crew,
+        emit: Emit<'_>,
+    ) -> Result<()> {
+        let Index { finder, duplicates, judged, .. } = self.index;
         // A batch's queries and their neighbours should take a few megabytes at most.
-        let fitting = (1 << 18) / (formula.columns() + 8 * k);
+        let fitting = (1 << 18) / (self.index.columns() + 4 * goal.typical_count());
         let batch_size = finder.batch_size().min(fitting.max(6)).min(slab.len());
-        let mut collectors: Vec<_> = (0..batch_size).map(|_| Collector::new(k)).collect();
-        let mut best = Vec::new();
+        let mut collectors = Collector::several(goal, batch_size);
+        let limits = goal.limits(|key| self.distance(key));
+        let (mut values, mut best, mut expanded) = (Vec::new(), Vec::new(), Vec::new());
+        let mut found = Found::default();
+
         let order = self.order(slab.clone(), crew)?;
-        for (batch, offsets) in order.chunks(batch_size).enumerate() {
+        let mut batches = order
+            .chunks(batch_size)
+            .map(|offsets| offsets.iter().map(|&offset| slab.start + offset as usize))
+            .peekable();
+        while let Some(queries) = batches.next() {
             crew.check()?;
-            if let (Some(queries), Some(next)) =
-                (self.queries, order.chunks(batch_size).nth(batch + 1))
-            {
-                queries.prefetch(next.iter().map(|&offset| slab.start + offset as usize));
+            if let (Some(Queries::Dense(rows)), Some(next)) = (self.queries, batches.peek()) {
+                rows.prefetch(next.clone());
             }
-            let queries = offsets.iter().map(|&offset| slab.start + offset as usize);
+            let collectors = &mut collectors[..queries.len()];
+            for (query, collector) in queries.clone().zip(&mut *collectors) {
+                collector.lower_limit(limits(query));
+            }
             self.gather(queries.clone(), &mut values);
-            finder.search(&self.batch(&values, crew), &mut collectors[..offsets.len()])?;
-            for (query, collector) in queries.zip(&mut collectors) {
+            let batch = self.batch(&values, crew);
+            match judged {
+                Some(judged) => judged.search(&batch, collectors, &|batch, collectors| {
+                    self.propose(batch, collectors)
+                })?,
+                None => self.propose(&batch, collectors)?,
+            }
+            for (query, collector) in queries.zip(collectors) {
                 collector.finish(&mut best);
-                deliver(&mut found, query, &best);
+                if let Some(duplicates) = duplicates {
+                    duplicates.expand(&best, goal, &mut expanded);
+                    std::mem::swap(&mut best, &mut expanded);
+                }
+                found.push(query, &best, |key| self.distance(key));
+                if best.len() > 1000 {
+                    emit(&mut found);
+                }
             }
             emit(&mut found);
         }

@@ -12,6 +12,7 @@ use super::{Screen, Span};
 use crate::rows::Element;
 use crate::search::blocks::{LANES, first_bits, widen};
 use crate::search::collector::{Collector, OFFER_SIZE, set_bits};
+use crate::search::goal::Goal;
 use crate::search::metric::Formula;
 
 #[derive(Clone, Copy)]
@@ -44,14 +45,16 @@ pub(super) struct Shortlist<'a> {
     formula: &'a Formula,
     panels_seen: usize,
     found: &'a mut Collector,
-    greatest_keys: Collector,
+    /// `None` in a radius search, whose limit never moves.
+    greatest_keys: Option<Collector>,
     waiting: Vec<Survivor>,
     limit: f64,
 }
 
 impl<'a> Shortlist<'a> {
     pub fn new(query: &'a [f64], formula: &'a Formula, found: &'a mut Collector) -> Self {
-        let (greatest_keys, limit) = (Collector::new(found.k()), found.limit());
+        let (greatest_keys, limit) =
+            (found.k().map(|k| Collector::new(&Goal::nearest(k))), found.limit());
         Self {
             query,
             formula,
@@ -75,7 +78,7 @@ impl<'a> Shortlist<'a> {
 
     /// How many panels to judge by the present limit. A young limit falls fast.
     pub fn patience(&self) -> usize {
-        self.panels_seen.max(1)
+        if self.greatest_keys.is_some() { self.panels_seen.max(1) } else { LONGEST_RUN }
     }
 
     /// Takes the rows of `run` that reach the bar of their band. `lane` is this query's place in the
@@ -139,13 +142,15 @@ impl<'a> Shortlist<'a> {
     fn tighten<S: Simd>(&mut self, simd: S, offer: &mut Offer) {
         // Which rows they were does not matter to a limit.
         let chosen = first_bits(std::mem::take(&mut offer.len));
-        self.greatest_keys.offer(simd, &offer.keys, &[0; OFFER_SIZE], chosen);
-        self.limit = self.limit.min(self.greatest_keys.limit());
+        if let Some(greatest_keys) = &mut self.greatest_keys {
+            greatest_keys.offer(simd, &offer.keys, &[0; OFFER_SIZE], chosen);
+            self.limit = self.limit.min(greatest_keys.limit());
+        }
     }
 
     #[inline(always)]
     fn keep_short<S: Simd, T: Element>(&mut self, simd: S, screen: &Screen<T>) {
-        let capacity = self.found.k().saturating_mul(4).max(256);
+        let capacity = self.found.k().unwrap_or(0).saturating_mul(4).max(256);
         if self.waiting.len() > capacity {
             self.drop_beaten();
             if self.waiting.len() > capacity / 2 {
@@ -167,7 +172,7 @@ impl<'a> Shortlist<'a> {
     #[simd]
     pub fn decide<S: Simd, T: Element>(&mut self, simd: S, screen: &Screen<T>) {
         self.drop_beaten();
-        let k = self.found.k();
+        let k = self.found.k().unwrap_or(usize::MAX);
         // The likeliest go first: their true keys may then excuse the rest.
         let mut likely = self.waiting.len();
         if likely > k.saturating_add(2 * LANES) {
@@ -205,7 +210,7 @@ impl<'a> Shortlist<'a> {
             cells[lane] = &screen.matrix().row(slots[lane])[..self.query.len()];
             rows[lane] = screen.rows[slots[lane]];
         }
-        let [keys] = self.formula.keys(
+        let [keys] = self.formula.squares(
             f64x8::splat(simd, 0.0),
             self.query,
             #[inline(always)]
@@ -217,7 +222,8 @@ impl<'a> Shortlist<'a> {
                 [widen(simd, &values)]
             },
         );
-        self.found.offer(simd, keys.as_slice(), &rows, (1 << count) - 1);
+        let within = keys.simd_le(self.limit).to_bitmask() as u32;
+        self.found.offer(simd, keys.as_slice(), &rows, within & first_bits(count));
         self.limit = self.limit.min(self.found.limit());
     }
 }

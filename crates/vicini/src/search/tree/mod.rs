@@ -12,7 +12,7 @@
 //!
 //! **Bound.** A box's key is the reference key of its point nearest to the query. In every column,
 //! each row in the box is at least as far from the query as that point, and keys are monotonic
-//! in each column even after rounding. So no row's key is below its box's, with no slack needed.
+//! in each column ([`Formula::monotonic_within`]). So no row's key is below its box's.
 
 mod split;
 
@@ -98,8 +98,12 @@ impl<T: Element> Level<T> {
         );
         // Tagging each key with its lane makes the least of them name its own box.
         let lanes = u64x8::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7]);
-        let tagged: f64x8<S> =
-            (keys.min(f64::MAX).bitcast::<u64x8<S>>() & !LANE_BITS | lanes).bitcast();
+        let tagged: f64x8<S> = ((keys * formula.monotonic_within().unwrap_or(0.0))
+            .min(f64::MAX)
+            .bitcast::<u64x8<S>>()
+            & !LANE_BITS
+            | lanes)
+            .bitcast();
         match self.children - node * CHILDREN {
             real @ ..CHILDREN => {
                 lanes.simd_lt(real as u64).select(tagged, f64x8::splat(simd, f64::INFINITY))
@@ -197,9 +201,11 @@ fn walk<S: Simd, T: Element>(
     let mut trail = [visited; MOST_LEVELS];
     let mut leaves_read = 0;
     for (query, collector) in batch.queries().zip(collectors) {
-        let (mut level, mut node) = (root, 0);
-        trail[level] = tree.levels[level].keys(simd, node, batch.formula, query);
+        let (mut level, mut node, mut entered) = (root, 0, true);
         while level <= root {
+            if std::mem::take(&mut entered) {
+                trail[level] = tree.levels[level].keys(simd, node, batch.formula, query);
+            }
             let keys = trail[level];
             let nearest = keys.reduce_min();
             if f64::from_bits(nearest.to_bits() & !LANE_BITS) > collector.limit().min(f64::MAX) {
@@ -212,8 +218,7 @@ fn walk<S: Simd, T: Element>(
                 tree.leaves.offer(simd, child, batch.formula, query, collector);
                 leaves_read += 1;
             } else {
-                (level, node) = (level - 1, child);
-                trail[level] = tree.levels[level].keys(simd, node, batch.formula, query);
+                (level, node, entered) = (level - 1, child, true);
             }
         }
     }

@@ -1,0 +1,30 @@
+//! Runs library calls without the GIL, so that other threads go on and Ctrl-C is seen.
+
+use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyValueError};
+use pyo3::prelude::*;
+use vicini::{Error, Input, Runtime};
+
+/// `threads` of 0 means the default.
+pub fn runtime(threads: usize) -> Runtime {
+    // The handler's exception waits on this thread until `to_python` takes it.
+    let signalled = || Python::attach(|py| py.check_signals().map_err(|error| error.restore(py)).is_err());
+    Runtime::default().threads(threads).interrupt(signalled)
+}
+
+pub fn detached<T: Send>(py: Python<'_>, work: impl FnOnce() -> vicini::Result<T> + Send) -> PyResult<T> {
+    py.detach(work).map_err(|error| to_python(py, error))
+}
+
+pub fn to_python(py: Python<'_>, error: Error) -> PyErr {
+    match error {
+        Error::Interrupted => PyErr::take(py).unwrap_or_else(|| PyKeyboardInterrupt::new_err(())),
+        Error::OutOfMemory { .. } => PyMemoryError::new_err(error.to_string()),
+        // Begins as scikit-learn's message does, for code that matches on it.
+        Error::NotFinite { input, value, .. } => {
+            let name = if input == Input::Targets { "y" } else { "X" };
+            let what = if value.is_nan() { "NaN" } else { "infinity or a value too large" };
+            PyValueError::new_err(format!("Input {name} contains {what}: {error}."))
+        }
+        error => PyValueError::new_err(error.to_string()),
+    }
+}

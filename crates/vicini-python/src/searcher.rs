@@ -1,0 +1,130 @@
+//! Training rows of any form, behind one set of methods.
+
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadwriteArray2};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use vicini::{Index, Search, SparseIndex, Wanted, Weights};
+
+use crate::arrays::{Dense, Sparse, Table};
+use crate::call::{detached, runtime, to_python};
+use crate::metric;
+use crate::summary::{Asked, Weighted};
+
+#[pyclass(frozen, module = "vicini._native")]
+pub struct Searcher(Kind);
+
+enum Kind {
+    Dense(Index),
+    Sparse(SparseIndex),
+    /// The queries are distances. For leave-one-out, the first of them is from this training row.
+    Precomputed(Option<usize>),
+}
+
+/// A count of neighbours, or an array of one radius or of one for each query.
+#[derive(FromPyObject)]
+enum Reach<'py> {
+    Count(usize),
+    Radii(PyReadonlyArray1<'py, f64>),
+}
+
+type Found<'py> = (Bound<'py, PyArray1<usize>>, Bound<'py, PyArray1<usize>>, Bound<'py, PyArray1<f64>>);
+
+#[pymethods]
+impl Searcher {
+    #[staticmethod]
+    fn dense(
+        rows: Dense<'_>,
+        metric: (String, Vec<f64>, Option<Vec<f64>>),
+        algorithm: &str,
+        k: usize,
+        threads: usize,
+        py: Python<'_>,
+    ) -> PyResult<Self> {
+        let (metric, parameters, scales) = metric;
+        let mut builder = Index::builder().metric(metric::metric(&metric, parameters)?).expect_k(k);
+        if let Some(scales) = scales {
+            builder = builder.scales(scales);
+        }
+        if let Some(path) = metric::path(algorithm) {
+            builder = builder.path(path);
+        }
+        let (rows, builder) = (rows.rows()?, builder.runtime(runtime(threads)));
+        detached(py, || builder.build(rows).map(|index| Self(Kind::Dense(index))))
+    }
+
+    #[staticmethod]
+    fn sparse(py: Python<'_>, rows: Sparse<'_>, metric: &str) -> PyResult<Self> {
+        let (rows, metric) = (rows.rows()?, metric::metric(metric, Vec::new())?);
+        detached(py, || SparseIndex::new(rows, &metric).map(|index| Self(Kind::Sparse(index))))
+    }
+
+    #[staticmethod]
+    fn precomputed(first_row: Option<usize>) -> Self {
+        Self(Kind::Precomputed(first_row))
+    }
+
+    /// Copies a dense index's rows, from `first_row` on, into `out`.
+    fn copy_rows(&self, first_row: usize, mut out: PyReadwriteArray2<'_, f64>) -> PyResult<()> {
+        let Kind::Dense(index) = &self.0 else { return Err(PyValueError::new_err("the rows are not dense")) };
+        for (out, row) in out.as_slice_mut()?.chunks_exact_mut(index.columns()).zip(first_row..) {
+            out.copy_from_slice(&index.row(row).ok_or_else(|| PyValueError::new_err("no such row"))?);
+        }
+        Ok(())
+    }
+
+    /// Each query's number of neighbours, then all their rows and distances.
+    fn neighbours<'py>(
+        &self,
+        py: Python<'py>,
+        queries: Option<Table<'py>>,
+        reach: Reach<'py>,
+        threads: usize,
+        in_row_order: bool,
+    ) -> PyResult<Found<'py>> {
+        let search = self.search(py, queries.as_ref(), &reach, threads)?;
+        let search = if in_row_order { search.in_row_order() } else { search };
+        let found = detached(py, || search.neighbours())?;
+        let counts = PyArray1::from_iter(py, (0..found.query_count()).map(|query| found.range(query).len()));
+        let (rows, distances) = found.into_parts();
+        Ok((counts, rows.into_pyarray(py), distances.into_pyarray(py)))
+    }
+
+    fn summarise<'py>(
+        &self,
+        py: Python<'py>,
+        queries: Option<Table<'py>>,
+        reach: Reach<'py>,
+        threads: usize,
+        asked: Asked<'py>,
+        by_distance: bool,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let search = self.search(py, queries.as_ref(), &reach, threads)?.in_row_order();
+        let weights = if by_distance { Weights::Distance } else { Weights::Uniform };
+        asked.answer(py, &Weighted::Search(search, weights))
+    }
+}
+
+impl Searcher {
+    /// With no queries, each training row is left out in turn.
+    fn search<'a>(&'a self, py: Python<'_>, queries: Option<&'a Table<'_>>, reach: &'a Reach<'_>, threads: usize) -> PyResult<Search<'a>> {
+        let wanted = match reach {
+            Reach::Count(k) => Wanted::Nearest(*k),
+            Reach::Radii(radii) => match radii.as_slice()? {
+                &[radius] => Wanted::Within(radius),
+                radii => Wanted::WithinEach(radii),
+            },
+        };
+        let search = match (&self.0, queries.map(Table::queries).transpose()?) {
+            (Kind::Dense(index), Some(queries)) => index.search(queries, wanted),
+            (Kind::Dense(index), None) => index.leave_one_out(wanted),
+            (Kind::Sparse(index), Some(queries)) => index.search(queries, wanted),
+            (Kind::Sparse(index), None) => index.leave_one_out(wanted),
+            (Kind::Precomputed(None), Some(distances)) => Search::precomputed(distances, wanted),
+            (&Kind::Precomputed(Some(first_row)), Some(distances)) => {
+                Search::precomputed_leave_one_out(distances, wanted, first_row)
+            }
+            (Kind::Precomputed(_), None) => return Err(PyValueError::new_err("distances are needed")),
+        };
+        Ok(search.map_err(|error| to_python(py, error))?.runtime(runtime(threads)))
+    }
+}

@@ -1,0 +1,264 @@
+//! Search among sparse rows, without making them dense.
+//!
+//! A key is the two rows' own *sizes*, less what their shared columns take back. Lists of the rows
+//! that use each column give that overlap for every row at once, and rows with no overlap come in
+//! order of size. That is only a bound, since it rounds differently; the reference, which is the
+//! dense one on the columns that either row uses, decides among the rows that it leaves.
+
+mod rows;
+mod searcher;
+
+use std::fmt;
+use std::ops::Range;
+
+use foldhash::HashMap;
+
+pub use self::rows::SparseRows;
+use self::searcher::Searcher;
+use super::batch::{Emit, Found, Search, Source};
+use super::goal::{Goal, Wanted};
+use super::index::check_size;
+use super::metric::{Fold, Formula, LARGEST_VALUE, Metric};
+use super::queries::Queries;
+use crate::error::{Error, Input, Result};
+use crate::rows::Cell;
+use crate::runtime::{Crew, Runtime, memory};
+
+/// Sparse training rows, ready for exact searches. The answers equal those of a dense
+/// [`Index`](crate::Index) on the same rows.
+///
+/// ```
+/// use vicini::{Metric, SparseIndex, SparseRows};
+///
+/// // Two rows of a million columns.
+/// let rows = SparseRows::new(&[0, 1, 3], &[7, 7, 999_999], &[1.0, 4.0, 4.0], 1_000_000)?;
+/// let index = SparseIndex::new(rows, &Metric::Euclidean)?;
+/// assert_eq!(index.leave_one_out(1)?.neighbours()?.distances(0), [5.0]);
+/// # Ok::<(), vicini::Error>(())
+/// ```
+pub struct SparseIndex {
+    measure: Measure,
+    starts: Vec<u64>,
+    cell_columns: Vec<u32>,
+    values: Vec<f64>,
+    columns: usize,
+    largest: f64,
+    /// The most cells in one row.
+    longest_row: usize,
+    /// Whether every value is a whole number, which can make the bound exact.
+    whole: bool,
+    /// The rows by size and then by number. A position here is a *slot*.
+    rows: Vec<u32>,
+    /// For each slot.
+    sizes: Vec<f64>,
+    /// For each column in use, its range of `users` and `terms`.
+    lists: HashMap<u32, Range<usize>>,
+    users: Vec<u32>,
+    terms: Vec<f64>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Measure {
+    /// `unit` is the formula's scale for every column.
+    Euclidean {
+        unit: f64,
+    },
+    Manhattan,
+    Cosine,
+}
+
+impl Measure {
+    fn fold(self) -> Fold {
+        if let Self::Euclidean { .. } = self { Fold::EUCLIDEAN } else { Fold::Magnitudes }
+    }
+
+    /// Turns a row's values into the terms that overlaps are made of, and returns its size.
+    fn prepare(self, cells: &mut [(u32, f64)]) -> f64 {
+        let mut scale = |by: &dyn Fn(f64) -> f64| {
+            cells.iter_mut().for_each(|(_, value)| *value = by(*value));
+            cells.iter().map(|&(_, value)| value).fold(
+                (0.0, 0.0, 0.0),
+                |(squares, sum, peak), value| {
+                    (squares + value * value, sum + value.abs(), value.abs().max(peak))
+                },
+            )
+        };
+        match self {
+            Self::Euclidean { unit } => scale(&|value| value * unit).0,
+            Self::Manhattan => scale(&|value| value).1,
+            Self::Cosine => {
+                let peak = scale(&|value| value).2;
+                let length = scale(&|value| value / peak).0.sqrt();
+                scale(&|value| value / length);
+                0.5
+            }
+        }
+    }
+}
+
+impl SparseIndex {
+    /// Copies `rows` into an index. The metric must be Euclidean, Manhattan or cosine.
+    pub fn new(rows: SparseRows<'_>, metric: &Metric) -> Result<Self> {
+        check_size(rows.len(), rows.columns(), usize::MAX)?;
+        let largest = rows.check(Input::Rows, Cell::finite(LARGEST_VALUE))?;
+        let measure = match metric {
+            Metric::Euclidean => Measure::Euclidean {
+                unit: Formula::new(Fold::EUCLIDEAN, vec![1.0], largest)?.scales()[0],
+            },
+            Metric::Manhattan => Measure::Manhattan,
+            Metric::Cosine => Measure::Cosine,
+            other => {
+                let expected = "Euclidean, Manhattan or Cosine";
+                return Err(Error::parameter(
+                    "the metric for sparse rows",
+                    expected,
+                    format!("{other:?}"),
+                ));
+            }
+        };
+
+        let mut cells = Vec::new();
+        let prepare = |row: usize, cells: &mut Vec<_>| {
+            cells.clear();
+            Queries::Sparse(rows).gather_sparse(row, cells);
+            measure.prepare(cells)
+        };
+        let mut lists = HashMap::<u32, Range<usize>>::default();
+        let mut by_size = Vec::with_capacity(rows.len());
+        for row in 0..rows.len() {
+            by_size.push((prepare(row, &mut cells), row as u32));
+            cells.iter().for_each(|(column, _)| lists.entry(*column).or_default().end += 1);
+        }
+        by_size.sort_unstable_by_key(|&(size, row)| (size.to_bits(), row));
+        let mut total = 0;
+        for list in lists.values_mut() {
+            total += std::mem::replace(list, total..total).end;
+        }
+        let (mut users, mut terms) = (memory::zeroed(total)?, memory::zeroed(total)?);
+        for (&(_, row), slot) in by_size.iter().zip(0..) {
+            prepare(row as usize, &mut cells);
+            for &(column, term) in &cells {
+                let list = lists.entry(column).or_default();
+                (users[list.end], terms[list.end]) = (slot, term);
+                list.end += 1;
+            }
+        }
+
+        let (mut starts, mut cell_columns, mut values) = (vec![0], Vec::new(), Vec::new());
+        cell_columns.reserve_exact(rows.stored());
+        values.reserve_exact(rows.stored());
+        for row in 0..rows.len() {
+            cell_columns.extend(rows.cells(row).map(|(column, _)| column));
+            values.extend(rows.cells(row).map(|(_, value)| value));
+            starts.push(values.len() as u64);
+        }
+        let (sizes, slot_rows) = by_size.into_iter().unzip();
+        Ok(Self {
+            whole: values.iter().all(|&value| searcher::is_small_whole(value)),
+            longest_row: (0..rows.len()).map(|row| rows.cells(row).len()).max().unwrap_or(0),
+            rows: slot_rows,
+            columns: rows.columns(),
+            measure,
+            starts,
+            cell_columns,
+            values,
+            largest,
+            sizes,
+            lists,
+            users,
+            terms,
+        })
+    }
+
+    /// The training rows.
+    pub fn rows(&self) -> SparseRows<'_> {
+        SparseRows::trusted(&self.starts, &self.cell_columns, &self.values, self.columns)
+    }
+
+    /// Prepares a search for each query's neighbours.
+    pub fn search<'a>(
+        &'a self,
+        queries: impl Into<Queries<'a>>,
+        wanted: impl Into<Wanted<'a>>,
+    ) -> Result<Search<'a>> {
+        self.prepare(queries.into(), wanted.into(), None)
+    }
+
+    /// Prepares a search for each training row's neighbours among the other rows.
+    pub fn leave_one_out<'a>(&'a self, wanted: impl Into<Wanted<'a>>) -> Result<Search<'a>> {
+        self.prepare(self.rows().into(), wanted.into(), Some(0))
+    }
+
+    fn prepare<'a>(
+        &'a self,
+        queries: Queries<'a>,
+        wanted: Wanted<'a>,
+        own_row: Option<usize>,
+    ) -> Result<Search<'a>> {
+        queries.check_columns(self.columns)?;
+        Search::new(
+            Box::new(SparseSource { index: self, queries }),
+            wanted,
+            own_row,
+            &Runtime::default(),
+        )
+    }
+
+    /// A formula for pairs of rows that use at most `columns` columns between them.
+    fn formula(&self, columns: usize) -> Result<Formula> {
+        Formula::new(self.measure.fold(), vec![1.0; columns.max(1)], self.largest)
+    }
+}
+
+impl fmt::Debug for SparseIndex {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "SparseIndex of {} x {}", self.rows.len(), self.columns)
+    }
+}
+
+struct SparseSource<'a> {
+    index: &'a SparseIndex,
+    queries: Queries<'a>,
+}
+
+impl Source for SparseSource<'_> {
+    fn row_count(&self) -> usize {
+        self.index.rows.len()
+    }
+
+    fn query_count(&self) -> usize {
+        self.queries.len()
+    }
+
+    fn nanos(&self, k: usize) -> f64 {
+        let cells = self.index.terms.len() as f64;
+        let per_row = cells / self.row_count() as f64;
+        per_row * (5.0 * cells / self.index.lists.len().max(1) as f64 + 10.0 * k as f64) + 500.0
+    }
+
+    fn check(&self, crew: &Crew) -> Result<()> {
+        self.queries.check(Cell::finite(self.index.formula(1)?.largest_query()), crew)
+    }
+
+    fn search(
+        &self,
+        slab: Range<usize>,
+        goal: &Goal<'_>,
+        crew: &Crew,
+        emit: Emit<'_>,
+    ) -> Result<()> {
+        let formula = self.index.formula(1)?;
+        let limits = goal.limits(|key| formula.distance(key));
+        let mut searcher = Searcher::new(self.index, goal)?;
+        let (mut cells, mut best, mut found) = (Vec::new(), Vec::new(), Found::default());
+        for query in slab {
+            crew.check()?;
+            cells.clear();
+            self.queries.gather_sparse(query, &mut cells);
+            searcher.search(&cells, limits(query), &mut best)?;
+            found.push(query, &best, |key| formula.distance(key));
+            emit(&mut found);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,27 @@
+"""A drop-in for scikit-learn's neighbour estimators: change the import, and nothing else.
+
+Answers are those of a full scan in float64, with neighbours ordered by distance and then by
+training row. These classes validate and convert; the search and the predictions run in Rust.
+"""
+
+from ._classification import KNeighborsClassifier, RadiusNeighborsClassifier
+from ._graph import (
+    KNeighborsTransformer,
+    NearestNeighbors,
+    RadiusNeighborsTransformer,
+    kneighbors_graph,
+    radius_neighbors_graph,
+)
+from ._regression import KNeighborsRegressor, RadiusNeighborsRegressor
+
+__all__ = [
+    "KNeighborsClassifier",
+    "KNeighborsRegressor",
+    "KNeighborsTransformer",
+    "NearestNeighbors",
+    "RadiusNeighborsClassifier",
+    "RadiusNeighborsRegressor",
+    "RadiusNeighborsTransformer",
+    "kneighbors_graph",
+    "radius_neighbors_graph",
+]

@@ -1,0 +1,118 @@
+"""Translates scikit-learn's ways of naming a metric into the engine's."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.metrics import DistanceMetric
+
+from .._arrays import Array
+
+ALIASES = {
+    "l2": "euclidean",
+    "l1": "manhattan",
+    "cityblock": "manhattan",
+    "infinity": "chebyshev",
+    "p": "minkowski",
+    "russelrao": "russellrao",
+}
+MINKOWSKI_NAMES = {1: "manhattan", 2: "euclidean", np.inf: "chebyshev"}
+
+
+class Metric(NamedTuple):
+    name: str
+    # Minkowski's p, or the Mahalanobis matrix row by row.
+    parameters: list[float]
+    # What each column's differences are multiplied by.
+    scales: list[float] | None = None
+
+
+def effective(metric: Any, p: Any, params: dict[str, Any] | None) -> tuple[Any, dict[str, Any]]:
+    """`effective_metric_` and `effective_metric_params_`, as scikit-learn reports them."""
+    params = dict(params or {})
+    if metric != "minkowski":
+        return metric, params
+    p, w = params.pop("p", p), params.pop("w", None)
+    if w is None and p in MINKOWSKI_NAMES:
+        return MINKOWSKI_NAMES[p], params
+    return metric, {**params, "p": p, "w": w}
+
+
+def resolve(metric: Any, params: dict[str, Any], columns: int) -> Metric | Callable[..., float]:
+    """Takes the effective metric. Arrays among its parameters are copied."""
+    if isinstance(metric, DistanceMetric):
+        metric, params = _unpack(metric)
+    params = dict(params)
+    if metric == "pyfunc":
+        metric = _required(params, "func", metric)
+    if callable(metric):
+        return partial(metric, **params) if params else metric  # type: ignore[no-any-return]
+
+    name = ALIASES.get(metric, metric)
+    p = params.pop("p", 2)
+    resolved = Metric(name, [])
+    if name == "minkowski":
+        resolved = _minkowski(p, params.pop("w", None), columns)
+    elif name == "seuclidean":
+        variances = _per_column(_required(params, "V", name), "V", columns)
+        if not np.all(variances > 0):
+            raise ValueError("V must hold a variance above 0 for each column.")
+        resolved = Metric("euclidean", [], (1 / np.sqrt(variances)).tolist())
+    elif name == "mahalanobis":
+        if params.get("VI") is None and params.get("V") is not None:
+            params["VI"] = np.linalg.inv(params["V"])
+        params.pop("V", None)
+        resolved = Metric(name, np.ravel(_required(params, "VI", name)).astype(float).tolist())
+    elif name == "nan_euclidean":
+        params.pop("copy", None)
+        if not np.isnan(params.pop("missing_values", np.nan)):
+            raise ValueError("Missing cells must be NaN; replace the other mark before fitting.")
+    elif name in ("hamming", "sqeuclidean") and params.get("w") is not None:
+        weights = _per_column(params.pop("w"), "w", columns)
+        resolved = Metric(name, [], (weights if name == "hamming" else np.sqrt(weights)).tolist())
+    if unknown := sorted(key for key, value in params.items() if value is not None):
+        raise TypeError(f"The {name} metric takes no parameter {unknown[0]!r}.")
+    return resolved
+
+
+def _minkowski(p: float | None, w: Any, columns: int) -> Metric:
+    if p is None or not p > 0:
+        raise ValueError(f"p must be greater than 0 for the minkowski metric, got {p}.")
+    if w is None:
+        return Metric("minkowski", [float(p)])
+    weights = _per_column(w, "w", columns)
+    scales = np.where(weights > 0, weights ** (1 / p), 0)
+    return Metric("minkowski", [float(p)], scales.tolist())
+
+
+def _required(params: dict[str, Any], key: str, metric: str) -> Any:
+    if params.get(key) is None:
+        error = TypeError if metric == "seuclidean" else ValueError
+        raise error(f"The {key!r} parameter is required for the {metric} metric, in metric_params.")
+    return params.pop(key)
+
+
+def _per_column(values: Any, name: str, columns: int) -> Array:
+    array: Array = np.asarray(values, dtype=float)
+    if array.shape != (columns,):
+        raise ValueError(f"{name} must have one value for each of the {columns} columns.")
+    if not np.all((array >= 0) & np.isfinite(array)):
+        raise ValueError(f"{name} cannot contain negative or non-finite values.")
+    return array
+
+
+def _unpack(metric: Any) -> tuple[str, dict[str, Any]]:
+    """The name and parameters behind a `DistanceMetric` object."""
+    name = type(metric).__name__.partition("Distance")[0].lower()
+    p, vector, matrix, *function = metric.__getstate__()
+    if name == "pyfunc":
+        return name, {"func": function[0], **function[1]}
+    by_name: dict[str, dict[str, Any]] = {
+        "minkowski": {"p": p, "w": vector if vector.size else None},
+        "seuclidean": {"V": vector},
+        "mahalanobis": {"VI": matrix},
+    }
+    return name, by_name.get(name, {})
