@@ -11,11 +11,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import sklearn.neighbors
-from scipy import sparse
-from scipy.spatial.distance import cdist
-
 import vicini.neighbors
 from jobs import Array, latent
+from scipy import sparse
+from scipy.spatial.distance import cdist
 from timing import Report, best_times
 
 
@@ -31,7 +30,7 @@ class Call:
     brute: bool = False
 
     def run(self, module: Any, **extra: Any) -> Any:
-        targets = np.arange(self.rows.shape[0]) % 7
+        targets = np.arange(self.rows.shape[0]) % 7.0
         model = getattr(module, self.estimator)(n_jobs=-1, **self.options, **extra)
         return getattr(model.fit(self.rows, targets), self.method)(self.queries)
 
@@ -44,16 +43,33 @@ def split(values: Any, queries: int) -> tuple[Any, Any]:
     return values[:-queries], values[-queries:]
 
 
-def metric_calls(rng: np.random.Generator, columns: int, count: int, queries: int) -> Iterator[Call]:
+def metric_calls(
+    rng: np.random.Generator, columns: int, count: int, queries: int
+) -> Iterator[Call]:
     values = latent(rng, count + queries, columns) + 1.5
     data = split(values, queries)
-    for name in ("euclidean", "sqeuclidean", "manhattan", "chebyshev", "cosine", "correlation", "canberra"):
+    for name in (
+        "euclidean",
+        "sqeuclidean",
+        "manhattan",
+        "chebyshev",
+        "cosine",
+        "correlation",
+        "canberra",
+    ):
         yield Call(name, *data, {"metric": name})
     yield Call("braycurtis", *data, {"metric": "braycurtis"}, brute=True)
     for p in (0.5, 1.3, 3, 20):
         yield Call(f"minkowski p={p}", data[0], data[1][: queries // 4], {"p": p})
-    yield Call("weighted minkowski", data[0], data[1][: queries // 4], {"metric_params": {"w": rng.random(columns)}})
-    yield Call("seuclidean", *data, {"metric": "seuclidean", "metric_params": {"V": values.var(axis=0)}})
+    yield Call(
+        "weighted minkowski",
+        data[0],
+        data[1][: queries // 4],
+        {"metric_params": {"w": rng.random(columns)}},
+    )
+    yield Call(
+        "seuclidean", *data, {"metric": "seuclidean", "metric_params": {"V": values.var(axis=0)}}
+    )
     inverse = {"VI": np.linalg.inv(np.cov(values.T))}
     few = data[1][: max(10, queries * 3 // columns**2)]
     yield Call("mahalanobis", data[0], few, {"metric": "mahalanobis", "metric_params": inverse})
@@ -65,13 +81,19 @@ def metric_calls(rng: np.random.Generator, columns: int, count: int, queries: in
     booleans[:, 0] = True
     for name in ("jaccard", "dice", "rogerstanimoto", "russellrao", "sokalsneath", "yule"):
         few = booleans[-queries // 4 :]
-        yield Call(name, booleans[:count], few, {"metric": name}, brute=name in ("dice", "russellrao"))
+        yield Call(
+            name, booleans[:count], few, {"metric": name}, brute=name in ("dice", "russellrao")
+        )
 
 
 def other_calls(rng: np.random.Generator) -> Iterator[Call]:
-    yield Call("haversine", *split(rng.uniform(-1.5, 1.5, (110_000, 2)), 10_000), {"metric": "haversine"})
+    yield Call(
+        "haversine", *split(rng.uniform(-1.5, 1.5, (110_000, 2)), 10_000), {"metric": "haversine"}
+    )
     small = rng.random((1100, 8))
-    yield Call("callable", *split(small, 100), {"metric": lambda a, b: abs(a - b).sum()}, brute=True)
+    yield Call(
+        "callable", *split(small, 100), {"metric": lambda a, b: abs(a - b).sum()}, brute=True
+    )
     points = rng.random((5000, 8))
     distances = cdist(points, points[:4000])
     yield Call("precomputed", *split(distances, 1000), {"metric": "precomputed"})
@@ -111,14 +133,18 @@ def agreement(ours: Any, theirs: Any) -> float:
     if sparse.issparse(ours):
         return float(1 - (ours != theirs).nnz / ours.nnz)
     if isinstance(ours, tuple):
-        ours, theirs = (np.concatenate([np.sort(each) for each in found[0]]) for found in (ours, theirs))
+        ours, theirs = (
+            np.concatenate([np.sort(each) for each in found[0]]) for found in (ours, theirs)
+        )
     return float(np.isclose(ours, theirs, rtol=1e-6, atol=1e-7, equal_nan=True).mean())
 
 
 def run(seed: int, only: list[str]) -> None:
     warnings.simplefilter("ignore")
     rng = np.random.default_rng(seed)
-    report = Report("The drop-in", ["Call", "Size", "scikit-learn ms", "vicini ms", "Ratio", "Agrees"])
+    report = Report(
+        "The drop-in", ["Call", "Size", "scikit-learn ms", "vicini ms", "Ratio", "Agrees"]
+    )
     sizes = ((3, 50_000, 2000), (32, 20_000, 1000), (256, 5000, 400))
     for calls in (*(metric_calls(rng, *size) for size in sizes), other_calls(rng)):
         for call in calls:
@@ -133,10 +159,20 @@ def run(seed: int, only: list[str]) -> None:
             report.race([call.name, call.size()], theirs, ours, f"{agreement(found, expected):.1%}")
 
     rows = rng.random((100_000, 3))
-    models = [module.KNeighborsRegressor().fit(rows, rows[:, 0]) for module in (sklearn.neighbors, vicini.neighbors)]
-    repeated = {str(model.__module__): partial(one_at_a_time, model, rows[:500]) for model in models}
+    models = [
+        module.KNeighborsRegressor().fit(rows, rows[:, 0])
+        for module in (sklearn.neighbors, vicini.neighbors)
+    ]
+    repeated = {
+        str(model.__module__): partial(one_at_a_time, model, rows[:500]) for model in models
+    }
     (theirs, expected), (ours, found) = best_times(repeated).values()
-    report.race(["one row, predict alone", "100000x3"], theirs / 500, ours / 500, f"{agreement(found, expected):.1%}")
+    report.race(
+        ["one row, predict alone", "100000x3"],
+        theirs / 500,
+        ours / 500,
+        f"{agreement(found, expected):.1%}",
+    )
     report.close()
 
 

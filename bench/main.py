@@ -8,12 +8,11 @@ import subprocess
 from importlib import import_module
 from pathlib import Path
 
-import threadpoolctl
-
 import drop_in
 import memory
 import peers
 import race
+import threadpoolctl
 from jobs import SHAPES, real_jobs
 
 SUITES = ["shapes", "real", "rust", "drop-in", "memory"]
@@ -22,7 +21,12 @@ SUITES = ["shapes", "real", "rust", "drop-in", "memory"]
 def main() -> None:
     parser = argparse.ArgumentParser("bench/run", description=__doc__)
     parser.add_argument("suites", nargs="*", help=f"any of {', '.join(SUITES)}; by default all")
-    parser.add_argument("--data", type=Path, default=os.environ.get("VICINI_DATA"), help="the folder of public data sets, for the suites that need it")
+    parser.add_argument(
+        "--data",
+        type=Path,
+        default=os.environ.get("VICINI_DATA"),
+        help="the folder of public data sets, for the suites that need it",
+    )
     parser.add_argument("--only", nargs="+", default=[], help="run only the jobs with these names")
     parser.add_argument("--seed", type=int, default=0, help="for the generated data")
     options = parser.parse_args()
@@ -41,12 +45,16 @@ def main() -> None:
         jobs = (shape.job(name, options.seed) for name, shape in SHAPES.items() if chosen(name))
         race.run("Generated shapes", jobs)
     if "real" in suites and options.data:
-        race.run("Real arrays", (job for job in real_jobs(options.data / "arrays") if chosen(job.name)))
+        race.run(
+            "Real arrays", (job for job in real_jobs(options.data / "arrays") if chosen(job.name))
+        )
     elif "real" in suites:
         print("\nThe real arrays are left out: --data names their folder.")
     if "rust" in suites:
         manifest = Path(__file__).parent / "rust/Cargo.toml"
-        subprocess.run(["cargo", "run", "--release", "--quiet", "--manifest-path", manifest], check=True)
+        subprocess.run(
+            ["cargo", "run", "--release", "--quiet", "--manifest-path", manifest], check=True
+        )
     if "drop-in" in suites:
         drop_in.run(options.seed, options.only)
     if "memory" in suites:

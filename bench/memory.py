@@ -10,9 +10,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy import sparse
-
 from jobs import SHAPES, Shape, latent, normal, uniform
+from scipy import sparse
 from timing import Report
 from vicini.neighbors import KNeighborsRegressor
 
@@ -43,7 +42,9 @@ def measure(name: str, seed: int) -> tuple[float, float]:
     """The size of the training rows, and the peak."""
     if name == "sparse":
         rng = np.random.default_rng(seed)
-        rows = sparse.random_array((100_000, 100_000), density=0.0005, format="csr", random_state=rng)
+        rows = sparse.random_array(
+            (100_000, 100_000), density=0.0005, format="csr", random_state=rng
+        )
         return rows.data.nbytes + rows.indices.nbytes, peak(KNeighborsRegressor(), rows, rows)
     job = (SHAPES | LARGE).get(name, SHAPES["d128"]).job(name, seed)
     if name in METRICS:

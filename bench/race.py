@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from functools import partial
 
 import numpy as np
-
 import peers
 from jobs import Array, Job
 from timing import Report, best_times, once
@@ -46,7 +45,9 @@ def contenders(job: Job) -> list[str]:
             if seconds > 0.3 or count == len(job.queries):
                 break
             count *= 4
-    return [name for name, estimate in estimates.items() if estimate < 2.5 * min(estimates.values())]
+    return [
+        name for name, estimate in estimates.items() if estimate < 2.5 * min(estimates.values())
+    ]
 
 
 def fit_and_predict(fit: peers.Fit, job: Job) -> Array:
@@ -58,10 +59,14 @@ def run(title: str, jobs: Iterable[Job]) -> None:
     report = Report(title, headings)
     for job in jobs:
         fits = {name: peers.PEERS[name] for name in contenders(job)} | {"vicini": peers.vicini}
-        results = best_times({name: partial(fit_and_predict, fit, job) for name, fit in fits.items()})
+        results = best_times(
+            {name: partial(fit_and_predict, fit, job) for name, fit in fits.items()}
+        )
         seconds, predictions = results.pop("vicini")
         check(job, predictions)
         fastest = min(results, key=lambda name: results[name][0])
         agreement = np.isclose(results[fastest][1], predictions, rtol=1e-5).mean()
-        report.race([job.name, job.describe(), fastest], results[fastest][0], seconds, f"{agreement:.1%}")
+        report.race(
+            [job.name, job.describe(), fastest], results[fastest][0], seconds, f"{agreement:.1%}"
+        )
     report.close()

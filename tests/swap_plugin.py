@@ -2,7 +2,6 @@
 
 import pytest
 import sklearn.neighbors
-
 import vicini.neighbors
 
 EXCEPTIONS = {

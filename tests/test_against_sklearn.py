@@ -3,14 +3,13 @@
 import numpy as np
 import pytest
 import sklearn.neighbors as theirs
+import vicini.neighbors as ours
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 from sklearn.metrics import DistanceMetric
-
-import vicini.neighbors as ours
 
 pytestmark = pytest.mark.filterwarnings("ignore:(Mind that|One or more|Outlier label)")
 
@@ -23,7 +22,7 @@ def positive_definite(rng, columns):
 METRICS = {
     **{
         name: lambda rng, columns, name=name: {"metric": name}
-        for name in "euclidean manhattan chebyshev sqeuclidean cosine correlation canberra".split()
+        for name in ["euclidean", "manhattan", "chebyshev", "sqeuclidean", "cosine", "correlation", "canberra"]
     },
     "haversine": lambda rng, columns: {"metric": "haversine"},
     "braycurtis": lambda rng, columns: {"metric": "braycurtis"},
@@ -134,7 +133,7 @@ def test_neighbours_and_predictions(metric, data, k, weights, outputs):
 
 
 @pytest.mark.parametrize(
-    "metric", "hamming jaccard dice rogerstanimoto russellrao sokalsneath yule".split()
+    "metric", ["hamming", "jaccard", "dice", "rogerstanimoto", "russellrao", "sokalsneath", "yule"]
 )
 def test_boolean_distances_equal_scipys(metric):
     X, Q = np.split(np.random.default_rng(0).random((160, 21)) < 0.4, [150])

@@ -14,14 +14,13 @@ import joblib
 import numpy as np
 import pytest
 import sklearn.neighbors as theirs
+import vicini.neighbors as ours
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse import csr_array
 from sklearn.ensemble import BaggingRegressor
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-
-import vicini.neighbors as ours
 
 rng = np.random.default_rng(0)
 X, Q = np.split(rng.random((24_000, 6)), [20_000])

@@ -8,7 +8,6 @@ from numpy.testing import assert_array_equal
 from scipy import sparse
 from sklearn import neighbors
 from sklearn.exceptions import DataConversionWarning
-
 from vicini.neighbors import (
     KNeighborsClassifier,
     KNeighborsRegressor,

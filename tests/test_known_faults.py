@@ -5,7 +5,6 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
-
 from vicini.neighbors import KNeighborsClassifier as C
 from vicini.neighbors import KNeighborsRegressor as R
 from vicini.neighbors import NearestNeighbors, RadiusNeighborsRegressor

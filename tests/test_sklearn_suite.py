@@ -9,9 +9,8 @@ from pathlib import Path
 
 import pytest
 import sklearn.neighbors
-from sklearn.utils.estimator_checks import check_dataframe_column_names_consistency, check_estimator
-
 import vicini.neighbors
+from sklearn.utils.estimator_checks import check_dataframe_column_names_consistency, check_estimator
 
 CLASSES = [name for name in vicini.neighbors.__all__ if name[0].isupper()]
 

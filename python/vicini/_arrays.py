@@ -24,9 +24,10 @@ def dense(X: Array) -> Array:
 
 
 def csr_parts(X: Matrix) -> tuple[Array, Array, Array, int]:
+    indices = np.require(X.indices, requirements="CA")
     return (
         X.indptr.astype(np.uint64),
-        X.indices.astype(np.uint32),
+        indices.view(np.uint32) if indices.dtype == np.int32 else indices.astype(np.uint32),
         np.require(X.data, np.float64, "CA"),
         X.shape[1],
     )

@@ -1,6 +1,8 @@
 //! NumPy arrays, borrowed as the library's rows.
 
-use numpy::{Element, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
+use numpy::{
+    Element, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods,
+};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use vicini::{Queries, Rows, SparseRows};
@@ -27,11 +29,14 @@ impl<'py> FromPyObject<'_, 'py> for Dense<'py> {
 
 impl Dense<'_> {
     pub fn rows(&self) -> PyResult<Rows<'_>> {
-        fn rows<'a, T: Element + vicini::Element>(array: &'a PyReadonlyArray2<'_, T>) -> PyResult<Rows<'a>> {
+        fn rows<'a, T: Element + vicini::Element>(
+            array: &'a PyReadonlyArray2<'_, T>,
+        ) -> PyResult<Rows<'a>> {
             if !array.is_c_contiguous() {
                 return Err(PyValueError::new_err("the array must be in C order"));
             }
-            Rows::new(array.as_slice()?, array.shape()[1]).map_err(|error| to_python(array.py(), error))
+            Rows::new(array.as_slice()?, array.shape()[1])
+                .map_err(|error| to_python(array.py(), error))
         }
         match self {
             Self::F64(array) => rows(array),
@@ -42,7 +47,12 @@ impl Dense<'_> {
 
 /// A CSR matrix, as (starts, columns of the cells, values, column count).
 #[derive(FromPyObject)]
-pub struct Sparse<'py>(PyReadonlyArray1<'py, u64>, PyReadonlyArray1<'py, u32>, PyReadonlyArray1<'py, f64>, usize);
+pub struct Sparse<'py>(
+    PyReadonlyArray1<'py, u64>,
+    PyReadonlyArray1<'py, u32>,
+    PyReadonlyArray1<'py, f64>,
+    usize,
+);
 
 impl Sparse<'_> {
     pub fn rows(&self) -> PyResult<SparseRows<'_>> {

@@ -7,11 +7,15 @@ use vicini::{Error, Input, Runtime};
 /// `threads` of 0 means the default.
 pub fn runtime(threads: usize) -> Runtime {
     // The handler's exception waits on this thread until `to_python` takes it.
-    let signalled = || Python::attach(|py| py.check_signals().map_err(|error| error.restore(py)).is_err());
+    let signalled =
+        || Python::attach(|py| py.check_signals().map_err(|error| error.restore(py)).is_err());
     Runtime::default().threads(threads).interrupt(signalled)
 }
 
-pub fn detached<T: Send>(py: Python<'_>, work: impl FnOnce() -> vicini::Result<T> + Send) -> PyResult<T> {
+pub fn detached<T: Send>(
+    py: Python<'_>,
+    work: impl FnOnce() -> vicini::Result<T> + Send,
+) -> PyResult<T> {
     py.detach(work).map_err(|error| to_python(py, error))
 }
 

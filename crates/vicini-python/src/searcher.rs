@@ -27,7 +27,8 @@ enum Reach<'py> {
     Radii(PyReadonlyArray1<'py, f64>),
 }
 
-type Found<'py> = (Bound<'py, PyArray1<usize>>, Bound<'py, PyArray1<usize>>, Bound<'py, PyArray1<f64>>);
+type Found<'py> =
+    (Bound<'py, PyArray1<usize>>, Bound<'py, PyArray1<usize>>, Bound<'py, PyArray1<f64>>);
 
 #[pymethods]
 impl Searcher {
@@ -53,9 +54,11 @@ impl Searcher {
     }
 
     #[staticmethod]
-    fn sparse(py: Python<'_>, rows: Sparse<'_>, metric: &str) -> PyResult<Self> {
+    fn sparse(py: Python<'_>, rows: Sparse<'_>, metric: &str, threads: usize) -> PyResult<Self> {
         let (rows, metric) = (rows.rows()?, metric::metric(metric, Vec::new())?);
-        detached(py, || SparseIndex::new(rows, &metric).map(|index| Self(Kind::Sparse(index))))
+        detached(py, || {
+            SparseIndex::new(rows, &metric, runtime(threads)).map(|index| Self(Kind::Sparse(index)))
+        })
     }
 
     #[staticmethod]
@@ -65,9 +68,13 @@ impl Searcher {
 
     /// Copies a dense index's rows, from `first_row` on, into `out`.
     fn copy_rows(&self, first_row: usize, mut out: PyReadwriteArray2<'_, f64>) -> PyResult<()> {
-        let Kind::Dense(index) = &self.0 else { return Err(PyValueError::new_err("the rows are not dense")) };
+        let Kind::Dense(index) = &self.0 else {
+            return Err(PyValueError::new_err("the rows are not dense"));
+        };
         for (out, row) in out.as_slice_mut()?.chunks_exact_mut(index.columns()).zip(first_row..) {
-            out.copy_from_slice(&index.row(row).ok_or_else(|| PyValueError::new_err("no such row"))?);
+            out.copy_from_slice(
+                &index.row(row).ok_or_else(|| PyValueError::new_err("no such row"))?,
+            );
         }
         Ok(())
     }
@@ -84,7 +91,8 @@ impl Searcher {
         let search = self.search(py, queries.as_ref(), &reach, threads)?;
         let search = if in_row_order { search.in_row_order() } else { search };
         let found = detached(py, || search.neighbours())?;
-        let counts = PyArray1::from_iter(py, (0..found.query_count()).map(|query| found.range(query).len()));
+        let counts =
+            PyArray1::from_iter(py, (0..found.query_count()).map(|query| found.range(query).len()));
         let (rows, distances) = found.into_parts();
         Ok((counts, rows.into_pyarray(py), distances.into_pyarray(py)))
     }
@@ -106,7 +114,13 @@ impl Searcher {
 
 impl Searcher {
     /// With no queries, each training row is left out in turn.
-    fn search<'a>(&'a self, py: Python<'_>, queries: Option<&'a Table<'_>>, reach: &'a Reach<'_>, threads: usize) -> PyResult<Search<'a>> {
+    fn search<'a>(
+        &'a self,
+        py: Python<'_>,
+        queries: Option<&'a Table<'_>>,
+        reach: &'a Reach<'_>,
+        threads: usize,
+    ) -> PyResult<Search<'a>> {
         let wanted = match reach {
             Reach::Count(k) => Wanted::Nearest(*k),
             Reach::Radii(radii) => match radii.as_slice()? {
@@ -123,7 +137,9 @@ impl Searcher {
             (&Kind::Precomputed(Some(first_row)), Some(distances)) => {
                 Search::precomputed_leave_one_out(distances, wanted, first_row)
             }
-            (Kind::Precomputed(_), None) => return Err(PyValueError::new_err("distances are needed")),
+            (Kind::Precomputed(_), None) => {
+                return Err(PyValueError::new_err("distances are needed"));
+            }
         };
         Ok(search.map_err(|error| to_python(py, error))?.runtime(runtime(threads)))
     }

@@ -53,8 +53,16 @@ pub enum Weighted<'a> {
 }
 
 impl Asked<'_> {
-    pub fn answer<'py>(&self, py: Python<'py>, weighted: &Weighted<'_>) -> PyResult<Bound<'py, PyAny>> {
-        fn answer<'py, S>(py: Python<'py>, summary: S, weighted: &Weighted<'_>) -> PyResult<Bound<'py, PyAny>>
+    pub fn answer<'py>(
+        &self,
+        py: Python<'py>,
+        weighted: &Weighted<'_>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        fn answer<'py, S>(
+            py: Python<'py>,
+            summary: S,
+            weighted: &Weighted<'_>,
+        ) -> PyResult<Bound<'py, PyAny>>
         where
             S: Summary<Value: numpy::Element> + Send,
         {
@@ -80,7 +88,11 @@ pub fn summarise_given<'py>(
     rows: PyReadonlyArray1<'py, usize>,
     weights: PyReadonlyArray1<'py, f64>,
 ) -> PyResult<Bound<'py, PyAny>> {
-    let neighbours = Neighbours::from_parts(counts.as_slice()?, rows.as_slice()?.to_vec(), vec![0.0; rows.len()])
-        .map_err(|error| to_python(py, error))?;
+    let neighbours = Neighbours::from_parts(
+        counts.as_slice()?,
+        rows.as_slice()?.to_vec(),
+        vec![0.0; rows.len()],
+    )
+    .map_err(|error| to_python(py, error))?;
     asked.answer(py, &Weighted::Given(neighbours, weights.as_slice()?))
 }

@@ -182,14 +182,9 @@ pub(crate) enum OwnedRows {
 
 impl OwnedRows {
     pub fn copy(rows: Rows<'_>) -> Result<Self> {
-        fn copy<T: Element>(values: &[T]) -> Result<Vec<T>> {
-            let mut copy = memory::zeroed(values.len())?;
-            copy.copy_from_slice(values);
-            Ok(copy)
-        }
         Ok(match rows.values {
-            Values::F32(values) => Self::F32(copy(values)?, rows.columns),
-            Values::F64(values) => Self::F64(copy(values)?, rows.columns),
+            Values::F32(values) => Self::F32(memory::copy(values)?, rows.columns),
+            Values::F64(values) => Self::F64(memory::copy(values)?, rows.columns),
         })
     }
 

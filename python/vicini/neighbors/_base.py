@@ -53,7 +53,7 @@ class Base(NeighborsBase):
 
     def _validate_rows(self, X: Any, reset: bool) -> Matrix:
         # The engine checks the values, and names the row and column of a bad one.
-        unchecked = callable(self.metric) or self.metric in ("precomputed", "pyfunc")
+        unchecked = callable(self.metric) or self.metric == "pyfunc"
         try:
             return validate_data(
                 self, X, accept_sparse="csr", ensure_all_finite=unchecked, reset=reset
@@ -68,7 +68,7 @@ class Base(NeighborsBase):
         )
         self._check_path(X)
         if self.effective_metric_ == "precomputed":
-            X = _check_precomputed(X)
+            X = _check_distances(X)
             if X.shape[0] != X.shape[1]:
                 raise ValueError(
                     f"Precomputed matrix must be square. Input is a {X.shape[0]}x{X.shape[1]} matrix."
@@ -116,7 +116,7 @@ class Base(NeighborsBase):
         if not isinstance(metric, _metrics.Metric):
             return CallableRows(X, metric)
         if issparse(X):
-            return SparseRows(X, metric)
+            return SparseRows(X, metric, threads(self.n_jobs))
         if metric.name == "haversine" and X.shape[1] != 2:
             if self.algorithm != "brute":
                 _refuse_haversine()
@@ -140,7 +140,7 @@ class Base(NeighborsBase):
         if X is None:
             return None
         if self._metric is None:
-            X = _check_precomputed(X)
+            X = _check_distances(X)
             if X.shape[1] != self._rows.shape[0]:
                 raise ValueError(
                     f"X has {X.shape[1]} features, but {type(self).__name__} is expecting "
@@ -235,6 +235,22 @@ class Base(NeighborsBase):
 def joined(arrays: Any) -> Array:
     joined: Array = arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
     return joined
+
+
+def _check_distances(X: Any) -> Matrix:
+    """scikit-learn's check of precomputed distances, after a quicker look at the usual forms."""
+    is_graph = issparse(X) and X.format == "csr"
+    if (is_graph or type(X) is np.ndarray) and X.ndim == 2 and X.dtype in FLOATS and X.size:
+        values = X.data if is_graph else X
+        if values.min() >= 0 and values.max() < np.inf and (not is_graph or _is_sorted(X)):
+            return X
+    return _check_precomputed(X)
+
+
+def _is_sorted(graph: Matrix) -> bool:
+    falls = np.concatenate(([False], graph.data[1:] < graph.data[:-1], [False]))
+    falls[graph.indptr] = False
+    return not falls.any()
 
 
 def _refuse_haversine(*_: Any) -> float:

@@ -79,9 +79,9 @@ class KeptRows(Rows):
 
 
 class SparseRows(KeptRows):
-    def __init__(self, X: Matrix, metric: Metric) -> None:
+    def __init__(self, X: Matrix, metric: Metric, threads: int) -> None:
         super().__init__(X)
-        self._searcher = Searcher.sparse(native(X), metric.name)
+        self._searcher = Searcher.sparse(native(X), metric.name, threads)
 
     def parts(self, X: Matrix | None) -> Iterator[Part]:
         yield Part(self._searcher, native(X))

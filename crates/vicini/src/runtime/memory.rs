@@ -14,6 +14,12 @@ pub(crate) fn zeroed<T: Zeroable>(len: usize) -> Result<Vec<T>> {
     Ok(values)
 }
 
+pub(crate) fn copy<T: Zeroable + Copy>(values: &[T]) -> Result<Vec<T>> {
+    let mut copy = zeroed(values.len())?;
+    copy.copy_from_slice(values);
+    Ok(copy)
+}
+
 /// Faulting in 4 kB pages one by one would take longer than building most indexes.
 #[cfg(target_os = "linux")]
 #[allow(unsafe_code)]

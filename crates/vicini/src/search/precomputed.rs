@@ -89,8 +89,9 @@ impl Source for Precomputed<'_> {
             collector
                 .offer_one(if distance.is_nan() { f64::INFINITY } else { distance + 0.0 }, row);
         };
+        let queries_per_emit =
+            (50_000.0 / self.nanos(goal.typical_count())).clamp(1.0, 64.0) as usize;
         for query in slab {
-            crew.check()?;
             collector.lower_limit(limits(query));
             match self.0 {
                 Queries::Dense(rows) => with_matrix!(rows, matrix => {
@@ -103,8 +104,12 @@ impl Source for Precomputed<'_> {
             }
             collector.finish(&mut best);
             found.push(query, &best, |key| key);
-            emit(&mut found);
+            if query % queries_per_emit == 0 {
+                crew.check()?;
+                emit(&mut found);
+            }
         }
+        emit(&mut found);
         Ok(())
     }
 }

@@ -193,7 +193,8 @@ fn sparse_rows_give_the_dense_answer() {
             (compress(&case.rows, case.columns), compress(&case.queries, case.columns));
         let rows = SparseRows::new(&rows.0, &rows.1, &rows.2, case.columns).unwrap();
         let queries = SparseRows::new(&queries.0, &queries.1, &queries.2, case.columns).unwrap();
-        let (sparse, expected) = (SparseIndex::new(rows, &case.metric).unwrap(), case.expected());
+        let (sparse, expected) =
+            (SparseIndex::new(rows, &case.metric, Runtime::default()).unwrap(), case.expected());
         assert_finds(&sparse.search(queries, case.wanted).unwrap(), &expected, label);
         assert_finds(&sparse.search(case.queries(), case.wanted).unwrap(), &expected, label);
         let dense = case.index((None, None), Runtime::default());

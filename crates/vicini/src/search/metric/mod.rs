@@ -116,7 +116,13 @@ impl Metric {
         use Metric::*;
         matches!(
             self,
-            Euclidean | SquaredEuclidean | Manhattan | Chebyshev | Minkowski(_) | NanEuclidean | Hamming
+            Euclidean
+                | SquaredEuclidean
+                | Manhattan
+                | Chebyshev
+                | Minkowski(_)
+                | NanEuclidean
+                | Hamming
         )
     }
 

@@ -5,14 +5,14 @@
 //! order of size. That is only a bound, since it rounds differently; the reference, which is the
 //! dense one on the columns that either row uses, decides among the rows that it leaves.
 
+mod lists;
 mod rows;
 mod searcher;
 
 use std::fmt;
 use std::ops::Range;
 
-use foldhash::HashMap;
-
+use self::lists::Lists;
 pub use self::rows::SparseRows;
 use self::searcher::Searcher;
 use super::batch::{Emit, Found, Search, Source};
@@ -22,17 +22,17 @@ use super::metric::{Fold, Formula, LARGEST_VALUE, Metric};
 use super::queries::Queries;
 use crate::error::{Error, Input, Result};
 use crate::rows::Cell;
-use crate::runtime::{Crew, Runtime, memory};
+use crate::runtime::{Crew, Runtime};
 
 /// Sparse training rows, ready for exact searches. The answers equal those of a dense
 /// [`Index`](crate::Index) on the same rows.
 ///
 /// ```
-/// use vicini::{Metric, SparseIndex, SparseRows};
+/// use vicini::{Metric, Runtime, SparseIndex, SparseRows};
 ///
 /// // Two rows of a million columns.
 /// let rows = SparseRows::new(&[0, 1, 3], &[7, 7, 999_999], &[1.0, 4.0, 4.0], 1_000_000)?;
-/// let index = SparseIndex::new(rows, &Metric::Euclidean)?;
+/// let index = SparseIndex::new(rows, &Metric::Euclidean, Runtime::default())?;
 /// assert_eq!(index.leave_one_out(1)?.neighbours()?.distances(0), [5.0]);
 /// # Ok::<(), vicini::Error>(())
 /// ```
@@ -51,10 +51,8 @@ pub struct SparseIndex {
     rows: Vec<u32>,
     /// For each slot.
     sizes: Vec<f64>,
-    /// For each column in use, its range of `users` and `terms`.
-    lists: HashMap<u32, Range<usize>>,
-    users: Vec<u32>,
-    terms: Vec<f64>,
+    lists: Lists,
+    runtime: Runtime,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -72,33 +70,39 @@ impl Measure {
         if let Self::Euclidean { .. } = self { Fold::EUCLIDEAN } else { Fold::Magnitudes }
     }
 
-    /// Turns a row's values into the terms that overlaps are made of, and returns its size.
-    fn prepare(self, cells: &mut [(u32, f64)]) -> f64 {
-        let mut scale = |by: &dyn Fn(f64) -> f64| {
-            cells.iter_mut().for_each(|(_, value)| *value = by(*value));
-            cells.iter().map(|&(_, value)| value).fold(
-                (0.0, 0.0, 0.0),
-                |(squares, sum, peak), value| {
-                    (squares + value * value, sum + value.abs(), value.abs().max(peak))
-                },
-            )
-        };
-        match self {
-            Self::Euclidean { unit } => scale(&|value| value * unit).0,
-            Self::Manhattan => scale(&|value| value).1,
+    fn profile(self, values: impl Iterator<Item = f64> + Clone) -> Profile {
+        let squares =
+            |factor: f64| values.clone().map(|value| (value * factor).powi(2)).sum::<f64>();
+        let (size, factors) = match self {
+            Self::Euclidean { unit } => (squares(unit), [unit, 1.0]),
+            Self::Manhattan => (values.map(f64::abs).sum(), [1.0, 1.0]),
             Self::Cosine => {
-                let peak = scale(&|value| value).2;
-                let length = scale(&|value| value / peak).0.sqrt();
-                scale(&|value| value / length);
-                0.5
+                let per_peak =
+                    values.clone().fold(1e-300, |peak, value| value.abs().max(peak)).recip();
+                (0.5, [per_peak, squares(per_peak).sqrt().recip().min(f64::MAX)])
             }
-        }
+        };
+        // An empty sum is -0, which would sort last.
+        Profile { size: size + 0.0, factors }
+    }
+}
+
+/// A row's size, and how its values become the terms that overlaps are made of.
+#[derive(Clone, Copy)]
+struct Profile {
+    size: f64,
+    factors: [f64; 2],
+}
+
+impl Profile {
+    fn term(&self, value: f64) -> f64 {
+        value * self.factors[0] * self.factors[1]
     }
 }
 
 impl SparseIndex {
     /// Copies `rows` into an index. The metric must be Euclidean, Manhattan or cosine.
-    pub fn new(rows: SparseRows<'_>, metric: &Metric) -> Result<Self> {
+    pub fn new(rows: SparseRows<'_>, metric: &Metric, runtime: Runtime) -> Result<Self> {
         check_size(rows.len(), rows.columns(), usize::MAX)?;
         let largest = rows.check(Input::Rows, Cell::finite(LARGEST_VALUE))?;
         let measure = match metric {
@@ -117,42 +121,15 @@ impl SparseIndex {
             }
         };
 
-        let mut cells = Vec::new();
-        let prepare = |row: usize, cells: &mut Vec<_>| {
-            cells.clear();
-            Queries::Sparse(rows).gather_sparse(row, cells);
-            measure.prepare(cells)
-        };
-        let mut lists = HashMap::<u32, Range<usize>>::default();
-        let mut by_size = Vec::with_capacity(rows.len());
-        for row in 0..rows.len() {
-            by_size.push((prepare(row, &mut cells), row as u32));
-            cells.iter().for_each(|(column, _)| lists.entry(*column).or_default().end += 1);
-        }
+        let profile = |row| measure.profile(rows.cells(row).map(|(_, value)| value));
+        let profiles: Vec<Profile> = (0..rows.len()).map(profile).collect();
+        let mut by_size: Vec<_> =
+            profiles.iter().map(|profile| profile.size).zip(0_u32..).collect();
         by_size.sort_unstable_by_key(|&(size, row)| (size.to_bits(), row));
-        let mut total = 0;
-        for list in lists.values_mut() {
-            total += std::mem::replace(list, total..total).end;
-        }
-        let (mut users, mut terms) = (memory::zeroed(total)?, memory::zeroed(total)?);
-        for (&(_, row), slot) in by_size.iter().zip(0..) {
-            prepare(row as usize, &mut cells);
-            for &(column, term) in &cells {
-                let list = lists.entry(column).or_default();
-                (users[list.end], terms[list.end]) = (slot, term);
-                list.end += 1;
-            }
-        }
-
-        let (mut starts, mut cell_columns, mut values) = (vec![0], Vec::new(), Vec::new());
-        cell_columns.reserve_exact(rows.stored());
-        values.reserve_exact(rows.stored());
-        for row in 0..rows.len() {
-            cell_columns.extend(rows.cells(row).map(|(column, _)| column));
-            values.extend(rows.cells(row).map(|(_, value)| value));
-            starts.push(values.len() as u64);
-        }
-        let (sizes, slot_rows) = by_size.into_iter().unzip();
+        let (sizes, slot_rows): (_, Vec<_>) = by_size.into_iter().unzip();
+        let term = |row: u32, value| profiles[row as usize].term(value);
+        let lists = Lists::new(rows, &slot_rows, term, &Crew::new(&runtime)?)?;
+        let (starts, cell_columns, values) = rows.copy()?;
         Ok(Self {
             whole: values.iter().all(|&value| searcher::is_small_whole(value)),
             longest_row: (0..rows.len()).map(|row| rows.cells(row).len()).max().unwrap_or(0),
@@ -165,8 +142,7 @@ impl SparseIndex {
             largest,
             sizes,
             lists,
-            users,
-            terms,
+            runtime,
         })
     }
 
@@ -196,12 +172,7 @@ impl SparseIndex {
         own_row: Option<usize>,
     ) -> Result<Search<'a>> {
         queries.check_columns(self.columns)?;
-        Search::new(
-            Box::new(SparseSource { index: self, queries }),
-            wanted,
-            own_row,
-            &Runtime::default(),
-        )
+        Search::new(Box::new(SparseSource { index: self, queries }), wanted, own_row, &self.runtime)
     }
 
     /// A formula for pairs of rows that use at most `columns` columns between them.
@@ -231,9 +202,8 @@ impl Source for SparseSource<'_> {
     }
 
     fn nanos(&self, k: usize) -> f64 {
-        let cells = self.index.terms.len() as f64;
-        let per_row = cells / self.row_count() as f64;
-        per_row * (5.0 * cells / self.index.lists.len().max(1) as f64 + 10.0 * k as f64) + 500.0
+        let per_row = self.index.values.len() as f64 / self.row_count() as f64;
+        per_row * (5.0 * self.index.lists.mean_length() + 10.0 * k as f64) + 500.0
     }
 
     fn check(&self, crew: &Crew) -> Result<()> {

@@ -2,6 +2,7 @@
 
 use crate::error::{Error, Input, Result};
 use crate::rows::Cell;
+use crate::runtime::memory;
 
 /// Borrowed rows in compressed sparse row (CSR) form.
 #[derive(Clone, Copy, Debug)]
@@ -81,6 +82,16 @@ impl<'a> SparseRows<'a> {
     ) -> impl ExactSizeIterator<Item = (u32, f64)> + Clone + use<'a> {
         let cells = self.starts[row] as usize..self.starts[row + 1] as usize;
         self.cell_columns[cells.clone()].iter().copied().zip(self.values[cells].iter().copied())
+    }
+
+    /// The starts, the cells' columns and their values.
+    pub(super) fn copy(&self) -> Result<(Vec<u64>, Vec<u32>, Vec<f64>)> {
+        let end = self.starts[self.len()] as usize;
+        Ok((
+            self.starts.to_vec(),
+            memory::copy(&self.cell_columns[..end])?,
+            memory::copy(&self.values[..end])?,
+        ))
     }
 
     /// Checks the values and the order of the columns, and returns the largest magnitude.

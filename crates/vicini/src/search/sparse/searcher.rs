@@ -1,5 +1,6 @@
 //! Finds the neighbours of one sparse query after another.
 
+use super::lists::Entry;
 use super::{Measure, SparseIndex};
 use crate::error::Result;
 use crate::runtime::memory;
@@ -17,8 +18,8 @@ pub(super) struct Searcher<'a> {
     formula: Formula,
     /// For each slot; all 0 between queries. NaN marks a slot that has been dealt with.
     overlaps: Vec<f64>,
-    touched: Vec<u32>,
-    terms: Vec<(u32, f64)>,
+    /// The list of each of the query's columns, and the query's term there.
+    lists: Vec<(&'a [Entry], f64)>,
     shortlist: Shortlist,
     found: Collector,
     keeps_ties: bool,
@@ -64,8 +65,7 @@ impl<'a> Searcher<'a> {
             index,
             formula: index.formula(0)?,
             overlaps: memory::zeroed(index.rows.len())?,
-            touched: Vec::new(),
-            terms: Vec::new(),
+            lists: Vec::new(),
             shortlist: Shortlist {
                 waiting: Vec::new(),
                 greatest_keys,
@@ -89,9 +89,14 @@ impl<'a> Searcher<'a> {
         if self.formula.columns() < columns {
             self.formula = self.index.formula(2 * columns)?;
         }
-        self.terms.clear();
-        self.terms.extend_from_slice(query);
-        self.shortlist.query_size = measure.prepare(&mut self.terms);
+        let profile = measure.profile(query.iter().map(|&(_, value)| value));
+        self.shortlist.query_size = profile.size;
+        self.lists.clear();
+        self.lists.extend(
+            query.iter().map(|&(column, value)| (self.index.lists.of(column), profile.term(value))),
+        );
+        // Their first entries are all far apart in memory.
+        self.lists.iter().filter_map(|(list, _)| list.first()).for_each(memory::prefetch);
         let exact = *measure != Measure::Cosine
             && *whole
             && columns < 1 << 28
@@ -126,16 +131,11 @@ impl<'a> Searcher<'a> {
     /// `in_order` says that rows with no overlap come in the order of their reference keys.
     #[inline(always)]
     fn screen(&mut self, in_order: bool, overlap: impl Fn(f64, f64) -> f64) {
-        let Self { index, overlaps, shortlist, touched, .. } = self;
-        let lists = self
-            .terms
-            .iter()
-            .filter_map(|(column, term)| Some((index.lists.get(column)?.clone(), *term)));
-        let lists: Vec<_> = lists.collect();
-        for (list, query_term) in &lists {
-            for (&slot, &term) in index.users[list.clone()].iter().zip(&index.terms[list.clone()]) {
-                overlaps[slot as usize] += overlap(term, *query_term);
-            }
+        let Self { index, overlaps, shortlist, lists, .. } = self;
+        for &(list, query_term) in &*lists {
+            list.iter().for_each(|&Entry { term, slot }| {
+                overlaps[slot as usize] += overlap(term, query_term)
+            });
         }
         if lists.iter().map(|(list, _)| list.len()).sum::<usize>() > overlaps.len() / 3 {
             for (slot, (overlap, &size)) in overlaps.iter_mut().zip(&index.sizes).enumerate() {
@@ -145,9 +145,9 @@ impl<'a> Searcher<'a> {
         }
 
         // A slot met for the second time has a NaN overlap, which is never possible.
-        touched.clear();
-        lists.iter().for_each(|(list, _)| touched.extend_from_slice(&index.users[list.clone()]));
-        for slot in touched.iter().map(|&slot| slot as usize) {
+        let touched =
+            lists.iter().flat_map(|(list, _)| list.iter().map(|entry| entry.slot as usize));
+        for slot in touched.clone() {
             shortlist.consider(
                 slot,
                 index.sizes[slot],
@@ -160,7 +160,7 @@ impl<'a> Searcher<'a> {
                 break;
             }
         }
-        touched.iter().for_each(|&slot| overlaps[slot as usize] = 0.0);
+        touched.for_each(|slot| overlaps[slot] = 0.0);
     }
 
     /// Columns that neither row uses add exactly 0 to every sum, so they can be left out.
