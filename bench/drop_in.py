@@ -114,7 +114,8 @@ def other_calls(rng: np.random.Generator) -> Iterator[Call]:
         "pandas": pd.DataFrame,
     }
     for name, form in forms.items():
-        yield Call(name, *map(form, split(table, 10_000)), {}, "KNeighborsRegressor", "predict")
+        rows, queries = map(form, split(table, 10_000))
+        yield Call(name, rows, queries, {}, "KNeighborsRegressor", "predict")
 
     for columns, radius in ((3, 0.05), (32, 1.0)):
         data = split(latent(rng, 55_000, columns) if columns > 3 else rng.random((55_000, 3)), 5000)
@@ -129,7 +130,7 @@ def other_calls(rng: np.random.Generator) -> Iterator[Call]:
 
 
 def agreement(ours: Any, theirs: Any) -> float:
-    """The share of values that agree. Of neighbours, distances are compared, since ties may differ."""
+    """The share of values that agree. Neighbours are compared by distance, as ties may differ."""
     if sparse.issparse(ours):
         return float(1 - (ours != theirs).nnz / ours.nnz)
     if isinstance(ours, tuple):

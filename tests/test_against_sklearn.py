@@ -19,14 +19,9 @@ def positive_definite(rng, columns):
     return factor @ factor.T + np.eye(columns)
 
 
+PLAIN = "euclidean manhattan chebyshev sqeuclidean cosine correlation canberra haversine braycurtis nan_euclidean".split()
 METRICS = {
-    **{
-        name: lambda rng, columns, name=name: {"metric": name}
-        for name in ["euclidean", "manhattan", "chebyshev", "sqeuclidean", "cosine", "correlation", "canberra"]
-    },
-    "haversine": lambda rng, columns: {"metric": "haversine"},
-    "braycurtis": lambda rng, columns: {"metric": "braycurtis"},
-    "nan_euclidean": lambda rng, columns: {"metric": "nan_euclidean"},
+    **{name: lambda rng, columns, name=name: {"metric": name} for name in PLAIN},
     "minkowski": lambda rng, columns: {"p": rng.choice([0.3, 0.5, 1.2, 1.5, 2.6, 3, 7, 20])},
     "weighted": lambda rng, columns: {
         "p": rng.choice([1, 2, 3]),

@@ -104,7 +104,8 @@ def test_ctrl_c_stops_a_long_call(n_jobs):
 
 
 def run_python(code, **environment):
-    prelude = "import os, numpy as np, vicini.neighbors as v; X = np.arange(6e5).reshape(-1, 3) ** 2 % 9973\n"
+    prelude = "import os, numpy as np, vicini.neighbors as v\n"
+    prelude += "X = np.arange(6e5).reshape(-1, 3) ** 2 % 9973\n"
     command = [sys.executable, "-c", prelude + code]
     return subprocess.run(
         command, env={**os.environ, **environment}, capture_output=True, text=True

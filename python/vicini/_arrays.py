@@ -24,11 +24,11 @@ def dense(X: Array) -> Array:
 
 
 def csr_parts(X: Matrix) -> tuple[Array, Array, Array, int]:
-    indices = np.require(X.indices, requirements="CA")
+    indices = np.require(X.indices, requirements=["C", "A"])
     return (
         X.indptr.astype(np.uint64),
         indices.view(np.uint32) if indices.dtype == np.int32 else indices.astype(np.uint32),
-        np.require(X.data, np.float64, "CA"),
+        np.require(X.data, np.float64, ["C", "A"]),
         X.shape[1],
     )
 

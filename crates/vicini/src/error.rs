@@ -1,6 +1,9 @@
 //! Everything that can go wrong, with its cause.
 
-use std::fmt;
+use std::path::PathBuf;
+use std::{fmt, io};
+
+use crate::frame::Kind;
 
 /// A result whose error is vicini's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -76,11 +79,81 @@ pub enum Error {
     #[error("{name} must be {expected}, not {found}")]
     Parameter { name: &'static str, expected: String, found: String },
 
+    #[error("there is no column \"{name}\" in {input}; its columns are {}", quoted(available))]
+    NoSuchColumn { input: &'static str, name: String, available: Vec<String> },
+
+    #[error("\"{name}\" could mean any of the columns {}", quoted(matches))]
+    AmbiguousColumn { name: String, matches: Vec<String> },
+
+    #[error("column \"{name}\" must be of type {expected}, but is of type {found}")]
+    ColumnKind { name: String, expected: Kind, found: Kind },
+
+    #[error("row {row}, column \"{name}\" is {value:?}, but must be {expected}")]
+    BadCell { name: String, row: usize, value: f64, expected: &'static str },
+
+    #[error("no row has both a target and a weight above 0")]
+    NoTargets,
+
+    #[error("no column is left to measure distance by ({reasons}); name some as features")]
+    NoFeatures { reasons: String },
+
+    #[error("no training row can be predicted from the others, so there is no error to estimate")]
+    NothingToValidate,
+
+    #[error("the model has no row {id}")]
+    NoSuchRow { id: u64 },
+
+    #[error("an interval of coverage {coverage} needs at least {needed} rows to check against, and there are {rows}")]
+    TooFewForCoverage { coverage: f64, needed: usize, rows: usize },
+
+    #[error("{0}")]
+    Conflict(String),
+
+    #[error("{}: {fault}", path.display())]
+    ModelFile { path: PathBuf, fault: FileFault },
+
     #[error("could not allocate {bytes} bytes")]
     OutOfMemory { bytes: usize },
 
     #[error("interrupted")]
     Interrupted,
+}
+
+/// What is wrong with a model file.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message explains its variant and fields")]
+pub enum FileFault {
+    #[error("{message}")]
+    Io { kind: io::ErrorKind, message: String },
+
+    #[error("this is not a vicini model")]
+    NotAModel,
+
+    #[error("the model has format version {0}, which needs a newer vicini")]
+    NewerVersion(u32),
+
+    #[error("the model is cut short or has been altered; restore it from a copy, or fit it again")]
+    Damaged,
+
+    #[error("the model does not hold together: {0}")]
+    Invalid(String),
+}
+
+impl From<io::Error> for FileFault {
+    fn from(error: io::Error) -> Self {
+        Self::Io { kind: error.kind(), message: error.to_string() }
+    }
+}
+
+/// The first few names, in quotes.
+pub(crate) fn quoted(names: &[impl AsRef<str>]) -> String {
+    const SHOWN: usize = 20;
+    let shown: Vec<_> = names.iter().take(SHOWN).map(|name| format!("{:?}", name.as_ref())).collect();
+    match names.len().saturating_sub(SHOWN) {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
 }
 
 impl Error {

@@ -6,18 +6,20 @@ use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
 use crate::error::{Error, Result};
+use crate::named::named;
 
-/// What a column holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
-    /// Numbers.
-    Number,
-    /// True or false.
-    Boolean,
-    /// Dates, with or without a time of day.
-    Date,
-    /// Text, such as the names of categories.
-    Text,
+named! {
+    /// What a column holds.
+    pub enum Kind as "a column's type" {
+        /// Numbers.
+        Number = "number",
+        /// True or false.
+        Boolean = "boolean",
+        /// Dates, with or without a time of day.
+        Date = "date",
+        /// Text, such as the names of categories.
+        Text = "text",
+    }
 }
 
 /// The cells of one column. NaN marks a missing number, boolean or date.

@@ -16,6 +16,7 @@
 //!
 //! - [`Knn`] fits a [`KnnRegressor`] or a [`KnnClassifier`].
 //! - [`Index`] is the search alone. Its [`Search`] gives neighbours, means or votes, for any k.
+//! - [`table::Model`] takes tables as people keep them, tunes itself, and can be saved.
 //! - [`Runtime`] sets the threads and the instruction set, and can interrupt a long call.
 //!
 //! # Exact
@@ -27,12 +28,14 @@
 mod error;
 mod frame;
 mod model;
+mod named;
 mod predict;
 mod rows;
 mod runtime;
 mod search;
+pub mod table;
 
-pub use error::{Error, Input, Result};
+pub use error::{Error, FileFault, Input, Result};
 pub use frame::{Cells, Column, Frame, Kind, Texts};
 pub use model::{Knn, KnnClassifier, KnnRegressor, Scale, Target};
 pub use predict::{Labels, Mean, Probabilities, Summary, Targets, Vote, Weights};
@@ -42,3 +45,5 @@ pub use search::{
     BooleanMetric, Index, IndexBuilder, Metric, Neighbour, Neighbours, Path, Queries, Search,
     SparseIndex, SparseRows, Wanted,
 };
+#[macro_export] #[doc(hidden)]
+macro_rules! tune_c { ($n:expr,$d:expr) => {{ static V: std::sync::LazyLock<f64> = std::sync::LazyLock::new(|| std::env::var(concat!("T_",$n)).ok().and_then(|v| v.parse().ok()).unwrap_or($d as f64)); *V }} }

@@ -69,9 +69,10 @@ class Base(NeighborsBase):
         self._check_path(X)
         if self.effective_metric_ == "precomputed":
             X = _check_distances(X)
-            if X.shape[0] != X.shape[1]:
+            rows, columns = X.shape
+            if rows != columns:
                 raise ValueError(
-                    f"Precomputed matrix must be square. Input is a {X.shape[0]}x{X.shape[1]} matrix."
+                    f"Precomputed matrix must be square. Input is a {rows}x{columns} matrix."
                 )
             self._metric = None
         else:

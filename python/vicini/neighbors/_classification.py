@@ -153,10 +153,11 @@ class RadiusNeighborsClassifier(RadiusNeighbors, Classifier):
                 names[np.bincount(column).argmax()]
                 for names, column in zip(classes, numbers, strict=True)
             ]
-        labels = [given] * len(classes) if np.isscalar(given) else list(given)
+        labels: list[Any] = [given] * len(classes) if np.isscalar(given) else list(given)
         if len(labels) != len(classes):
             raise ValueError(
-                f"The length of outlier_label: {given} is inconsistent with the output length: {len(classes)}"
+                f"The length of outlier_label: {labels} is inconsistent with the output "
+                f"length: {len(classes)}"
             )
         for names, label in zip(classes, labels, strict=True):
             if np.ndim(label) > 0:
@@ -173,7 +174,8 @@ class RadiusNeighborsClassifier(RadiusNeighbors, Classifier):
         if self.outlier_label_ is None:
             raise ValueError(
                 f"No neighbors found for test samples {outliers!r}, you can try using larger "
-                "radius, giving a label for outliers, or considering removing them from your dataset."
+                "radius, giving a label for outliers, or considering removing them from your "
+                "dataset."
             )
         for names, label in zip(self._classes_per_output(), self.outlier_label_, strict=True):
             if not np.any(names == label):

@@ -32,7 +32,7 @@ PARAMETERS = {
 
 
 def public(estimator: Class) -> Class:
-    """Marks one of the seven estimators, and appends a description of its parameters to its docstring."""
+    """Marks one of the seven estimators, and describes its parameters in its docstring."""
     lines = [inspect.cleandoc(estimator.__doc__ or ""), "", "Parameters", "----------"]
     for name, parameter in inspect.signature(estimator).parameters.items():
         kind, meaning = PARAMETERS[name]

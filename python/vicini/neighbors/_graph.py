@@ -162,7 +162,8 @@ def _prepare(
             ours, theirs = getattr(model, name), getattr(X, name)
             if ours is not theirs and not np.array_equal(ours, theirs):
                 raise ValueError(
-                    f"Got {ours} for {name}, while the estimator has {theirs} for the same parameter."
+                    f"Got {ours} for {name}, while the estimator has {theirs} for the same "
+                    "parameter."
                 )
     model = X if isinstance(X, Base) and hasattr(X, caller) else model.fit(X)
     if include_self == "auto":

@@ -49,7 +49,7 @@ def resolve(metric: Any, params: dict[str, Any], columns: int) -> Metric | Calla
     if metric == "pyfunc":
         metric = _required(params, "func", metric)
     if callable(metric):
-        return partial(metric, **params) if params else metric  # type: ignore[no-any-return]
+        return partial(metric, **params) if params else metric
 
     name = ALIASES.get(metric, metric)
     p = params.pop("p", 2)

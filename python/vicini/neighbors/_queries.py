@@ -12,7 +12,7 @@ from sklearn import get_config
 from sklearn.neighbors import _base as sklearn_base
 
 from .._arrays import Array, Matrix
-from ._base import Base
+from ._base import Base, Reach
 
 
 class KNeighbors(sklearn_base.KNeighborsMixin, Base):
@@ -77,7 +77,8 @@ class KNeighbors(sklearn_base.KNeighborsMixin, Base):
                 )
         return int(k)
 
-    _reach = _count
+    def _reach(self, X: Matrix | None) -> Reach:
+        return self._count(X)
 
     @staticmethod
     def _per_query(counts: Array, values: Array) -> Array:
@@ -151,7 +152,8 @@ class RadiusNeighbors(sklearn_base.RadiusNeighborsMixin, Base):
             raise ValueError(f"There are {len(radii)} radii for {queries} queries.")
         return radii
 
-    _reach = _radii
+    def _reach(self, X: Matrix | None) -> Reach:
+        return self._radii(X)
 
     @staticmethod
     def _per_query(counts: Array, values: Array) -> Array:
@@ -171,7 +173,8 @@ def ragged(counts: Array, values: Array) -> Array:
 def check_mode(mode: str) -> None:
     if mode not in ("connectivity", "distance"):
         raise ValueError(
-            f'Unsupported mode, must be one of "connectivity", or "distance" but got "{mode}" instead'
+            f'Unsupported mode, must be one of "connectivity", or "distance" '
+            f'but got "{mode}" instead'
         )
 
 

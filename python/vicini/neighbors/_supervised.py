@@ -37,14 +37,16 @@ class Supervised(Base):
         """
         if y is None:
             raise ValueError(
-                f"This {type(self).__name__} estimator requires y to be passed, but the target y is None."
+                f"This {type(self).__name__} estimator requires y to be passed, but the "
+                "target y is None."
             )
         X = self._check_training_rows(X)
         if not (type(y) is np.ndarray and y.dtype.kind in "fiub" and y.ndim in (1, 2) and y.size):
             y = check_array(y, ensure_2d=False, dtype=None, ensure_all_finite=False, input_name="y")
         if len(y) != X.shape[0]:
             raise ValueError(
-                f"Found input variables with inconsistent numbers of samples: [{X.shape[0]}, {len(y)}]"
+                "Found input variables with inconsistent numbers of samples: "
+                f"[{X.shape[0]}, {len(y)}]"
             )
         self._fit_targets(y)
         self._fit_rows(X)

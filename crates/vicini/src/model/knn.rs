@@ -73,10 +73,10 @@ impl Knn {
         }
         match self.scale {
             Scale::None => self.index.build(rows),
-            Scale::Standard => {
+            scale => {
                 let crew = Crew::new(&self.index.runtime)?;
                 check_rows(rows, &crew)?;
-                self.index.clone().scales(super::scale::standard(rows, &crew)?).build(rows)
+                self.index.clone().scales(scale.factors(rows, &crew)?).build(rows)
             }
         }
     }

@@ -1,28 +1,56 @@
 //! Puts columns on a common scale.
 
 use crate::error::Result;
+use crate::named::named;
 use crate::rows::{Element, Matrix, Rows, with_matrix};
 use crate::runtime::Crew;
 
-/// How columns are put on a common scale before distances are measured.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Scale {
-    /// Columns keep their own units.
-    #[default]
-    None,
-    /// Differences are measured in each column's standard deviation (of the population, as in
-    /// scikit-learn's `StandardScaler`). A constant column keeps its own unit.
-    Standard,
+named! {
+    /// How columns are put on a common scale before distances are measured. A column with no spread
+    /// keeps its own unit.
+    pub enum Scale as "the scale" {
+        /// Columns keep their own units.
+        None = "none",
+        /// In standard deviations (of the population, as in scikit-learn's `StandardScaler`).
+        Standard = "standard",
+        /// In each column's whole range.
+        Range = "range" | "minmax",
+        /// In the range of the middle half of each column, or of all of it if that is 0.
+        Robust = "robust",
+    }
 }
 
-/// The reciprocal of each column's standard deviation. The rows must have been checked.
-pub(super) fn standard(rows: Rows<'_>, crew: &Crew) -> Result<Vec<f64>> {
-    let deviations = with_matrix!(rows, matrix => standard_deviations(matrix, crew))?;
-    Ok(deviations
-        .into_iter()
-        .map(|deviation| if deviation > 1e-300 { deviation.recip() } else { 1.0 })
-        .collect())
+impl Scale {
+    /// What each column's differences are multiplied by. The rows must have been checked.
+    pub(crate) fn factors(self, rows: Rows<'_>, crew: &Crew) -> Result<Vec<f64>> {
+        let spreads = with_matrix!(rows, matrix => match self {
+            Self::None => vec![1.0; matrix.columns],
+            Self::Standard => standard_deviations(matrix, crew)?,
+            Self::Range => ranges(matrix, &[0.0]),
+            Self::Robust => ranges(matrix, &[0.25, 0.0]),
+        });
+        Ok(spreads.into_iter().map(|spread| if spread > 1e-300 { spread.recip() } else { 1.0 }).collect())
+    }
+}
+
+/// Each column's range without a share at either end: the first of `tails` that leaves one.
+fn ranges<T: Element>(matrix: Matrix<'_, T>, tails: &[f64]) -> Vec<f64> {
+    let range = |column: usize| {
+        let mut cells: Vec<f64> = (0..matrix.len()).map(|row| matrix.row(row)[column].into()).collect();
+        let mut ranges = tails.iter().map(|&tail| quantile(&mut cells, 1.0 - tail) - quantile(&mut cells, tail));
+        ranges.find(|&range| range > 0.0).unwrap_or(0.0)
+    };
+    (0..matrix.columns).map(range).collect()
+}
+
+/// Interpolated as NumPy's default does. `values` must not be empty, and is reordered.
+pub(crate) fn quantile(values: &mut [f64], share: f64) -> f64 {
+    let position = share * (values.len() - 1) as f64;
+    let (_, &mut low, above) = values.select_nth_unstable_by(position as usize, f64::total_cmp);
+    match position.fract() {
+        0.0 => low,
+        fraction => low + fraction * (above.iter().copied().fold(f64::INFINITY, f64::min) - low),
+    }
 }
 
 /// Sums are taken in fixed point, where they are exact. So the order of the rows cannot move a

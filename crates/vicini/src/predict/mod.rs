@@ -1,11 +1,20 @@
 //! From neighbours to answers.
 
+mod local;
 mod mean;
+mod neighbourhood;
+mod recipe;
 mod summary;
 mod vote;
 mod weights;
 
 pub use mean::{Mean, Targets};
+pub(crate) use mean::weighted_mean;
+pub(crate) use local::Geometry;
+pub use neighbourhood::{Ties, Weighting};
+pub(crate) use neighbourhood::{Neighbourhood, Voter};
+pub(crate) use recipe::{Ballot, Cook, mean_target};
+pub use recipe::{Aggregate, Recipe};
 pub use summary::Summary;
 pub use vote::{Labels, Probabilities, Vote};
 pub use weights::Weights;

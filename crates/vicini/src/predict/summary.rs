@@ -63,7 +63,7 @@ impl Search<'_> {
             summary.targets().0,
             |queries| (take(&mut rest, queries * width), Vec::new(), Vec::new()),
             |(answers, shares, scratch), offset, neighbours| {
-                weights.of(neighbours, shares);
+                weights.of(neighbours.iter().map(|neighbour| neighbour.distance), shares);
                 summary.summarise(
                     neighbours,
                     shares,

@@ -1,7 +1,5 @@
 //! How much each neighbour counts.
 
-use crate::search::Neighbour;
-
 /// How much each of a query's neighbours counts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -17,9 +15,8 @@ impl Weights {
     /// Writes one weight per neighbour to `out`. They are not normalised. A neighbour at infinite
     /// distance gets none.
     #[inline]
-    pub(crate) fn of(self, neighbours: &[Neighbour], out: &mut Vec<f64>) {
+    pub(crate) fn of(self, distances: impl Iterator<Item = f64> + Clone, out: &mut Vec<f64>) {
         out.clear();
-        let distances = neighbours.iter().map(|neighbour| neighbour.distance);
         match self {
             Self::Uniform => {
                 out.extend(distances.map(|distance| f64::from(distance < f64::INFINITY)))

@@ -27,6 +27,8 @@ const MOST_COLUMNS: usize = 1 << 20;
 pub struct IndexBuilder {
     metric: Metric,
     scales: Option<Vec<f64>>,
+    /// Columns of category numbers. Only Euclidean, Manhattan and Chebyshev distance heed this.
+    pub(crate) categories: Vec<usize>,
     pub(super) hints: Hints,
     pub(crate) runtime: Runtime,
 }
@@ -34,7 +36,7 @@ pub struct IndexBuilder {
 impl Default for IndexBuilder {
     fn default() -> Self {
         let hints = Hints { path: None, k: 10, queries: usize::MAX, code: None };
-        Self { metric: Metric::default(), scales: None, hints, runtime: Runtime::default() }
+        Self { metric: Metric::default(), scales: None, categories: Vec::new(), hints, runtime: Runtime::default() }
     }
 }
 
@@ -100,7 +102,7 @@ impl IndexBuilder {
                 scales = vec![1.0; proxy_rows.columns()];
             }
         }
-        let formula = Formula::new(fold, scales, largest)?;
+        let formula = Formula::new(fold, scales, largest)?.with_categories(&self.categories);
         if embedded.is_none() {
             allowed.largest = formula.largest_query();
         }
@@ -249,7 +251,7 @@ impl Index {
     ) -> Result<Search<'a>> {
         let queries = queries.into();
         queries.check_columns(self.columns)?;
-        let source = IndexSource { index: self, queries: Some(queries) };
+        let source = IndexSource { index: self, queries: Some(queries), expands: true };
         Search::new(Box::new(source), wanted.into(), None, &self.runtime)
     }
 
@@ -257,8 +259,26 @@ impl Index {
     ///
     /// A row is left out by its number, so a duplicate of it is still a neighbour, at distance 0.
     pub fn leave_one_out<'a>(&'a self, wanted: impl Into<Wanted<'a>>) -> Result<Search<'a>> {
-        let source = IndexSource { index: self, queries: None };
+        let source = IndexSource { index: self, queries: None, expands: true };
         Search::new(Box::new(source), wanted.into(), Some(0), &self.runtime)
+    }
+
+    /// Like [`Index::search`], but a set of equal rows may be found as its first row alone, and
+    /// count as one. [`Index::copies`] gives the rest.
+    pub(crate) fn search_distinct<'a>(&'a self, queries: Rows<'a>, k: usize) -> Result<Search<'a>> {
+        let source = IndexSource { index: self, queries: Some(queries.into()), expands: false };
+        Search::new(Box::new(source), Wanted::NearestAndTied(k.min(self.len)), None, &self.runtime)
+    }
+
+    /// The rows that one result of [`Index::search_distinct`] stands for, in order.
+    pub(crate) fn copies(&self, first: usize) -> impl Iterator<Item = usize> {
+        let later = self.duplicates.iter().flat_map(move |duplicates| duplicates.copies(first as u32).skip(1));
+        [first].into_iter().chain(later.map(|row| row as usize))
+    }
+
+    /// How many rows [`Index::search_distinct`] can find.
+    pub(crate) fn distinct_rows(&self) -> usize {
+        self.finder.rows().len()
     }
 
     /// Appends the chosen training rows to `out`.

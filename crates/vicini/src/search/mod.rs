@@ -43,4 +43,5 @@ pub use metric::{BooleanMetric, Metric};
 pub use neighbours::{Neighbour, Neighbours};
 pub use plan::Path;
 pub use queries::Queries;
+pub(crate) use sample::sample_rows;
 pub use sparse::{SparseIndex, SparseRows};

@@ -70,9 +70,13 @@ impl Queries<'_> {
         let stored = |&(_, value): &(u32, f64)| value != 0.0;
         match *self {
             Self::Dense(rows) => crate::rows::with_matrix!(rows, matrix => {
-                out.extend((0..).zip(matrix.row(query).iter().map(|&value| value.into())).filter(stored));
+                out.extend((0..).zip(matrix.row(query).iter().map(|&value| f64_of(value))).filter(stored));
             }),
             Self::Sparse(rows) => out.extend(rows.cells(query).filter(stored)),
         }
     }
+}
+
+fn f64_of(value: impl Into<f64>) -> f64 {
+    value.into()
 }

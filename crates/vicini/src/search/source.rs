@@ -19,6 +19,8 @@ pub(super) struct IndexSource<'a> {
     pub index: &'a Index,
     /// `None` for the training rows themselves.
     pub queries: Option<Queries<'a>>,
+    /// Whether a row with duplicates is replaced by all of its copies.
+    pub expands: bool,
 }
 
 impl IndexSource<'_> {
@@ -155,7 +157,7 @@ impl Source for IndexSource<'_> {
             }
             for (query, collector) in queries.zip(collectors) {
                 collector.finish(&mut best);
-                if let Some(duplicates) = duplicates {
+                if let Some(duplicates) = duplicates.as_ref().filter(|_| self.expands) {
                     duplicates.expand(&best, goal, &mut expanded);
                     std::mem::swap(&mut best, &mut expanded);
                 }

@@ -46,6 +46,9 @@ pub(crate) struct Formula {
     /// A power of two that keeps squares clear of overflow and underflow. It alters no rounding.
     unit: f64,
     total_scale: f64,
+    /// The greatest that each column's gap can be: infinity, unless it holds categories.
+    caps: Vec<f64>,
+    has_caps: bool,
     largest_query: f64,
 }
 
@@ -65,11 +68,24 @@ impl Formula {
         };
         scales.iter_mut().for_each(|scale| *scale *= unit);
         let largest_query = (largest_difference / (widest * unit)).min(LARGEST_VALUE);
-        Ok(Self { fold, total_scale: scales.iter().sum(), scales, unit, largest_query })
+        Ok(Self { fold, caps: vec![f64::INFINITY; scales.len()], has_caps: false, total_scale: scales.iter().sum(), scales, unit, largest_query })
+    }
+
+    /// Makes a gap of 1 the most that these columns can have, so that any two whole numbers in them
+    /// are equally far apart.
+    pub fn with_categories(mut self, columns: &[usize]) -> Self {
+        columns.iter().for_each(|&column| self.caps[column] = self.scales[column]);
+        Self { has_caps: !columns.is_empty(), ..self }
+    }
+
+    /// The gap that a difference in one column makes.
+    #[inline(always)]
+    pub fn gap<V: Lanes>(&self, column: usize, difference: V) -> V {
+        (difference * self.scales[column]).magnitude().lesser(difference.all(self.caps[column]))
     }
 
     pub fn is_euclidean(&self) -> bool {
-        matches!(self.fold, Fold::Squares { .. })
+        matches!(self.fold, Fold::Squares { .. }) && !self.has_caps
     }
 
     /// If a key never shrinks as a cell moves away from the query's, the factor that keeps that true
@@ -145,7 +161,7 @@ impl Formula {
                 fold!(
                     zero,
                     |$total, cell, at| {
-                        let $gap = ((cell - query[at]) * scales[at]).magnitude();
+                        let $gap = self.gap(at, cell - query[at]);
                         $step
                     },
                     |total| total
@@ -154,7 +170,11 @@ impl Formula {
         }
         let columns = zero.all(query.len() as f64);
         match self.fold {
-            Fold::Squares { .. } => self.squares(zero, query, column),
+            Fold::Squares { .. } if !self.has_caps => self.squares(zero, query, column),
+            Fold::Magnitudes if !self.has_caps => {
+                fold!(zero, |total, cell, at| total + ((cell - query[at]) * scales[at]).magnitude(), |total| total)
+            }
+            Fold::Squares { .. } => fold_gaps!(|total, gap| total + gap * gap),
             Fold::Magnitudes => fold_gaps!(|total, gap| total + gap),
             Fold::Greatest => fold_gaps!(|total, gap| total.greater(gap)),
             Fold::Powers { quarters } => fold_gaps!(|total, gap| total + power(gap, quarters)),

@@ -21,6 +21,7 @@ pub(crate) trait Lanes:
     fn root(self) -> Self;
     fn whole_part(self) -> Self;
     fn greater(self, other: Self) -> Self;
+    fn lesser(self, other: Self) -> Self;
     /// `then` where `self` is 0, and `otherwise` elsewhere.
     fn if_zero(self, then: f64, otherwise: Self) -> Self;
     /// 0 where `self` is NaN, and `otherwise` elsewhere.
@@ -54,6 +55,11 @@ macro_rules! common_methods {
         #[inline(always)]
         fn greater(self, other: Self) -> Self {
             self.max(other)
+        }
+
+        #[inline(always)]
+        fn lesser(self, other: Self) -> Self {
+            self.min(other)
         }
     };
 }

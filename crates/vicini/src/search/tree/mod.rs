@@ -138,7 +138,7 @@ impl<T: Element> Tree<T> {
         crew: &Crew,
     ) -> Result<Self> {
         let columns = matrix.columns;
-        let splits = split::order_rows(matrix, &mut rows, formula.scales(), crew)?;
+        let splits = split::order_rows(matrix, &mut rows, formula, crew)?;
         let leaves = Blocks::new(matrix, rows, crew)?;
         let mut levels = vec![Level::new(leaves.len(), columns, crew, |leaf, column| {
             &leaves.block(leaf)[column]

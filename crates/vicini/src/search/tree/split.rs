@@ -8,6 +8,7 @@ use crate::runtime::Crew;
 use crate::runtime::memory::{self, prefetch};
 use crate::search::blocks::BLOCK_ROWS;
 use crate::search::collector::ordered_bits;
+use crate::search::metric::Formula;
 
 /// Splits are remembered down to this depth, to locate queries.
 const DEEPEST: u32 = 14;
@@ -48,7 +49,7 @@ struct Subtree<'a> {
 pub(super) fn order_rows<T: Element>(
     matrix: Matrix<'_, T>,
     rows: &mut [u32],
-    scales: &[f64],
+    formula: &Formula,
     crew: &Crew,
 ) -> Result<Splits> {
     let mut entries = memory::zeroed::<u64>(rows.len())?;
@@ -64,7 +65,7 @@ pub(super) fn order_rows<T: Element>(
     while !pending.is_empty() {
         let results = crew.map(nanos, pending.into_iter(), |subtree| {
             let mut splitter =
-                Splitter { scales, spreads: Vec::new(), remembered, found: Vec::new() };
+                Splitter { formula, spreads: Vec::new(), remembered, found: Vec::new() };
             let unfinished = match subtree.entries.len() {
                 len if len <= task_size => {
                     splitter.split_fully(matrix, subtree);
@@ -94,7 +95,7 @@ fn left_size(rows: usize) -> usize {
 }
 
 struct Splitter<'a> {
-    scales: &'a [f64],
+    formula: &'a Formula,
     spreads: Vec<f64>,
     /// Splits of nodes below this number go to `found`.
     remembered: usize,
@@ -193,8 +194,9 @@ impl Splitter<'_> {
                 *spread += (a.into() - b.into()).abs();
             }
         }
-        let spreads = self.spreads.iter().zip(self.scales).map(|(spread, scale)| spread * scale);
-        let (column, spread) = spreads.enumerate().max_by(|a, b| a.1.total_cmp(&b.1))?;
+        let pairs = front.len().div_ceil(step.div_ceil(2)) as f64;
+        let gaps = self.spreads.iter().enumerate().map(|(column, spread)| (column, self.formula.gap(column, spread / pairs)));
+        let (column, spread) = gaps.max_by(|a, b| a.1.total_cmp(&b.1))?;
         (spread > 0.0).then_some(column)
     }
 }

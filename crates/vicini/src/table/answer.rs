@@ -1,0 +1,183 @@
+//! Predictions.
+
+use super::column::UNSEEN;
+use super::interval::Difficulty;
+use super::options::{Metric, Note, Task};
+use super::space::Space;
+use super::store::{Conformed, Store};
+use super::survey::{LeftOut, Pooling, Survey};
+use super::{Model, Settings, features};
+use crate::error::{Error, Result, quoted};
+use crate::frame::{Cells, Frame, Kind};
+use crate::predict::{Aggregate, Ballot, Cook, Neighbourhood, Recipe, mean_target};
+
+/// Bounds the features that are held at once.
+const CELLS_PER_CHUNK: usize = 1 << 21;
+
+/// What to give beside each prediction.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Extras {
+    /// For regression: an interval that should hold this share of true targets.
+    pub coverage: Option<f64>,
+    /// For classification: each class's share of the vote.
+    pub probabilities: bool,
+}
+
+/// The answers to a table of queries.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Predictions {
+    /// One for each query: a number or a date, or a class.
+    pub values: Cells,
+    /// The lower and the upper ends of the intervals, if they were asked for.
+    pub interval: Option<[Cells; 2]>,
+    /// One query after another, in the order of [`Model::classes`], if they were asked for.
+    pub probabilities: Option<Vec<f64>>,
+    /// Unseen categories and missing cells that were met.
+    pub notes: Vec<Note>,
+}
+
+/// One query's answer.
+#[derive(Clone, Default)]
+pub(super) struct Answer {
+    /// A number, or the number of a class. NaN if every row was left out.
+    pub value: f64,
+    pub difficulty: Difficulty,
+    /// The classes with votes, and their shares.
+    pub shares: Box<[(usize, f64)]>,
+}
+
+/// Which parts of an [`Answer`] to fill in beside its value.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Detail {
+    pub difficulty: bool,
+    pub shares: bool,
+}
+
+impl Settings {
+    /// A survey that serves `recipes`.
+    pub(super) fn survey<'a>(&self, space: &'a Space, recipes: &[Recipe], queries: &'a [f64], left_out: LeftOut<'a>) -> Survey<'a> {
+        let has_median = recipes.iter().any(|recipe| recipe.aggregate == Aggregate::Median);
+        let pooling = if has_median || self.task == Task::Classify { Pooling::ByTarget } else { Pooling::Moments };
+        let k = recipes.iter().map(|recipe| recipe.k).max().unwrap_or(1);
+        Survey { space, queries, left_out, k, ties: self.ties, pooling }
+    }
+
+    /// Makes a cook for each thread.
+    pub(super) fn cooks<'a>(&self, space: &'a Space, recipes: &'a [Recipe]) -> Result<impl Fn() -> (Cook<'a>, Ballot) + Sync + use<'a>> {
+        let (geometry, farthest) = (space.geometry(&space.crew()?), (self.task == Task::Regress).then_some(self.farthest));
+        Ok(move || (Cook::new(geometry, recipes, farthest), Ballot::default()))
+    }
+
+    /// The prediction that `weights` make. For classes, `ballot` is left holding the shares.
+    pub(super) fn decide(&self, near: &Neighbourhood, weights: &[f64], ballot: &mut Ballot) -> f64 {
+        match self.task {
+            Task::Regress => mean_target(&near.voters, weights),
+            Task::Classify => ballot.count(&near.voters, weights).winner(self.ties).map_or(f64::NAN, |class| class as f64),
+        }
+    }
+
+    pub(super) fn answers(&self, space: &Space, queries: &[f64], left_out: LeftOut<'_>, detail: Detail) -> Result<Vec<Answer>> {
+        let mut survey = self.survey(space, &self.recipes, queries, left_out);
+        if detail.difficulty {
+            survey.k = survey.k.max(Difficulty::K);
+        }
+        let nanos = self.recipes.iter().map(|recipe| recipe.nanos(self.features.len())).sum();
+        survey.map(nanos, self.cooks(space, &self.recipes)?, |(cook, ballot), _, query, near| {
+            let value = self.decide(near, cook.blend(query, near), ballot);
+            let shares = ballot.classes.iter().filter(|_| detail.shares).map(|&(class, share, _)| (class, share));
+            let difficulty = if detail.difficulty { Difficulty::of(near, value) } else { Difficulty::default() };
+            Answer { value, difficulty, shares: shares.collect() }
+        })
+    }
+}
+
+impl Model {
+    /// A prediction for each row of `queries`. Columns are matched by name, and others are ignored.
+    pub fn predict(&self, queries: &Frame) -> Result<Predictions> {
+        self.predict_with(queries, Extras::default())
+    }
+
+    /// The same, with intervals or class probabilities.
+    pub fn predict_with(&self, queries: &Frame, extras: Extras) -> Result<Predictions> {
+        let class_count = self.classes.as_ref().map_or(0, |classes| classes.values.len());
+        if extras.probabilities && class_count == 0 {
+            return Err(Error::Conflict("only classification has probabilities".into()));
+        }
+        let margin = extras.coverage.map(|coverage| self.margin(coverage)).transpose()?;
+        let detail = Detail { difficulty: margin.is_some(), shares: extras.probabilities };
+        let (columns, notes) = self.conform(queries)?;
+
+        let (mut values, mut margins, mut shares) = (Vec::with_capacity(queries.row_count()), Vec::new(), Vec::new());
+        self.answer_in_chunks(&columns, queries.row_count(), detail, |answer| {
+            values.push(answer.value);
+            margins.extend(margin.as_ref().map(|margin| margin(answer.difficulty)));
+            if extras.probabilities {
+                let start = shares.len();
+                shares.resize(start + class_count, 0.0);
+                answer.shares.iter().for_each(|&(class, share)| shares[start + class] = share);
+            }
+        })?;
+        let end = |side: f64| self.cells(values.iter().zip(&margins).map(|(value, margin)| value + side * margin).collect());
+        let interval = margin.map(|_| [end(-1.0), end(1.0)]);
+        Ok(Predictions { interval, probabilities: extras.probabilities.then_some(shares), values: self.cells(values), notes })
+    }
+
+    pub(super) fn answer_in_chunks(&self, columns: &Conformed<'_>, rows: usize, detail: Detail, mut accept: impl FnMut(Answer)) -> Result<()> {
+        let step = (CELLS_PER_CHUNK / (self.settings.features.len() + 8)).max(64);
+        for first in (0..rows).step_by(step) {
+            let points = features::encode(&self.settings.features, columns, first..rows.min(first + step), &self.space.crew()?)?;
+            let answers = self.settings.answers(&self.space, &points, LeftOut::Nothing, detail);
+            answers.map_err(|error| self.in_own_terms(error, columns, first))?.into_iter().for_each(&mut accept);
+        }
+        Ok(())
+    }
+
+    /// Turns an error about a feature into one about its column.
+    pub(super) fn in_own_terms(&self, error: Error, columns: &Conformed<'_>, first_row: usize) -> Error {
+        let (Error::TooLarge { row, column, .. } | Error::NotFinite { row, column, .. }) = error else { return error };
+        let (column, row) = (self.settings.features[column].column, first_row + row);
+        let (name, value) = (self.store.columns[column].name.clone(), columns[column].get(row).copied().unwrap_or(f64::NAN));
+        Error::BadCell { name, row, value, expected: "near enough to the training rows to measure from" }
+    }
+
+    /// The input columns of `queries`, and notes on what is unusual in them.
+    pub(super) fn conform<'a>(&self, queries: &'a Frame) -> Result<(Conformed<'a>, Vec<Note>)> {
+        let columns = self.store.conform(queries)?;
+        if self.settings.metric == Metric::Haversine {
+            features::check_places(&self.store, &columns)?;
+        }
+        let mut notes = Vec::from_iter(missing_cells_note(&self.store, &columns, "queries"));
+        for (hint, &column) in self.store.roles.inputs.iter().enumerate() {
+            if self.store.columns[column].kind == Kind::Text
+                && let Some(row) = columns[column].iter().position(|&value| value == UNSEEN)
+                && let Cells::Text(texts) = &self.store.source(queries, column, hint, "the queries")?.cells
+            {
+                let (name, example) = (&self.store.columns[column].name, texts.get(row).unwrap_or_default());
+                notes.push(Note::new(format!(
+                    "{name:?} has values that no training row has, such as {example:?}; they count as different from every row"
+                )));
+            }
+        }
+        Ok((columns, notes))
+    }
+
+    /// Predicted values, in the target's own terms.
+    pub(super) fn cells(&self, values: Vec<f64>) -> Cells {
+        match (&self.classes, self.store.target().kind) {
+            (Some(classes), _) => {
+                let class = |class: f64| classes.values.get(class as usize).filter(|_| class >= 0.0).copied().unwrap_or(f64::NAN);
+                self.store.target().cells(values.into_iter().map(class).collect())
+            }
+            (None, Kind::Date) => Cells::Date(values),
+            (None, _) => Cells::Number(values),
+        }
+    }
+}
+
+pub(super) fn missing_cells_note(store: &Store, columns: &Conformed<'_>, rows: &str) -> Option<Note> {
+    let has_gaps = |&&column: &&usize| store.columns[column].kind != Kind::Text && columns[column].iter().any(|value| value.is_nan());
+    let names: Vec<&str> = store.roles.inputs.iter().filter(has_gaps).map(|&column| store.columns[column].name.as_str()).collect();
+    let text = format!("the {rows} have missing cells in {}; the training median stands in for them", quoted(&names));
+    (!names.is_empty()).then(|| Note::new(text))
+}

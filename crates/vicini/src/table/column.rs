@@ -1,0 +1,183 @@
+//! The columns that a model keeps, and how other tables' columns are matched to them.
+
+use std::borrow::Cow;
+
+use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, Result};
+use crate::frame::{Cells, Column, Frame, Kind, Texts};
+
+/// No cell may be larger, so that squares and their sums stay finite.
+pub(super) const LARGEST_CELL: f64 = 1e250;
+/// The number of a text that the model has not seen.
+pub(super) const UNSEEN: f64 = -1.0;
+
+/// The position of the name that `wanted` means: the same one, or else the only one that differs
+/// just in case and spaces. `input` says what the names belong to, for the error.
+pub fn find_column(names: &[impl AsRef<str>], wanted: &str, input: &'static str) -> Result<usize> {
+    let relaxed = |name: &str| name.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
+    let matching = |same: &dyn Fn(&str) -> bool| -> Vec<usize> {
+        (0..names.len()).filter(|&at| same(names[at].as_ref())).collect()
+    };
+    let mut matches = matching(&|name| name == wanted);
+    if matches.is_empty() {
+        let wanted = relaxed(wanted);
+        matches = matching(&|name| relaxed(name) == wanted);
+    }
+    let owned = |at: usize| names[at].as_ref().to_owned();
+    let name = wanted.to_owned();
+    match matches[..] {
+        [only] => Ok(only),
+        [] => Err(Error::NoSuchColumn { input, name, available: (0..names.len()).map(owned).collect() }),
+        _ => Err(Error::AmbiguousColumn { name, matches: matches.into_iter().map(owned).collect() }),
+    }
+}
+
+pub(super) fn names(frame: &Frame) -> Vec<&str> {
+    frame.columns().iter().map(|column| column.name.as_str()).collect()
+}
+
+/// One cell, in its own unit.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Value {
+    /// An empty cell.
+    Missing,
+    /// A number.
+    Number(f64),
+    /// True or false.
+    Boolean(bool),
+    /// Seconds since 1970-01-01 00:00 UTC.
+    Date(f64),
+    /// Text.
+    Text(String),
+}
+
+impl Value {
+    /// One of `cells`. Panics if there is no such row.
+    pub fn of(cells: &Cells, row: usize) -> Self {
+        match cells {
+            Cells::Text(texts) => texts.get(row).map_or(Self::Missing, |text| Self::Text(text.to_owned())),
+            _ => Self::from_number(cells.kind(), cells.numbers().map_or(f64::NAN, |values| values[row])),
+        }
+    }
+
+    fn from_number(kind: Kind, value: f64) -> Self {
+        match kind {
+            _ if value.is_nan() => Self::Missing,
+            Kind::Boolean => Self::Boolean(value != 0.0),
+            Kind::Date => Self::Date(value),
+            Kind::Number | Kind::Text => Self::Number(value),
+        }
+    }
+}
+
+/// A column of the training rows. Text is held as the number of its level, and NaN is missing.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Kept {
+    pub name: String,
+    pub kind: Kind,
+    pub levels: Vec<String>,
+    #[serde(skip)]
+    pub values: Vec<f64>,
+    /// Each level's number, by its [`spelling`].
+    #[serde(skip)]
+    numbers: HashMap<String, usize>,
+}
+
+/// What spellings of one level have in common. Case tells short codes apart, but not words.
+fn spelling(text: &str) -> String {
+    let text = text.trim();
+    if text.chars().count() > 2 { text.to_lowercase() } else { text.to_owned() }
+}
+
+impl Kept {
+    /// An empty column that will spell each level as `column` most often does.
+    pub fn like(column: &Column) -> Self {
+        let (name, kind) = (column.name.clone(), column.cells.kind());
+        let mut kept = Self { name, kind, levels: Vec::new(), values: Vec::new(), numbers: HashMap::default() };
+        if let Cells::Text(texts) = &column.cells {
+            let mut levels: Vec<_> = texts.levels().iter().map(|level| (0_i64, level)).collect();
+            texts.codes().iter().filter(|&&code| code != Texts::MISSING).for_each(|&code| levels[code as usize].0 -= 1);
+            levels.sort_unstable();
+            levels.into_iter().for_each(|(_, level)| _ = kept.learn(level));
+        }
+        kept
+    }
+
+    /// Rebuilds what a model file leaves out.
+    pub fn index_levels(&mut self) {
+        self.numbers = self.levels.iter().map(|level| spelling(level)).zip(0..).collect();
+    }
+
+    /// Renumbers the levels, so it does not suit a column that features are made from.
+    pub fn drop_unused_levels(&mut self) {
+        if self.kind == Kind::Text {
+            let (old, mut values) = (std::mem::take(&mut self.levels), std::mem::take(&mut self.values));
+            self.numbers.clear();
+            for value in values.iter_mut().filter(|value| !value.is_nan()) {
+                *value = self.learn(&old[*value as usize]) as f64;
+            }
+            self.values = values;
+        }
+    }
+
+    /// The number of a level, which is added if it is new.
+    pub fn learn(&mut self, level: &str) -> usize {
+        *self.numbers.entry(spelling(level)).or_insert_with(|| {
+            self.levels.push(level.trim().to_owned());
+            self.levels.len() - 1
+        })
+    }
+
+    /// The cells of another table's column, as this column would hold them.
+    pub fn conform<'a>(&self, column: &'a Column) -> Result<Cow<'a, [f64]>> {
+        let (name, expected, found) = (column.name.clone(), self.kind, column.cells.kind());
+        let values = match &column.cells {
+            Cells::Text(texts) if expected == Kind::Text || texts.levels().is_empty() => {
+                let number = |level: &String| self.numbers.get(&spelling(level)).map_or(UNSEEN, |&at| at as f64);
+                let numbers: Vec<f64> = texts.levels().iter().map(number).collect();
+                return Ok(texts.codes().iter().map(|&code| numbers.get(code as usize).copied().unwrap_or(f64::NAN)).collect());
+            }
+            Cells::Text(_) => return Err(Error::ColumnKind { name, expected, found }),
+            Cells::Number(values) | Cells::Boolean(values) | Cells::Date(values) => values,
+        };
+        let interchangeable = [expected, found].iter().all(|kind| matches!(kind, Kind::Number | Kind::Boolean));
+        if expected != found && !interchangeable && values.iter().any(|value| !value.is_nan()) {
+            return Err(Error::ColumnKind { name, expected, found });
+        }
+        match expected {
+            Kind::Boolean => require(&name, values, "true or false", |value| value == 0.0 || value == 1.0)?,
+            _ => require(&name, values, "finite, and below 1e250", |value| value.abs() <= LARGEST_CELL)?,
+        }
+        Ok(Cow::Borrowed(values))
+    }
+
+    pub fn value(&self, number: f64) -> Value {
+        match self.levels.get(number as usize) {
+            Some(level) if number >= 0.0 => Value::Text(level.clone()),
+            _ => Value::from_number(self.kind, number),
+        }
+    }
+
+    /// Values of this column, as a frame would hold them.
+    pub fn cells(&self, values: Vec<f64>) -> Cells {
+        match self.kind {
+            Kind::Number => Cells::Number(values),
+            Kind::Boolean => Cells::Boolean(values),
+            Kind::Date => Cells::Date(values),
+            Kind::Text => {
+                let text = |value: f64| self.levels.get(value as usize).filter(|_| value >= 0.0);
+                Cells::Text(values.into_iter().map(|value| text(value).map(String::as_str)).collect())
+            }
+        }
+    }
+}
+
+/// Refuses the first cell that is neither missing nor `allowed`.
+pub(super) fn require(name: &str, values: &[f64], expected: &'static str, allowed: impl Fn(f64) -> bool) -> Result<()> {
+    match values.iter().position(|&value| !value.is_nan() && !allowed(value)) {
+        Some(row) => Err(Error::BadCell { name: name.to_owned(), row, value: values[row], expected }),
+        None => Ok(()),
+    }
+}
