@@ -1,0 +1,65 @@
+//! `--at`: one query, typed on the command line.
+
+use std::str::FromStr;
+
+use anyhow::{Result, ensure};
+use vicini_table::{Options, Queries, Request, find_column};
+
+#[derive(Clone)]
+pub enum At {
+    /// `2,2`
+    InOrder(Vec<String>),
+    /// `a=2,b=2`
+    Named(Vec<(String, String)>),
+}
+
+impl FromStr for At {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        if !text.contains('=') {
+            return Ok(Self::InOrder(text.split(',').map(|cell| cell.trim().into()).collect()));
+        }
+        let mut pairs: Vec<(String, String)> = Vec::new();
+        for part in text.split(',') {
+            match (part.split_once('='), pairs.last_mut()) {
+                (Some((name, cell)), _) => pairs.push((name.trim().into(), cell.trim().into())),
+                // A comma inside a value, as in price=1,200.
+                (None, Some((_, cell))) => cell.extend([",", part]),
+                (None, None) => return Err("name every value, as in a=2,b=2, or none, as in 2,2"),
+            }
+        }
+        Ok(Self::Named(pairs))
+    }
+}
+
+impl At {
+    pub fn queries(&self, request: &Request, options: &Options) -> Result<Queries> {
+        let wanted: Vec<String> = request.columns.iter().map(|(name, _)| name.clone()).collect();
+        let needs = format!("the model needs {}: {}", wanted.len(), wanted.join(", "));
+        let row: Vec<(&str, &str)> = match self {
+            Self::InOrder(cells) => {
+                ensure!(
+                    cells.len() == wanted.len(),
+                    "found {} of the values; {needs}",
+                    cells.len()
+                );
+                wanted.iter().zip(cells).map(|(name, cell)| (&**name, &**cell)).collect()
+            }
+            Self::Named(pairs) => {
+                let known = request.training.as_ref().map_or(&wanted, |training| &training.names);
+                let mut given = Vec::new();
+                for (name, _) in pairs {
+                    let column = &known[find_column(known, name)?];
+                    ensure!(!given.contains(&column), "{column:?} has two values; give it one");
+                    given.push(column);
+                }
+                for name in &wanted {
+                    ensure!(given.contains(&name), "{name:?} has no value; {needs}");
+                }
+                pairs.iter().map(|(name, cell)| (&**name, &**cell)).collect()
+            }
+        };
+        Ok(Queries::from_row(&row, request, options)?)
+    }
+}

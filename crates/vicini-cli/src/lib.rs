@@ -1,0 +1,37 @@
+//! The `vicini` command as a library, so that the binary and the Python package share it.
+
+mod commands;
+mod flags;
+mod model;
+mod report;
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+
+use clap::Parser;
+
+use crate::commands::Command;
+
+/// Exact, fast k-nearest-neighbours predictions from tables
+#[derive(Parser)]
+#[command(name = "vicini", bin_name = "vicini", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+/// Runs the command. The first of `args` is the program's name, as in [`std::env::args_os`].
+///
+/// Returns the exit status: 0, 1 for a failure, or 2 for wrong usage.
+pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
+    let status = match Cli::try_parse_from(args) {
+        Ok(cli) => cli.command.run().map_or_else(|error| report::failure(&error), |()| 0),
+        Err(usage) => {
+            _ = usage.print();
+            if usage.use_stderr() { 2 } else { 0 }
+        }
+    };
+    // Inside Python, nothing flushes Rust's buffer at exit.
+    _ = io::stdout().flush();
+    status
+}

@@ -1,0 +1,7 @@
+//! The `vicini` command.
+
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    vicini_cli::run(std::env::args_os()).into()
+}

@@ -1,0 +1,23 @@
+//! Input past these sizes is refused. `docs/tables.md` lists them.
+
+use crate::error::{Error, Result};
+
+pub struct Limit {
+    pub most: usize,
+    what: &'static str,
+}
+
+pub const COLUMNS: Limit = Limit { most: 100_000, what: "columns" };
+pub const ROW_BYTES: Limit = Limit { most: 16 << 20, what: "bytes in one row" };
+pub const CELLS: Limit = Limit { most: 2_000_000_000, what: "cells to hold in memory" };
+pub const WORKBOOK_BYTES: Limit = Limit { most: 1 << 30, what: "bytes in the unpacked workbook" };
+pub const SHEET_CELLS: Limit = Limit { most: 50_000_000, what: "cells in one sheet" };
+
+impl Limit {
+    pub fn check(&self, count: usize) -> Result<()> {
+        if count > self.most {
+            return Err(Error::TooLarge { what: self.what, limit: self.most });
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,114 @@
+//! A text table, a megabyte at a time.
+
+use std::io::Read;
+use std::sync::mpsc;
+use std::{mem, thread};
+
+use super::decode::Decoding;
+use super::dialect;
+use super::grid::{Grid, Grids, Origin};
+use super::split::split;
+use crate::error::{Error, Result};
+use crate::limits;
+use crate::options::{Conventions, Options, Separator};
+use crate::place::Place;
+
+const GRID_BYTES: usize = 1 << 20;
+/// Held back from each grid but the last, so that a footer is never split between two.
+const TAIL_BYTES: usize = 16 << 10;
+
+pub fn open(
+    input: Box<dyn Read + Send>,
+    options: &Options,
+    training: Option<&Conventions>,
+) -> Result<Grids> {
+    let trained = training.and_then(|training| training.encoding.as_deref());
+    let mut input = Decoding::new(input, options.encoding.as_deref(), trained)?;
+    let mut pending = String::new();
+    input.fill(&mut pending, GRID_BYTES)?;
+    check_is_table(&pending)?;
+    let declared = dialect::take_declared(&mut pending);
+    let separator = options.separator.or(declared).or_else(|| dialect::find(&pending));
+    let mut chunks = Chunks { input, pending, separator, line: 1 };
+    let first = chunks.next_grid()?;
+    let rest: Box<dyn Iterator<Item = _> + Send> =
+        if first.is_last { Box::new(std::iter::empty()) } else { Box::new(chunks.read_ahead()?) };
+    Ok(Grids { origin: Origin::Text(separator), first, rest })
+}
+
+fn check_is_table(text: &str) -> Result<()> {
+    let start = &text.as_bytes()[..text.len().min(1024)];
+    let controls = start.iter().filter(|&&byte| byte < 9 || (14..26).contains(&byte)).count();
+    if controls > 2 + start.len() / 32 {
+        return Err(Error::Unsupported("not text (or is UTF-16, and needs --encoding utf-16le)"));
+    }
+    let markup = ["{\"", "[{", "{\n", "[\n", "<?xml", "<!DOCTYPE", "<!doctype", "<html"];
+    if markup.iter().any(|opening| text.starts_with(opening)) {
+        return Err(Error::Unsupported("JSON, XML or a web page"));
+    }
+    Ok(())
+}
+
+struct Chunks {
+    input: Decoding,
+    pending: String,
+    separator: Option<Separator>,
+    line: u64,
+}
+
+impl Chunks {
+    fn next_grid(&mut self) -> Result<Grid> {
+        let mut len = GRID_BYTES;
+        loop {
+            self.input.fill(&mut self.pending, len)?;
+            let is_last = self.input.is_done;
+            let cut = if is_last { self.pending.len() } else { last_line_end(&self.pending) };
+            let mut has_open_quote = false;
+            if cut > 0 || is_last {
+                let tail = self.pending.split_off(cut);
+                let (grid, open) =
+                    split(mem::take(&mut self.pending), self.separator, &mut self.line);
+                has_open_quote = !open.is_empty();
+                self.pending = open + &tail;
+                let is_ready = if is_last { !has_open_quote } else { !grid.rows.is_empty() };
+                if is_ready {
+                    let (encoding, notes) = (Some(self.input.encoding()), self.input.notes.clone());
+                    return Ok(Grid { is_last, encoding, notes, ..grid });
+                }
+            }
+            let too_long = limits::ROW_BYTES.check(self.pending.len());
+            if has_open_quote && (is_last || too_long.is_err()) {
+                return Err(Error::OpenQuote(Place::Line(self.line)));
+            }
+            too_long?;
+            len = self.pending.len() + GRID_BYTES;
+        }
+    }
+
+    /// Reads and splits on another thread while the caller converts. The thread ends with the
+    /// table, or when the caller drops the iterator.
+    fn read_ahead(mut self) -> Result<impl Iterator<Item = Result<Grid>>> {
+        let (sender, receiver) = mpsc::sync_channel(4);
+        thread::Builder::new().spawn(move || {
+            loop {
+                let grid = self.next_grid();
+                let has_more = grid.as_ref().is_ok_and(|grid| !grid.is_last);
+                if sender.send(grid).is_err() || !has_more {
+                    break;
+                }
+            }
+        })?;
+        Ok(receiver.into_iter())
+    }
+}
+
+/// The end of the last line before the tail, or 0 if there is none.
+fn last_line_end(text: &str) -> usize {
+    let bytes = text.as_bytes();
+    let head = &bytes[..bytes.len().saturating_sub(TAIL_BYTES)];
+    match memchr::memrchr2(b'\n', b'\r', head) {
+        Some(at) if bytes[at..].starts_with(b"\r\n") => at + 2,
+        Some(at) => at + 1,
+        None => 0,
+    }
+}
