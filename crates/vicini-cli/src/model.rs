@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Result, anyhow, bail, ensure};
+use anyhow::{Result, anyhow, ensure};
 use vicini::{Cells, Column, Kind, Knn, KnnClassifier, KnnRegressor, Rows, Runtime};
 use vicini_table::{Batch, Options, Place, Reader, Request, Table, find_column, kind_name};
 
@@ -45,7 +45,11 @@ impl Model {
         let place = |row: usize| table.places.of(known[row]);
         let values = row_major(&features, known.iter().copied());
         let rows = Rows::new(&values, features.len())?;
-        let fitted = Fitted::new(flags, rows, targets, &known)?
+        ensure!(
+            targets.kind() != Kind::Date,
+            "{target:?} holds dates; give --target a column of numbers or text"
+        );
+        let fitted = Fitted::new(flags, rows, targets, &known)
             .map_err(|error| locate(error, &features, &target, place))?;
 
         let columns = features.iter().map(|column| (column.name.clone(), Kind::Number)).collect();
@@ -81,7 +85,7 @@ impl Fitted {
         rows: Rows<'_>,
         targets: &Cells,
         known: &[usize],
-    ) -> Result<vicini::Result<Self>> {
+    ) -> vicini::Result<Self> {
         let runtime = Runtime::default().threads(flags.threads.map_or(0, usize::from));
         let knn = Knn::new(flags.k)
             .weights(flags.weights)
@@ -91,8 +95,8 @@ impl Fitted {
         let classify = |classes: Vec<usize>, labels| {
             Ok(Self::Classifier(knn.fit_classifier(rows, &classes)?, labels))
         };
-        Ok(match targets {
-            Cells::Number(values) => {
+        match targets {
+            Cells::Number(values) | Cells::Date(values) => {
                 let targets: Vec<f64> = known.iter().map(|&row| values[row]).collect();
                 knn.fit_regressor(rows, &targets).map(Self::Regressor)
             }
@@ -109,10 +113,7 @@ impl Fitted {
                     labels,
                 )
             }
-            Cells::Date(_) => {
-                bail!("the target holds dates; give --target a column of numbers or text")
-            }
-        })
+        }
     }
 }
 

@@ -116,7 +116,7 @@ impl fmt::Display for Note {
             Self::ReadAsText { column, cell } => write!(
                 out,
                 "column {column:?} mixes values with text such as {:?}, so it is read as \
-                 categories; if that text marks a gap, pass it to --missing",
+                 categories; if not meant, remove the text or pass it to --missing",
                 excerpt(cell)
             ),
             Self::Spellings { column, first, second } => write!(

@@ -180,8 +180,10 @@ impl Survey {
 
     /// Says so when a column with too many words to be numbers or dates still looks like them.
     pub fn note_mixture(&self, column: &str, notes: &mut Vec<Note>) {
-        let value_like = self.numbers.total + self.dates.total + self.measures;
-        if self.kind() == Kind::Text && self.words > 0 && 4 * value_like >= self.filled() {
+        let values = self.numbers.total + self.dates.total;
+        let looks_like_values =
+            4 * values >= self.filled() || 4 * (values + self.measures) >= 3 * self.filled();
+        if self.kind() == Kind::Text && self.words > 0 && looks_like_values {
             notes.push(Note::ReadAsText { column: column.into(), cell: self.first_word.clone() });
         }
     }

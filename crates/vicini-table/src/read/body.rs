@@ -12,6 +12,7 @@ use crate::note::{Note, Oddity};
 use crate::options::{Options, Separator};
 use crate::place::Places;
 
+const MOST_FOOTER_ROWS: usize = 30;
 const TOTALS: [&str; 7] = ["total", "totals", "grand total", "sum", "summe", "gesamt", "totale"];
 
 pub struct Body {
@@ -123,10 +124,7 @@ impl Body {
     fn keep_data(&mut self, grid: &mut Grid, notes: &mut Vec<Note>) -> Result<()> {
         self.encoding = grid.encoding;
         grid.notes.drain(..).for_each(|note| note.add_once(notes));
-        let mut end = grid.rows.len();
-        while grid.is_last && end > 0 && self.is_footer(grid, end - 1) {
-            end -= 1;
-        }
+        let end = if grid.is_last { self.footer_start(grid) } else { grid.rows.len() };
         let mut kept = 0;
         for at in 0..grid.rows.len() {
             let row = grid.rows[at];
@@ -175,6 +173,12 @@ impl Body {
         row.len as usize != self.layout.offset + self.layout.names.len()
             && (first == "#" || first.starts_with("# "))
             && !self.origin.is_sheet()
+    }
+
+    fn footer_start(&self, grid: &Grid) -> usize {
+        let filled = (0..grid.rows.len()).rev().filter(|&at| grid.extent(grid.rows[at]) > 0);
+        let footer = filled.take(MOST_FOOTER_ROWS).take_while(|&at| self.is_footer(grid, at));
+        footer.last().unwrap_or(grid.rows.len())
     }
 
     fn is_footer(&self, grid: &Grid, at: usize) -> bool {

@@ -214,7 +214,18 @@ impl<'a> Top<'a> {
         let was_named = self.expected.training.is_none_or(|training| training.header);
         (fit.misfits > 0 && fit.misfits >= fit.fits)
             || (was_named
-                && (fit.fits + fit.gaps == 0 || self.is_numbered(at) || self.names_wanted(at)))
+                && ((fit.fits + fit.gaps == 0 && !self.recurs(at))
+                    || self.is_numbered(at)
+                    || self.names_wanted(at)))
+    }
+
+    /// Whether most of the row's cells occur again in their columns, as categories do.
+    fn recurs(&self, at: usize) -> bool {
+        let (row, below) = (self.rows[at], &self.rows[at + 1..]);
+        let recurs = |&(column, cell): &(usize, &str)| {
+            is_filled(cell) && below.iter().any(|&other| self.grid.cell(other, column) == cell)
+        };
+        2 * self.grid.cells(row).enumerate().filter(recurs).count() > self.grid.filled(row)
     }
 
     /// Whether the row names every wanted column. Positions, such as 1 and 2, could be data.
@@ -257,12 +268,13 @@ impl<'a> Top<'a> {
             && (is_apart || is_label || (fit.fits > 0 && below.misfits > 1))
     }
 
-    /// One word among values is a fault to report. Words all along a row are units.
+    /// A word among values is a fault to report. Words with no values beside them are units.
     fn is_units(&self, at: usize) -> bool {
         let fit = self.fit(at);
         let is_bracketed = |cell: &str| !is_filled(cell) || cell.trim().starts_with(['(', '[']);
+        let has_several_values = self.kinds.iter().flatten().count() > 1;
         fit.fits == 0
-            && (fit.misfits > 1
-                || (fit.misfits == 1 && self.grid.cells(self.rows[at]).all(is_bracketed)))
+            && fit.misfits > 0
+            && (has_several_values || self.grid.cells(self.rows[at]).all(is_bracketed))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use parquet::basic::{ConvertedType, LogicalType, TimeUnit, Type as Physical};
+use parquet::basic::{Compression, ConvertedType, LogicalType, TimeUnit, Type as Physical};
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
 use parquet::data_type::DataType;
 use parquet::errors::ParquetError;
@@ -11,6 +11,7 @@ use parquet::schema::types::ColumnDescriptor;
 use vicini::{Cells, Texts};
 
 use crate::batch::Stored;
+use crate::cell::to_datetime;
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::names::make_distinct;
@@ -46,6 +47,8 @@ enum Meaning {
     Days,
     /// A date, in this many ticks to the second.
     Ticks(f64),
+    /// A time of day, in this many ticks to the second. It is read as text, as in a CSV file.
+    Time(f64),
     Text,
 }
 
@@ -54,6 +57,14 @@ impl Parquet {
         let file = guarded(|| SerializedFileReader::new(input))?;
         let columns = file.metadata().file_metadata().schema_descr().columns();
         limits::COLUMNS.check(columns.len())?;
+        let mut chunks = file.metadata().row_groups().iter().flat_map(|group| group.columns());
+        if chunks
+            .any(|chunk| matches!(chunk.compression(), Compression::BROTLI(_) | Compression::LZO))
+        {
+            return Err(Error::Unsupported(
+                "Parquet with Brotli or LZO compression, not Snappy, gzip, zstd or LZ4",
+            ));
+        }
         let (mut names, mut leaves) = (Vec::new(), Vec::new());
         for (position, column) in columns.iter().enumerate() {
             match meaning(column) {
@@ -90,7 +101,7 @@ impl Parquet {
             Meaning::Number(_) => Stored::Cells(Cells::Number(Vec::new())),
             Meaning::Boolean => Stored::Cells(Cells::Boolean(Vec::new())),
             Meaning::Days | Meaning::Ticks(_) => Stored::Cells(Cells::Date(Vec::new())),
-            Meaning::Text => Stored::Cells(Cells::Text(Texts::default())),
+            Meaning::Time(_) | Meaning::Text => Stored::Cells(Cells::Text(Texts::default())),
         }
     }
 
@@ -128,10 +139,17 @@ fn meaning(column: &ColumnDescriptor) -> Option<Meaning> {
     if column.max_rep_level() > 0 {
         return None;
     }
-    if let Some(LogicalType::Timestamp(timestamp)) = column.logical_type_ref()
-        && timestamp.unit == TimeUnit::NANOS
-    {
-        return Some(Meaning::Ticks(1e9));
+    let ticks = |unit: &TimeUnit| match unit {
+        TimeUnit::MILLIS => 1e3,
+        TimeUnit::MICROS => 1e6,
+        TimeUnit::NANOS => 1e9,
+    };
+    match column.logical_type_ref() {
+        Some(LogicalType::Timestamp(timestamp)) => {
+            return Some(Meaning::Ticks(ticks(&timestamp.unit)));
+        }
+        Some(LogicalType::Time(time)) => return Some(Meaning::Time(ticks(&time.unit))),
+        _ => {}
     }
     Some(match (column.converted_type(), column.physical_type()) {
         (ConvertedType::DECIMAL, _) => Meaning::Number(10_f64.powi(column.type_scale())),
@@ -211,9 +229,14 @@ impl Leaf {
                 Some(Raw::Integer(value)) => Some(value),
                 _ => None,
             }),
-            Stored::Cells(Cells::Text(texts)) => match cell {
-                Some(Raw::Bytes(bytes)) => texts.push(Some(&String::from_utf8_lossy(bytes))),
-                Some(Raw::Integer(value)) => texts.push(Some(&(value as u64).to_string())),
+            Stored::Cells(Cells::Text(texts)) => match (cell, self.meaning) {
+                (Some(Raw::Integer(value)), Meaning::Time(ticks)) => {
+                    let time =
+                        to_datetime(value as f64 / ticks).map(|moment| moment.time().to_string());
+                    texts.push(time.as_deref());
+                }
+                (Some(Raw::Bytes(bytes)), _) => texts.push(Some(&String::from_utf8_lossy(bytes))),
+                (Some(Raw::Integer(value)), _) => texts.push(Some(&(value as u64).to_string())),
                 _ => texts.push(None),
             },
             Stored::Cells(Cells::Number(values) | Cells::Boolean(values) | Cells::Date(values)) => {

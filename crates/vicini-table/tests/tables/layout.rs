@@ -25,6 +25,7 @@ fn other_savings_of_a_table_read_the_same() {
         "Exported,2024-01-01,\nBy,me,\na,b,c\n1.5,x,10\n2,y,20\n3,z,30\nTotal,,60\n",
         "# one\n# two, three, four\na,b,c\n1.5,x,10\n# five\n2,y,20\n3,z,30\n",
         "Left,,Right\na,b,c\nkg,,m\n1.5,x,10\n2,y,20\n3,z,30\n",
+        "a,b,c\n,,m\n1.5,x,10\n2,y,20\n3,z,30\n",
         "```csv\na,b,c\n1.5,x,10\n2,y,20\n3,z,30\n```\n",
     ] {
         let table = read_with(text, &Options::default())
@@ -54,6 +55,7 @@ fn rows_of_data_that_look_odd_are_kept() {
         ("a,b,c\n1,2\n3,4,5\n", "a: 1 3 | b: 2 4 | c: _ 5"),
         ("x\n1,5\n2,25\n", "x: 1.5 2.25"),
         ("town\nOld Town\nNew Town\n", "town: 'Old Town' 'New Town'"),
+        ("p,x\ne,x\np,b\n", "1: 'p' 'e' 'p' | 2: 'x' 'x' 'b'"),
         ("0,1,2\n3,4,5\n", "1: 0 3 | 2: 1 4 | 3: 2 5"),
     ] {
         assert_eq!(show(&read(text).frame), expected, "{text:?}");
