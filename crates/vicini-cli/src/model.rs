@@ -86,7 +86,7 @@ impl Fitted {
         targets: &Cells,
         known: &[usize],
     ) -> vicini::Result<Self> {
-        let runtime = Runtime::default().threads(flags.threads.map_or(0, usize::from));
+        let runtime = Runtime::default().threads(flags.threads());
         let knn = Knn::new(flags.k)
             .weights(flags.weights)
             .metric(flags.metric.clone())

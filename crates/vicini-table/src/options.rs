@@ -46,6 +46,17 @@ pub struct Options {
     pub missing: Vec<String>,
     /// `--text`: columns to read as text, whatever they hold.
     pub text: Vec<String>,
+    /// `--threads`: how many convert the cells of a long text table. 0 means one for each core.
+    pub threads: usize,
+}
+
+impl Options {
+    pub(crate) fn thread_count(&self) -> usize {
+        match self.threads {
+            0 => std::thread::available_parallelism().map_or(1, usize::from),
+            threads => threads,
+        }
+    }
 }
 
 /// How a table turned out to be written. It settles what a table of queries leaves open.

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::{ArgGroup, Args};
-use vicini_table::{Queries, STANDARD_STREAM, Writer};
+use vicini_table::{Options, Queries, STANDARD_STREAM, Writer};
 
 use crate::flags::{At, ModelFlags, ReadingFlags};
 use crate::model::Model;
@@ -58,7 +58,7 @@ impl Predict {
         let in_output = || output_name.clone();
         let mut writer = Writer::create(self.output.as_deref(), &inputs).with_context(in_output)?;
 
-        let options = self.reading.options();
+        let options = Options { threads: self.model.threads(), ..self.reading.options() };
         let model = Model::fit(&self.source, &self.model, &options)
             .with_context(|| report::input_name(&self.source))?;
 

@@ -40,7 +40,14 @@ pub struct ModelFlags {
     #[arg(long, default_value = "standard", ignore_case = true, value_parser = one_of(SCALES))]
     pub scale: Scale,
 
-    /// The most threads for fitting and searching [default: every core]
+    /// The number of threads [default: every core]
     #[arg(long, value_name = "N")]
-    pub threads: Option<NonZeroUsize>,
+    threads: Option<NonZeroUsize>,
+}
+
+impl ModelFlags {
+    /// 0 means every core.
+    pub fn threads(&self) -> usize {
+        self.threads.map_or(0, usize::from)
+    }
 }

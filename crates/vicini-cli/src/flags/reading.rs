@@ -57,6 +57,7 @@ impl ReadingFlags {
             sheet: self.sheet.clone(),
             missing: self.missing.clone(),
             text: self.text.clone(),
+            ..Options::default()
         }
     }
 }

@@ -10,8 +10,22 @@ const GROUP_MARKS: [char; 8] = ['.', ',', ' ', '\u{a0}', '\u{202f}', '\u{2009}',
 
 /// A finite number as a program writes it.
 #[inline]
-pub fn plain(cell: &str) -> Option<f64> {
+pub fn plain(cell: impl AsRef<[u8]>) -> Option<f64> {
     fast_float2::parse(cell).ok().filter(|value: &f64| value.is_finite())
+}
+
+/// The same, with a comma in place of the point.
+pub fn plain_with_comma(cell: &str) -> Option<f64> {
+    let mut buffer = [0; 32];
+    let swapped = buffer.get_mut(..cell.len())?;
+    for (out, byte) in swapped.iter_mut().zip(cell.bytes()) {
+        *out = match byte {
+            b',' => b'.',
+            b'.' => b',',
+            other => other,
+        };
+    }
+    plain(swapped)
 }
 
 /// Reads a trimmed cell. Groups of thousands must be well formed, so that most cells fit only one

@@ -100,10 +100,13 @@ impl Reading {
     /// One cell's value, or NaN for a gap.
     #[inline]
     pub fn value(self, cell: &str, marks: &Marks) -> Result<f64, Fault> {
-        if let Self::Number(decimal) = self
-            && let Some(value) = number::plain(cell)
-            && (decimal == Some(Decimal::Point) || !cell.contains('.'))
-        {
+        let plain = match self {
+            Self::Number(Some(Decimal::Point)) => number::plain(cell),
+            Self::Number(Some(Decimal::Comma)) => number::plain_with_comma(cell),
+            Self::Number(None) if !cell.contains('.') => number::plain(cell),
+            _ => None,
+        };
+        if let Some(value) = plain {
             return Ok(marks.filter(value));
         }
         self.spelt_value(cell.trim(), marks)

@@ -2,11 +2,10 @@
 
 use std::cmp::Ordering;
 
-use vicini::Cells;
-
+use super::convert::{Job, convert};
 use super::grid::{Grid, Grids, Origin, Row, is_filled};
 use super::layout::{Expected, Layout};
-use crate::cell::{Class, Marks, Reading, Survey};
+use crate::cell::{Class, Marks, Survey};
 use crate::error::{Error, Result};
 use crate::note::{Note, Oddity};
 use crate::options::{Options, Separator};
@@ -24,6 +23,7 @@ pub struct Body {
     pub surveys: Vec<Survey>,
     /// Whether the first grid is the whole table.
     pub is_all_surveyed: bool,
+    threads: usize,
     first: Option<Grid>,
     rest: Box<dyn Iterator<Item = Result<Grid>> + Send>,
 }
@@ -39,6 +39,9 @@ impl Body {
         let marks = Marks::new(&options.missing);
         let layout = Layout::find(&mut first, &origin, options.header, &marks, expected, notes)?;
         let mut body = Self::with_layout(layout, origin, marks, rest);
+        if !first.is_last {
+            body.threads = options.thread_count();
+        }
         body.keep_data(&mut first, notes)?;
         body.survey(first);
         Ok(body)
@@ -74,6 +77,7 @@ impl Body {
             encoding: None,
             surveys: Vec::new(),
             is_all_surveyed: false,
+            threads: 1,
             first: None,
             rest,
         }
@@ -100,18 +104,13 @@ impl Body {
         Ok(Some(grid))
     }
 
-    /// Appends one column of a grid to `out`.
-    pub fn convert(
-        &self,
-        grid: &Grid,
-        column: usize,
-        reading: Reading,
-        out: &mut Cells,
-    ) -> Result<()> {
-        reading.extend(out, grid.column(column), &self.marks).map_err(|(at, fault)| {
-            let row = grid.rows[at];
-            fault.at(self.origin.place(row), &self.layout.names[column], grid.cell(row, column))
-        })
+    /// Appends a grid's cells to the columns of `jobs`.
+    pub fn convert(&self, grid: &Grid, jobs: Vec<Job<'_>>) -> Result<()> {
+        let Some((at, column, fault)) = convert(grid, jobs, &self.marks, self.threads) else {
+            return Ok(());
+        };
+        let row = grid.rows[at];
+        Err(fault.at(self.origin.place(row), &self.layout.names[column], grid.cell(row, column)))
     }
 
     /// Records the places of a grid's rows, which follow `before` others.

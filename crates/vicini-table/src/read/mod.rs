@@ -11,6 +11,7 @@
 //! The rest passes through once, so standard input needs no copy.
 
 mod body;
+mod convert;
 mod decode;
 mod dialect;
 mod grid;

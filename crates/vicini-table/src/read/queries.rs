@@ -7,6 +7,7 @@ use std::sync::Arc;
 use vicini::{Cells, Column, Frame, Kind};
 
 use super::body::Body;
+use super::convert::Job;
 use super::layout::Expected;
 use super::parquet::Parquet;
 use super::source::{Input, Source};
@@ -147,11 +148,10 @@ impl Queries {
                     || (batch.row_count < BATCH_ROWS && batch.grids.len() < BATCH_GRIDS)
                 {
                     let Some(grid) = body.next_grid(&mut self.notes)? else { break };
-                    for ((&column, &reading), cells) in
-                        self.positions.iter().zip(&self.readings).zip(&mut cells)
-                    {
-                        body.convert(&grid, column, reading, cells)?;
-                    }
+                    let wanted = self.positions.iter().zip(&self.readings).zip(&mut cells);
+                    let jobs =
+                        wanted.map(|((&column, &reading), cells)| Job { column, reading, cells });
+                    body.convert(&grid, jobs.collect())?;
                     body.locate(&grid, batch.row_count, &mut batch.places);
                     batch.row_count += grid.rows.len();
                     batch.grids.extend(Some(grid).filter(|grid| !grid.rows.is_empty()));

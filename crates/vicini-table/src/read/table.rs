@@ -6,6 +6,7 @@ use std::path::Path;
 use vicini::{Cells, Column, Frame, Kind, Texts};
 
 use super::body::Body;
+use super::convert::Job;
 use super::layout::Expected;
 use super::parquet::Parquet;
 use super::sentinel::note_sentinels;
@@ -118,16 +119,18 @@ impl Table {
             body.locate(&grid, rows, &mut self.places);
             rows += grid.rows.len();
             limits::CELLS.check(rows.saturating_mul(used.len()))?;
+            let mut jobs = Vec::new();
             for (&column, growing) in used.iter().zip(&mut growing) {
                 match growing {
                     Growing::Settled(reading, cells) => {
-                        body.convert(&grid, column, *reading, cells)?
+                        jobs.push(Job { column, reading: *reading, cells })
                     }
                     Growing::Waiting(texts) => {
                         grid.column(column).for_each(|cell| texts.push(Some(cell)))
                     }
                 }
             }
+            body.convert(&grid, jobs)?;
         }
 
         for (&column, growing) in used.iter().zip(&growing) {

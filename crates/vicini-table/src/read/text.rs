@@ -32,7 +32,10 @@ pub fn open(
     let mut chunks = Chunks { input, pending, separator, line: 1 };
     let first = chunks.next_grid()?;
     let rest: Box<dyn Iterator<Item = _> + Send> =
-        if first.is_last { Box::new(std::iter::empty()) } else { Box::new(chunks.read_ahead()?) };
+        match first.is_last || options.thread_count() == 1 {
+            true => Box::new(chunks),
+            false => Box::new(read_ahead(chunks)?),
+        };
     Ok(Grids { origin: Origin::Text(separator), first, rest })
 }
 
@@ -84,22 +87,22 @@ impl Chunks {
             len = self.pending.len() + GRID_BYTES;
         }
     }
+}
 
-    /// Reads and splits on another thread while the caller converts. The thread ends with the
-    /// table, or when the caller drops the iterator.
-    fn read_ahead(mut self) -> Result<impl Iterator<Item = Result<Grid>>> {
-        let (sender, receiver) = mpsc::sync_channel(4);
-        thread::Builder::new().spawn(move || {
-            loop {
-                let grid = self.next_grid();
-                let has_more = grid.as_ref().is_ok_and(|grid| !grid.is_last);
-                if sender.send(grid).is_err() || !has_more {
-                    break;
-                }
-            }
-        })?;
-        Ok(receiver.into_iter())
+impl Iterator for Chunks {
+    type Item = Result<Grid>;
+
+    fn next(&mut self) -> Option<Result<Grid>> {
+        (!self.input.is_done || !self.pending.is_empty()).then(|| self.next_grid())
     }
+}
+
+/// Reads and splits on another thread while the caller converts. The thread ends with the table,
+/// or when the caller drops the iterator.
+fn read_ahead(mut chunks: Chunks) -> Result<impl Iterator<Item = Result<Grid>>> {
+    let (sender, receiver) = mpsc::sync_channel(4);
+    thread::Builder::new().spawn(move || _ = chunks.try_for_each(|grid| sender.send(grid).ok()))?;
+    Ok(receiver.into_iter())
 }
 
 /// The end of the last line before the tail, or 0 if there is none.

@@ -123,9 +123,13 @@ fn broken_files_are_refused_with_their_cause() {
 
 #[test]
 fn a_long_file_keeps_every_row_and_its_line() {
-    for (cell, lines) in [("plain", 1), ("\"two\r\nlines\"", 2)] {
+    for (cell, lines, threads) in [("plain", 1, 1), ("\"two\r\nlines\"", 2, 3)] {
         let rows: String = (0..150_000).map(|row| format!("{row},{cell}\r\n")).collect();
-        let table = read(format!("n,text\r\n{rows}Total,\r\n"));
+        let table = read_with(
+            format!("n,text\r\n{rows}Total,\r\n"),
+            &Options { threads, ..Options::default() },
+        )
+        .unwrap();
         let values = table.frame.columns()[0].cells.numbers().unwrap();
         assert!(values.iter().copied().eq((0..150_000).map(f64::from)));
         assert_eq!(table.places.of(149_999), Place::Line(2 + 149_999 * lines));
