@@ -21,7 +21,7 @@ use crate::place::{Place, Places};
 
 /// A batch is large enough to keep the search's threads busy, and no larger.
 const BATCH_ROWS: usize = 1 << 16;
-const BATCH_GRIDS: usize = 8;
+const BATCH_GRIDS: usize = 32;
 
 /// What a model needs from a table of queries.
 #[derive(Clone, Debug, Default)]

@@ -1,4 +1,4 @@
-//! A text table, a megabyte at a time.
+//! A text table, one grid at a time.
 
 use std::io::Read;
 use std::sync::mpsc;
@@ -13,7 +13,9 @@ use crate::limits;
 use crate::options::{Conventions, Options, Separator};
 use crate::place::Place;
 
-const GRID_BYTES: usize = 1 << 20;
+const SAMPLE_BYTES: usize = 1 << 20;
+/// A grid is converted column by column, so it should fit in a core's cache.
+const GRID_BYTES: usize = 256 << 10;
 /// Held back from each grid but the last, so that a footer is never split between two.
 const TAIL_BYTES: usize = 16 << 10;
 
@@ -25,7 +27,7 @@ pub fn open(
     let trained = training.and_then(|training| training.encoding.as_deref());
     let mut input = Decoding::new(input, options.encoding.as_deref(), trained)?;
     let mut pending = String::new();
-    input.fill(&mut pending, GRID_BYTES)?;
+    input.fill(&mut pending, SAMPLE_BYTES)?;
     check_is_table(&pending)?;
     let declared = dialect::take_declared(&mut pending);
     let separator = options.separator.or(declared).or_else(|| dialect::find(&pending));
@@ -84,7 +86,7 @@ impl Chunks {
                 return Err(Error::OpenQuote(Place::Line(self.line)));
             }
             too_long?;
-            len = self.pending.len() + GRID_BYTES;
+            len = self.pending.len() + SAMPLE_BYTES;
         }
     }
 }
@@ -100,7 +102,7 @@ impl Iterator for Chunks {
 /// Reads and splits on another thread while the caller converts. The thread ends with the table,
 /// or when the caller drops the iterator.
 fn read_ahead(mut chunks: Chunks) -> Result<impl Iterator<Item = Result<Grid>>> {
-    let (sender, receiver) = mpsc::sync_channel(4);
+    let (sender, receiver) = mpsc::sync_channel(16);
     thread::Builder::new().spawn(move || _ = chunks.try_for_each(|grid| sender.send(grid).ok()))?;
     Ok(receiver.into_iter())
 }

@@ -22,7 +22,10 @@ impl Delimited {
         let is_special = |byte| byte == self.separator || matches!(byte, b'"' | b'\n' | b'\r');
         match value {
             Value::Text(cell) if cell.bytes().any(is_special) => {
-                self.text.extend(["\"", &cell.replace('"', "\"\""), "\""]);
+                for (at, part) in cell.split('"').enumerate() {
+                    self.text.extend([if at == 0 { "\"" } else { "\"\"" }, part]);
+                }
+                self.text.push('"');
             }
             value => value.push_to(&mut self.text),
         }
