@@ -187,3 +187,27 @@ def test_a_radius_for_each_query():
     model = ours.NearestNeighbors().fit([[0], [1], [5]])
     rows = model.radius_neighbors([[0], [0]], np.array([0.5, 5]), return_distance=False)
     assert [each.tolist() for each in rows] == [[0], [0, 1, 2]]
+
+
+def test_predictions_go_through_a_subclasss_own_search():
+    def predict(module):
+        class SkipsTheNearest(module.KNeighborsRegressor):
+            def kneighbors(self, X=None, n_neighbors=None, return_distance=True):
+                distances, rows = super().kneighbors(X, 3)
+                return distances[:, 1:], rows[:, 1:]
+
+        return SkipsTheNearest(weights="distance").fit([[0], [1], [3]], [5, 6, 9]).predict([[0.2]])
+
+    assert_allclose(predict(ours), predict(theirs))
+
+
+def test_a_tree_given_as_the_rows_brings_its_metric():
+    X = np.random.default_rng(0).random((40, 3))
+    tree = theirs.KDTree(X, metric="manhattan")
+    for source in (tree, ours.NearestNeighbors(p=1).fit(X)):
+        assert_same(ours.NearestNeighbors().fit(source).kneighbors(X), tree.query(X, 5))
+
+
+def test_a_callable_may_say_infinity():
+    model = ours.NearestNeighbors(metric=lambda a, b: 0 if a == b else np.inf).fit([[0], [1]])
+    assert model.kneighbors([[1]], 2)[0].tolist() == [[0, np.inf]]

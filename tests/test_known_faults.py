@@ -142,3 +142,13 @@ def test_metric_params_are_neither_kept_nor_changed():
     assert list(params) == ["w"]
     params["w"][:] = 1
     assert model.predict([[0, 0]]) == 0
+
+
+@pytest.mark.parametrize("form", [np.array, csr_array])
+def test_one_huge_cell_never_blurs_the_other_rows(form):
+    def nearest(huge):
+        return NearestNeighbors().fit(form([[0.0], [1], [2], [3], [huge]])).kneighbors([[2.9]], 2)
+
+    assert_allclose(nearest(1e190), [[[0.1, 0.9]], [[3, 2]]])
+    with pytest.raises(ValueError, match="row 1, column 0 of the training rows is 1e0, too small"):
+        nearest(1e280)

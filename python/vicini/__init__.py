@@ -1,8 +1,28 @@
 """Exact, fast k-nearest-neighbours regression and classification.
 
-`vicini.neighbors` is a drop-in for scikit-learn's neighbour estimators.
+`Regressor` and `Classifier` take tables with text, dates and gaps, tune themselves, and explain
+their predictions. `vicini.neighbors` is a drop-in for scikit-learn's neighbour estimators.
 """
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 from ._native import VERSION as __version__
 
-__all__ = ["__version__"]
+if TYPE_CHECKING:
+    from .table import Classifier, DataNote, Explanation, Regressor, load
+
+__all__ = ["Classifier", "DataNote", "Explanation", "Regressor", "__version__", "load"]
+
+
+# Importing scikit-learn takes a second, which the command must not pay.
+def __getattr__(name: str) -> Any:
+    if name in __all__:
+        return getattr(import_module(".table", __name__), name)
+    if name == "neighbors":
+        return import_module(".neighbors", __name__)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "neighbors"]

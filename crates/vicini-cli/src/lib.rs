@@ -2,8 +2,12 @@
 
 mod commands;
 mod flags;
-mod model;
+mod output;
+mod plot;
+mod progress;
+pub mod render;
 mod report;
+mod source;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -12,9 +16,17 @@ use clap::Parser;
 
 use crate::commands::Command;
 
+const EXAMPLES: &str = "\
+Examples:
+  vicini predict homes.csv new_homes.csv --target price
+  vicini fit homes.csv --target price -o homes.vicini
+  vicini explain homes.vicini new_homes.csv
+
+`vicini COMMAND --help` describes each command.";
+
 /// Exact, fast k-nearest-neighbours predictions from tables
 #[derive(Parser)]
-#[command(name = "vicini", bin_name = "vicini", version)]
+#[command(name = "vicini", bin_name = "vicini", version, after_help = EXAMPLES)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -25,7 +37,11 @@ struct Cli {
 /// Returns the exit status: 0, 1 for a failure, or 2 for wrong usage.
 pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
     let status = match Cli::try_parse_from(args) {
-        Ok(cli) => cli.command.run().map_or_else(|error| report::failure(&error), |()| 0),
+        Ok(cli) => {
+            let outcome = cli.command.run();
+            progress::clear();
+            outcome.map_or_else(|error| report::failure(&error), |()| 0)
+        }
         Err(usage) => {
             _ = usage.print();
             if usage.use_stderr() { 2 } else { 0 }

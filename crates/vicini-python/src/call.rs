@@ -2,7 +2,7 @@
 
 use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyValueError};
 use pyo3::prelude::*;
-use vicini::{Error, Input, Runtime};
+use vicini::{Error, FileFault, Input, Runtime};
 
 /// `threads` of 0 means the default.
 pub fn runtime(threads: usize) -> Runtime {
@@ -23,6 +23,9 @@ pub fn to_python(py: Python<'_>, error: Error) -> PyErr {
     match error {
         Error::Interrupted => PyErr::take(py).unwrap_or_else(|| PyKeyboardInterrupt::new_err(())),
         Error::OutOfMemory { .. } => PyMemoryError::new_err(error.to_string()),
+        Error::ModelFile { fault: FileFault::Io { kind, .. }, .. } => {
+            std::io::Error::new(kind, error.to_string()).into()
+        }
         // Begins as scikit-learn's message does, for code that matches on it.
         Error::NotFinite { input, value, .. } => {
             let name = if input == Input::Targets { "y" } else { "X" };

@@ -2,9 +2,11 @@
 
 mod arrays;
 mod call;
+mod frame;
 mod metric;
 mod searcher;
 mod summary;
+mod table;
 
 use pyo3::prelude::*;
 
@@ -14,6 +16,14 @@ mod _native {
     use super::searcher::Searcher;
     #[pymodule_export]
     use super::summary::{Labels, Targets, summarise_given};
+    #[pymodule_export]
+    use super::table::{TableModel, find_columns};
+
+    /// Runs the `vicini` command, and returns its exit status.
+    #[pyo3::pyfunction]
+    fn run_command(py: pyo3::Python<'_>, arguments: Vec<std::ffi::OsString>) -> u8 {
+        py.detach(|| vicini_cli::run(arguments))
+    }
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -3,12 +3,12 @@
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadwriteArray2};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use vicini::{Index, Search, SparseIndex, Wanted, Weights};
+use vicini::{Index, Search, SparseIndex, Wanted};
 
 use crate::arrays::{Dense, Sparse, Table};
 use crate::call::{detached, runtime, to_python};
 use crate::metric;
-use crate::summary::{Asked, Weighted};
+use crate::summary::{Asked, Weighted, rule};
 
 #[pyclass(frozen, module = "vicini._native")]
 pub struct Searcher(Kind);
@@ -107,8 +107,7 @@ impl Searcher {
         by_distance: bool,
     ) -> PyResult<Bound<'py, PyAny>> {
         let search = self.search(py, queries.as_ref(), &reach, threads)?.in_row_order();
-        let weights = if by_distance { Weights::Distance } else { Weights::Uniform };
-        asked.answer(py, &Weighted::Search(search, weights))
+        asked.answer(py, &Weighted::Search(search, rule(by_distance)))
     }
 }
 

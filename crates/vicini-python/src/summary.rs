@@ -1,6 +1,8 @@
 //! Targets and labels, and the summaries that are made of them.
 
-use numpy::{IntoPyArray, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
+use numpy::{
+    IntoPyArray, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods,
+};
 use pyo3::prelude::*;
 use vicini::{Mean, Neighbours, Probabilities, Search, Summary, Vote, Weights};
 
@@ -80,19 +82,27 @@ impl Asked<'_> {
     }
 }
 
+/// With no `weights`, the neighbours count the same, or by their distance.
 #[pyfunction]
 pub fn summarise_given<'py>(
-    py: Python<'py>,
     asked: Asked<'py>,
     counts: PyReadonlyArray1<'py, usize>,
     rows: PyReadonlyArray1<'py, usize>,
-    weights: PyReadonlyArray1<'py, f64>,
+    distances: PyReadonlyArray1<'py, f64>,
+    weights: Option<PyReadonlyArray1<'py, f64>>,
+    by_distance: bool,
 ) -> PyResult<Bound<'py, PyAny>> {
-    let neighbours = Neighbours::from_parts(
-        counts.as_slice()?,
-        rows.as_slice()?.to_vec(),
-        vec![0.0; rows.len()],
-    )
-    .map_err(|error| to_python(py, error))?;
-    asked.answer(py, &Weighted::Given(neighbours, weights.as_slice()?))
+    let py = counts.py();
+    let neighbours =
+        Neighbours::from_parts(counts.as_slice()?, rows.to_vec()?, distances.to_vec()?);
+    let neighbours = neighbours.map_err(|error| to_python(py, error))?;
+    let weights = match weights {
+        Some(weights) => weights.to_vec()?,
+        None => neighbours.weights(rule(by_distance)),
+    };
+    asked.answer(py, &Weighted::Given(neighbours, &weights))
+}
+
+pub fn rule(by_distance: bool) -> Weights {
+    if by_distance { Weights::Distance } else { Weights::Uniform }
 }

@@ -52,11 +52,8 @@ pub enum Error {
     #[error("{place}, column {column:?}: {:?} {}", excerpt(cell), fault.explain(column, cell))]
     Cell { place: Place, column: String, cell: String, fault: Fault },
 
-    #[error("there is no column {name:?}; the columns are {}{}", list(names), header_hint(names))]
-    NoColumn { name: String, names: Vec<String> },
-
-    #[error("{name:?} could mean any of the columns {}; spell it exactly", list(names))]
-    SeveralColumns { name: String, names: Vec<String> },
+    #[error("{cause}{}", header_hint(names))]
+    NoColumn { cause: Box<vicini::Error>, names: Vec<String> },
 
     #[error(
         "there are {found} columns and no header; add a header, or give the {} columns {} in order",

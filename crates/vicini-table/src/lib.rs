@@ -32,14 +32,14 @@ mod read;
 mod write;
 
 pub use batch::Batch;
-pub use cell::{convert, format_date, infer, kind_name, parse_cell};
+pub use cell::{convert, format_date, infer, parse_cell};
 pub use error::{Error, Fault, Result};
 pub use names::find_column;
 pub use note::{Note, Oddity};
 pub use options::{Conventions, DateOrder, Decimal, Options, Separator};
 pub use place::{Place, Places};
 pub use read::{Queries, Reader, Request, Table};
-pub use write::Writer;
+pub use write::{Destination, Writer};
 
 /// The path that stands for standard input or output.
 pub const STANDARD_STREAM: &str = "-";

@@ -2,32 +2,15 @@
 
 use std::collections::HashMap;
 
-use unicode_normalization::UnicodeNormalization;
+pub use vicini::table::name_key as key;
 
 use crate::error::{Error, Result};
 use crate::note::Note;
 
-/// The position of `name`: spelt exactly, or else apart from case, spaces and underscores.
+/// The position of the column that `name` means.
 pub fn find_column(names: &[String], name: &str) -> Result<usize> {
-    if let Some(position) = names.iter().position(|other| other == name) {
-        return Ok(position);
-    }
-    let wanted = key(name);
-    let alike: Vec<usize> = (0..names.len()).filter(|&at| key(&names[at]) == wanted).collect();
-    match alike[..] {
-        [position] => Ok(position),
-        [] => Err(Error::NoColumn { name: name.into(), names: names.to_vec() }),
-        _ => {
-            let names = alike.iter().map(|&at| names[at].clone()).collect();
-            Err(Error::SeveralColumns { name: name.into(), names })
-        }
-    }
-}
-
-/// What is left of a name when the forgivable differences are gone.
-pub fn key(name: &str) -> String {
-    let letters = name.nfkc().filter(|&letter| !letter.is_whitespace() && letter != '_');
-    letters.flat_map(char::to_lowercase).collect()
+    vicini::table::find_column(names, name, "the table")
+        .map_err(|cause| Error::NoColumn { cause: Box::new(cause), names: names.to_vec() })
 }
 
 /// Fills in empty names and numbers the repeats. A name that occurs once never changes.

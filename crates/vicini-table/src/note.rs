@@ -22,7 +22,6 @@ pub enum Note {
     Thousands { column: String },
     Percent { column: String },
     ReadAsText { column: String, cell: String },
-    Spellings { column: String, first: String, second: String },
     MissingMark { value: f64, columns: Vec<String> },
 }
 
@@ -118,12 +117,6 @@ impl fmt::Display for Note {
                 "column {column:?} mixes values with text such as {:?}, so it is read as \
                  categories; if not meant, remove the text or pass it to --missing",
                 excerpt(cell)
-            ),
-            Self::Spellings { column, first, second } => write!(
-                out,
-                "column {column:?} has both {:?} and {:?}, which count as different categories",
-                excerpt(first),
-                excerpt(second)
             ),
             Self::MissingMark { value, columns } => write!(
                 out,

@@ -1,7 +1,10 @@
 //! How a table is written: what the user says, and what the file shows.
 
+use serde::{Deserialize, Serialize};
+use vicini::table::Model;
+
 /// What divides the cells of a row.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Separator {
     /// One ASCII character.
     Byte(u8),
@@ -10,7 +13,7 @@ pub enum Separator {
 }
 
 /// The mark before a number's fraction. The other one may group thousands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Decimal {
     /// 1,234.5
     Point,
@@ -19,7 +22,7 @@ pub enum Decimal {
 }
 
 /// How to read a date such as 01/02/2024.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum DateOrder {
     /// 1 February.
     DayFirst,
@@ -60,7 +63,8 @@ impl Options {
 }
 
 /// How a table turned out to be written. It settles what a table of queries leaves open.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Conventions {
     /// `None` for one column, or a file that is not text.
     pub separator: Option<Separator>,
@@ -76,4 +80,18 @@ pub struct Conventions {
     pub names: Vec<String>,
     /// The columns of short codes in which `NA` is one more code, not a gap.
     pub na_is_code: Vec<String>,
+    /// The user's own marks for a missing cell.
+    pub missing: Vec<String>,
+}
+
+impl Conventions {
+    /// Those of a model's training table, if they were kept.
+    pub fn of(model: &Model) -> Option<Self> {
+        serde_json::from_str(model.origin()).ok()
+    }
+
+    /// Keeps them in the model, and so in its file.
+    pub fn keep_in(&self, model: &mut Model) {
+        model.set_origin(serde_json::to_string(self).unwrap_or_default());
+    }
 }

@@ -58,6 +58,12 @@ pub enum Error {
     )]
     TooLarge { input: Input, row: usize, column: usize, value: f64, limit: f64 },
 
+    #[error(
+        "row {row}, column {column} of {input} is {value:e}, too small to measure distances by \
+         while the training rows hold a value over 1e200 times as large; correct or remove that one"
+    )]
+    TooSmall { input: Input, row: usize, column: usize, value: f64, limit: f64 },
+
     #[error("the queries have {found} columns, but the training rows have {expected}")]
     ColumnCount { expected: usize, found: usize },
 
@@ -103,7 +109,9 @@ pub enum Error {
     #[error("the model has no row {id}")]
     NoSuchRow { id: u64 },
 
-    #[error("an interval of coverage {coverage} needs at least {needed} rows to check against, and there are {rows}")]
+    #[error(
+        "an interval of coverage {coverage} needs at least {needed} rows to check against, and there are {rows}"
+    )]
     TooFewForCoverage { coverage: f64, needed: usize, rows: usize },
 
     #[error("{0}")]
@@ -149,7 +157,8 @@ impl From<io::Error> for FileFault {
 /// The first few names, in quotes.
 pub(crate) fn quoted(names: &[impl AsRef<str>]) -> String {
     const SHOWN: usize = 20;
-    let shown: Vec<_> = names.iter().take(SHOWN).map(|name| format!("{:?}", name.as_ref())).collect();
+    let shown: Vec<_> =
+        names.iter().take(SHOWN).map(|name| format!("{:?}", name.as_ref())).collect();
     match names.len().saturating_sub(SHOWN) {
         0 => shown.join(", "),
         more => format!("{} and {more} more", shown.join(", ")),

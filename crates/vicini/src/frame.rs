@@ -163,6 +163,41 @@ impl Frame {
         &self.columns
     }
 
+    /// Appends the rows of a frame with the same columns. A frame with no columns takes on the other's.
+    pub fn append(&mut self, other: &Self) -> Result<()> {
+        if self.columns.is_empty() {
+            self.clone_from(other);
+            return Ok(());
+        } else if self.columns.len() != other.columns.len() {
+            return Err(Error::ColumnCount {
+                expected: self.columns.len(),
+                found: other.columns.len(),
+            });
+        }
+        let mut pairs = self.columns.iter().zip(&other.columns);
+        if let Some((ours, theirs)) =
+            pairs.find(|(ours, theirs)| ours.cells.kind() != theirs.cells.kind())
+        {
+            return Err(Error::ColumnKind {
+                name: theirs.name.clone(),
+                expected: ours.cells.kind(),
+                found: theirs.cells.kind(),
+            });
+        }
+        for (ours, theirs) in self.columns.iter_mut().zip(&other.columns) {
+            match (&mut ours.cells, &theirs.cells) {
+                (Cells::Text(texts), Cells::Text(more)) => {
+                    (0..more.codes.len()).for_each(|row| texts.push(more.get(row)))
+                }
+                (Cells::Number(values) | Cells::Boolean(values) | Cells::Date(values), more) => {
+                    values.extend(more.numbers().unwrap_or_default())
+                }
+                (Cells::Text(_), _) => {}
+            }
+        }
+        Ok(())
+    }
+
     /// Takes the columns out.
     pub fn into_columns(self) -> Vec<Column> {
         self.columns

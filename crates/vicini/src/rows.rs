@@ -147,12 +147,14 @@ impl<'a> Rows<'a> {
 #[derive(Clone, Copy)]
 pub(crate) struct Cell {
     pub largest: f64,
+    /// The least magnitude but 0.
+    pub smallest: f64,
     pub nan: bool,
 }
 
 impl Cell {
     pub fn finite(largest: f64) -> Self {
-        Self { largest, nan: false }
+        Self { largest, smallest: 0.0, nan: false }
     }
 
     /// `place` gives the row and the column, if they are needed for an error.
@@ -163,11 +165,15 @@ impl Cell {
         input: Input,
         place: impl FnOnce() -> (usize, usize),
     ) -> Result<()> {
-        if value.abs() <= self.largest || (self.nan && value.is_nan()) {
+        let in_range = (self.smallest..=self.largest).contains(&value.abs());
+        if in_range || value == 0.0 || (self.nan && value.is_nan()) {
             return Ok(());
         }
         let (row, column) = place();
         Err(match value.is_finite() {
+            true if value.abs() < self.smallest => {
+                Error::TooSmall { input, row, column, value, limit: self.smallest }
+            }
             true => Error::TooLarge { input, row, column, value, limit: self.largest },
             false => Error::NotFinite { input, row, column, value },
         })
@@ -250,7 +256,7 @@ impl<'a, T: Element> Matrix<'a, T> {
         let largest = crew.map(nanos, self.values.chunks(1 << 17), |chunk| {
             Ok(dispatch!(crew.level(), simd => largest(simd, chunk)))
         })?;
-        if largest.iter().all(|&largest| largest <= allowed.largest) {
+        if allowed.smallest == 0.0 && largest.iter().all(|&largest| largest <= allowed.largest) {
             return Ok(largest.into_iter().fold(0.0, f64::max));
         }
         let mut largest = 0.0_f64;

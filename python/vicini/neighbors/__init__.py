@@ -4,6 +4,10 @@ Answers are those of a full scan in float64, with neighbours ordered by distance
 training row. These classes validate and convert; the search and the predictions run in Rust.
 """
 
+from sklearn.neighbors import VALID_METRICS as VALID_METRICS
+from sklearn.neighbors import VALID_METRICS_SPARSE as VALID_METRICS_SPARSE
+from sklearn.neighbors import sort_graph_by_row_values as sort_graph_by_row_values
+
 from ._classification import KNeighborsClassifier, RadiusNeighborsClassifier
 from ._graph import (
     KNeighborsTransformer,

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 from sklearn.exceptions import DataConversionWarning, NotFittedError
+from sklearn.metrics import DistanceMetric
 from sklearn.metrics.pairwise import PAIRWISE_BOOLEAN_FUNCTIONS
 from sklearn.neighbors import VALID_METRICS_SPARSE, BallTree, KDTree
 from sklearn.neighbors._base import NeighborsBase, _check_precomputed
@@ -43,10 +44,12 @@ class Base(NeighborsBase):
 
     def _check_training_rows(self, X: Any) -> Matrix:
         self._validate_params()
+        self._source_metric = None
         if isinstance(X, NeighborsBase):
-            X = X._fit_X
+            self._source_metric, X = (X.effective_metric_, X.effective_metric_params_), X._fit_X
         elif isinstance(X, KDTree | BallTree):
-            X = np.asarray(X.data)
+            (metric,) = (part for part in X.__getstate__() if isinstance(part, DistanceMetric))
+            self._source_metric, X = (metric, {}), np.asarray(X.data)
         # A fit that fails must not leave the old rows beside the new targets.
         self.__dict__.pop("_rows", None)
         return self._validate_rows(X, reset=True)
@@ -66,6 +69,11 @@ class Base(NeighborsBase):
         self.effective_metric_, self.effective_metric_params_ = _metrics.effective(
             self.metric, self.p, self.metric_params
         )
+        # A tree or an estimator that is given as the rows brings its metric, if ours is the default.
+        if (
+            source := self.__dict__.pop("_source_metric")
+        ) and self.effective_metric_ == "euclidean":
+            self.effective_metric_, self.effective_metric_params_ = source
         self._check_path(X)
         if self.effective_metric_ == "precomputed":
             X = _check_distances(X)
@@ -190,7 +198,8 @@ class Base(NeighborsBase):
             for part, part_reach in self._parts(X, reach)
         ]
         counts, rows, distances = (joined(arrays) for arrays in zip(*found, strict=True))
-        if distances.size and distances.max() == np.inf:
+        # Only under these does infinity stand for "cannot be compared".
+        if getattr(self._metric, "name", None) in ("nan_euclidean", "mahalanobis"):
             distances[distances == np.inf] = np.nan
         return (
             counts.view(np.intp),

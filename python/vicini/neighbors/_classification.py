@@ -62,7 +62,7 @@ class Classifier(ClassifierMixin, Supervised):
 
         With `X=None`, each training row is predicted from the other rows.
         """
-        X = self._check_queries(X)
+        self._check_fitted()
         classes = self._classes_per_output()
         winners = self._summarise(X, (self._targets, False)).reshape(-1, len(classes))
         predicted = np.empty(winners.shape, dtype=classes[0].dtype)
@@ -74,7 +74,7 @@ class Classifier(ClassifierMixin, Supervised):
 
     def predict_proba(self, X: Any) -> Any:
         """Each class's share of the weight, in the order of `classes_`; a list if multi-output."""
-        X = self._check_queries(X)
+        self._check_fitted()
         classes = self._classes_per_output()
         ends = np.cumsum([len(names) for names in classes])
         all_shares = self._summarise(X, (self._targets, True)).reshape(-1, ends[-1])

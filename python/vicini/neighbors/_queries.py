@@ -16,6 +16,8 @@ from ._base import Base, Reach
 
 
 class KNeighbors(sklearn_base.KNeighborsMixin, Base):
+    _SEARCH = "kneighbors"
+
     def kneighbors(
         self, X: Any = None, n_neighbors: int | None = None, return_distance: bool = True
     ) -> Any:
@@ -38,8 +40,8 @@ class KNeighbors(sklearn_base.KNeighborsMixin, Base):
         """
         X = self._check_queries(X)
         counts, rows, distances = self._find(X, self._count(X, n_neighbors))
-        rows = self._per_query(counts, rows)
-        return (self._per_query(counts, distances), rows) if return_distance else rows
+        rows = rows.reshape(len(counts), -1)
+        return (distances.reshape(rows.shape), rows) if return_distance else rows
 
     def kneighbors_graph(
         self, X: Any = None, n_neighbors: int | None = None, mode: str = "connectivity"
@@ -80,12 +82,10 @@ class KNeighbors(sklearn_base.KNeighborsMixin, Base):
     def _reach(self, X: Matrix | None) -> Reach:
         return self._count(X)
 
-    @staticmethod
-    def _per_query(counts: Array, values: Array) -> Array:
-        return values.reshape(len(counts), -1)
-
 
 class RadiusNeighbors(sklearn_base.RadiusNeighborsMixin, Base):
+    _SEARCH = "radius_neighbors"
+
     def radius_neighbors(
         self,
         X: Any = None,
@@ -155,10 +155,6 @@ class RadiusNeighbors(sklearn_base.RadiusNeighborsMixin, Base):
     def _reach(self, X: Matrix | None) -> Reach:
         return self._radii(X)
 
-    @staticmethod
-    def _per_query(counts: Array, values: Array) -> Array:
-        return ragged(counts, values)
-
 
 def starts(counts: Array) -> Array:
     return np.concatenate(([0], np.cumsum(counts)))
@@ -181,5 +177,5 @@ def check_mode(mode: str) -> None:
 def graph(found: tuple[Array, Array, Array], mode: str, training_rows: int) -> Matrix:
     counts, rows, distances = found
     cells = distances if mode == "distance" else np.ones(len(rows))
-    csr = csr_array if get_config().get("sparse_interface") == "sparray" else csr_matrix
-    return csr((cells, rows, starts(counts)), shape=(len(counts), training_rows))
+    matrix = csr_array((cells, rows, starts(counts)), shape=(len(counts), training_rows))
+    return matrix if get_config().get("sparse_interface") == "sparray" else csr_matrix(matrix)

@@ -30,7 +30,8 @@ class Regressor(RegressorMixin, Supervised):
 
         With `X=None`, each training row is predicted from the other rows.
         """
-        means = self._summarise(self._check_queries(X), self._targets)
+        self._check_fitted()
+        means = self._summarise(X, self._targets)
         if np.isnan(means).any():
             warnings.warn(self._NO_NEIGHBOURS, stacklevel=2)
         if self._y_dtype.kind == "f" and self.weights in ("uniform", None):

@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.utils._param_validation import StrOptions
 from sklearn.utils.validation import check_array
 
-from .._arrays import Array, Matrix, threads
+from .._arrays import Array, threads
 from .._native import summarise_given
 from ._base import Base, joined
 
@@ -65,34 +65,36 @@ class Supervised(Base):
         y: Array = self._targets.values().astype(self._y_dtype, copy=False).reshape(self._y_shape)
         return y
 
-    def _summarise(self, X: Matrix | None, asked: Any) -> Array:
+    def _summarise(self, X: Any, asked: Any) -> Array:
         """Each query's answer, one after another."""
-        reach = self._reach(X)
-        if callable(self.weights):
-            return self._summarise_with_callable(X, reach, asked)
+        if callable(self.weights) or self._has_own_search():
+            return self._summarise_found(X, asked)
+        X = self._check_queries(X)
         by_distance, n_threads = self.weights == "distance", threads(self.n_jobs)
         return joined(
             [
-                part.searcher.summarise(part.queries, part_reach, n_threads, asked, by_distance)
-                for part, part_reach in self._parts(X, reach)
+                part.searcher.summarise(part.queries, reach, n_threads, asked, by_distance)
+                for part, reach in self._parts(X, self._reach(X))
             ]
         )
 
-    def _summarise_with_callable(self, X: Matrix | None, reach: Any, asked: Any) -> Array:
-        counts, rows, distances = self._find(X, reach, in_row_order=True)
-        incomparable = np.isnan(distances)
-        given = self._per_query(counts, distances)
-        weights = self.weights(given)
-        if weights is None:
-            weights = np.ones_like(distances)
-        elif given.dtype == object:
-            weights = np.concatenate(
-                [np.broadcast_to(w, n) for w, n in zip(weights, counts, strict=True)]
-            )
-        else:
-            weights = np.broadcast_to(weights, given.shape)
-        weights = np.where(incomparable, 0.0, np.ravel(weights).astype(np.float64))
-        return summarise_given(asked, counts.view(np.uintp), rows.view(np.uintp), weights)
+    def _has_own_search(self) -> bool:
+        """Whether a subclass has replaced the search, which predictions must then go through."""
+        return getattr(type(self), self._SEARCH).__module__ != "vicini.neighbors._queries"
+
+    def _summarise_found(self, X: Any, asked: Any) -> Array:
+        given, found = getattr(self, self._SEARCH)(X)
+        counts = np.fromiter(map(len, found), np.uintp, len(found))
+        rows, distances = _flat(found, np.uintp), _flat(given, np.float64)
+        distances[np.isnan(distances)] = np.inf
+        weights = self.weights(given) if callable(self.weights) else None
+        if weights is not None:
+            if given.dtype == object:
+                weights = [np.broadcast_to(w, n) for w, n in zip(weights, counts, strict=True)]
+            else:
+                weights = np.broadcast_to(weights, given.shape)
+            weights = np.where(distances == np.inf, 0.0, _flat(weights, np.float64))
+        return summarise_given(asked, counts, rows, distances, weights, self.weights == "distance")
 
     def __getstate__(self) -> dict[str, Any]:
         state = super().__getstate__()
@@ -104,3 +106,8 @@ class Supervised(Base):
         super().__setstate__(state)
         if "_targets" in state:
             self._store_targets(state["_targets"])
+
+
+def _flat(per_query: Any, dtype: Any) -> Array:
+    is_ragged = isinstance(per_query, list) or per_query.dtype == object
+    return np.array(np.concatenate(list(per_query)) if is_ragged else per_query, dtype).ravel()

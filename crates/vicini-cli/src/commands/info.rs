@@ -1,27 +1,27 @@
 //! `vicini info`
 
-use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::Args;
-use serde_json::json;
-use vicini::{Cells, Column, Texts};
-use vicini_table::{
-    Conventions, DateOrder, Decimal, Reader, Separator, Table, format_date, kind_name,
-};
+use serde_json::{Value, json};
+use vicini::table::Model;
+use vicini::{Cells, Column, Frame, Texts};
+use vicini_table::{Conventions, DateOrder, Decimal, Reader, Separator, format_date};
 
 use crate::flags::ReadingFlags;
-use crate::report;
+use crate::output::ReportFlags;
+use crate::render::{self, number};
+use crate::{report, source};
 
 #[derive(Args)]
+#[command(after_help = "Examples:\n  vicini info homes.csv\n  vicini info homes.vicini --json")]
 pub struct Info {
-    /// CSV or other text, Parquet or xlsx; - for standard input
-    table: PathBuf,
+    /// A saved model, or a table: CSV or other text, Parquet or xlsx; - for standard input
+    source: PathBuf,
 
-    /// Give the report as JSON
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    report: ReportFlags,
 
     #[command(flatten)]
     reading: ReadingFlags,
@@ -29,50 +29,40 @@ pub struct Info {
 
 impl Info {
     pub fn run(self) -> Result<()> {
-        let name = report::input_name(&self.table);
-        let table = Reader::open(&self.table, &self.reading.options())
-            .and_then(|reader| reader.read(|_| true))
-            .with_context(|| name.clone())?;
-        report::notes(&name, &table.notes);
-        let text = if self.json { as_json(&table) } else { as_text(&table) };
-        let mut out = io::stdout();
-        writeln!(out, "{text}").and_then(|()| out.flush()).context("standard output")
+        let output = self.report.open(&[&self.source])?;
+        let (name, options) = (report::input_name(&self.source), self.reading.options());
+        let (frame, mut json, about) = if source::is_saved_model(&self.source) {
+            let model = Model::load(&self.source, source::resources(&options, Some(0)))?;
+            (model.rows()?, render::settings_json(&model), render::settings_lines(&model))
+        } else {
+            let table = Reader::open(&self.source, &options)
+                .and_then(|reader| reader.read(|_| true))
+                .context(name.clone())?;
+            report::notes(&name, &table.notes);
+            (table.frame, json!({}), conventions(&table.conventions).collect())
+        };
+        json["rows"] = frame.row_count().into();
+        json["columns"] = frame.columns().iter().map(describe).collect();
+        output.finish(&as_text(&frame, &about), &json, None)
     }
 }
 
-fn as_json(table: &Table) -> String {
-    let describe = |Column { name, cells }: &Column| {
-        let mut column =
-            json!({"name": name, "type": kind_name(cells.kind()), "missing": missing(cells)});
-        if let Cells::Number(values) = cells {
-            column["mean"] = mean(values).into();
-        }
-        column
-    };
-    let columns: Vec<_> = table.frame.columns().iter().map(describe).collect();
-    json!({"rows": table.frame.row_count(), "columns": columns}).to_string()
+fn describe(Column { name, cells }: &Column) -> Value {
+    let mut column = json!({"name": name, "type": cells.kind(), "missing": missing(cells)});
+    if let Cells::Number(values) = cells {
+        column["mean"] = mean(values).into();
+    }
+    column
 }
 
-fn as_text(table: &Table) -> String {
-    let columns = table.frame.columns();
-    let shown = |name: &str| name.replace(char::is_control, " ");
-    let width =
-        columns.iter().map(|column| column.name.chars().count()).max().unwrap_or(0).clamp(6, 60);
-    let line = |name: &str, kind: &str, missing: &str, values: &str| {
-        format!("{:width$}  {kind:7}  {missing:>7}  {values}", shown(name))
+fn as_text(frame: &Frame, about: &[String]) -> String {
+    let row = |Column { name, cells }: &Column| {
+        vec![name.clone(), cells.kind().to_string(), missing(cells).to_string(), summary(cells)]
     };
-    let mut lines = vec![format!("rows: {}", table.frame.row_count())];
-    lines.extend(conventions(&table.conventions));
-    lines.extend([String::new(), line("column", "type", "missing", "values")]);
-    for Column { name, cells } in columns {
-        lines.push(line(
-            name,
-            kind_name(cells.kind()),
-            &missing(cells).to_string(),
-            &summary(cells),
-        ));
-    }
-    lines.join("\n")
+    let mut rows = vec![["column", "type", "missing", "values"].map(String::from).to_vec()];
+    rows.extend(frame.columns().iter().map(row));
+    let about: String = about.iter().map(|line| format!("{line}\n")).collect();
+    format!("rows: {}\n{about}\n{}", frame.row_count(), render::aligned(&rows))
 }
 
 fn conventions(found: &Conventions) -> impl Iterator<Item = String> {
@@ -101,7 +91,7 @@ fn summary(cells: &Cells) -> String {
         _ if missing(cells) == cells.len() => "none".into(),
         Cells::Number(values) => {
             let (low, high) = extent(values);
-            format!("{} to {}, mean {}", rounded(low), rounded(high), rounded(mean(values)))
+            format!("{} to {}, mean {}", number(low), number(high), number(mean(values)))
         }
         Cells::Date(values) => {
             let (first, last) = extent(values);
@@ -117,12 +107,6 @@ fn summary(cells: &Cells) -> String {
             format!("{} distinct: {}{more}", levels.len(), first.join(", "))
         }
     }
-}
-
-/// To seven significant digits.
-fn rounded(value: f64) -> String {
-    let value: f64 = format!("{value:.6e}").parse().unwrap_or(value);
-    format!("{value:?}").trim_end_matches(".0").into()
 }
 
 fn present(values: &[f64]) -> impl Iterator<Item = f64> {

@@ -1,24 +1,48 @@
 //! One file for each command.
 
+mod add;
+mod completions;
+mod evaluate;
+mod explain;
+mod fit;
 mod info;
 mod predict;
+mod remove;
 
 use anyhow::Result;
 use clap::Subcommand;
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Predict a column for new rows, from the most similar rows of a table
+    /// Predict a column for new rows, from the most similar rows
     Predict(predict::Predict),
-    /// Show how a table is read
+    /// Fit a model, say how well it should do, and save it
+    Fit(fit::Fit),
+    /// Measure a model's error, on a test table or by leave-one-out
+    Evaluate(evaluate::Evaluate),
+    /// Show the rows behind a prediction
+    Explain(explain::Explain),
+    /// Add rows to a saved model
+    Add(add::Add),
+    /// Remove rows from a saved model
+    Remove(remove::Remove),
+    /// Show how a table is read, or what a model holds
     Info(info::Info),
+    /// Print a script that lets a shell complete vicini's commands
+    Completions(completions::Completions),
 }
 
 impl Command {
     pub fn run(self) -> Result<()> {
         match self {
             Self::Predict(command) => command.run(),
+            Self::Fit(command) => command.run(),
+            Self::Evaluate(command) => command.run(),
+            Self::Explain(command) => command.run(),
+            Self::Add(command) => command.run(),
+            Self::Remove(command) => command.run(),
             Self::Info(command) => command.run(),
+            Self::Completions(command) => command.run(),
         }
     }
 }

@@ -1,82 +1,84 @@
 //! `vicini predict`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
-use clap::{ArgGroup, Args};
-use vicini_table::{Options, Queries, STANDARD_STREAM, Writer};
+use anyhow::{Context, Result};
+use clap::Args;
+use vicini::table::{Extras, Model, Predictions, Value};
+use vicini::{Cells, Column};
+use vicini_table::Writer;
 
-use crate::flags::{At, ModelFlags, ReadingFlags};
-use crate::model::Model;
-use crate::report;
+use crate::flags::QueryFlags;
+use crate::output::output_name;
+use crate::source::Source;
+use crate::{progress, render, report};
 
 const EXAMPLES: &str = "\
 Examples:
-  vicini predict examples/worked.csv --target y -k 3 --scale none --at 2,2
-  vicini predict examples/homes.csv examples/new_homes.csv --target price --features area,rooms";
+  vicini predict homes.csv new_homes.csv --target price
+  vicini predict homes.vicini new_homes.csv --interval 0.9 -o priced.xlsx
+  vicini predict worked.csv --target y -k 3 --scale none --at 2,2";
 
 #[derive(Args)]
-#[command(after_help = EXAMPLES, group = ArgGroup::new("query").required(true))]
-#[command(
-    override_usage = "vicini predict [OPTIONS] --target <COL> <SOURCE> <QUERIES|--at <VALUES>>"
-)]
+#[command(after_help = EXAMPLES, override_usage = "vicini predict [OPTIONS] <SOURCE> <QUERIES|--at <VALUES>>")]
 pub struct Predict {
-    /// The table to learn from: CSV or other text, Parquet or xlsx; - for standard input
-    source: PathBuf,
+    #[command(flatten)]
+    source: Source,
 
-    /// The table of rows to predict for; - for standard input
-    #[arg(group = "query")]
-    queries: Option<PathBuf>,
+    #[command(flatten, next_help_heading = None)]
+    queries: QueryFlags,
 
-    /// One row to predict for, such as 2,2 or rooms=3,area=90
-    #[arg(long, group = "query", value_name = "VALUES", allow_hyphen_values = true)]
-    at: Option<At>,
+    /// Add `lower` and `upper`, between which this share of true values should fall, such as 0.9
+    #[arg(long, value_name = "COVERAGE", help_heading = None)]
+    interval: Option<f64>,
+
+    /// For classes, add a column with each one's probability
+    #[arg(long, conflicts_with = "interval", help_heading = None)]
+    probabilities: bool,
 
     /// Write a .csv, .tsv, .parquet, .xlsx or .jsonl file [default: CSV on standard output]
-    #[arg(short, long, value_name = "FILE")]
+    #[arg(short, long, value_name = "FILE", help_heading = None)]
     output: Option<PathBuf>,
-
-    #[command(flatten)]
-    model: ModelFlags,
-
-    #[command(flatten)]
-    reading: ReadingFlags,
 }
 
 impl Predict {
     pub fn run(self) -> Result<()> {
-        let inputs: Vec<&Path> =
-            [&self.source].into_iter().chain(&self.queries).map(PathBuf::as_path).collect();
-        ensure!(
-            inputs != [Path::new(STANDARD_STREAM); 2],
-            "standard input can hold only one of the two tables; give the other as a file"
-        );
-        let output_name = self
-            .output
-            .as_ref()
-            .map_or("standard output".into(), |path| path.display().to_string());
-        let in_output = || output_name.clone();
-        let mut writer = Writer::create(self.output.as_deref(), &inputs).with_context(in_output)?;
+        let name = output_name(self.output.as_deref());
+        let inputs = self.source.inputs(self.queries.path())?;
+        let mut writer = Writer::create(self.output.as_deref(), &inputs).context(name.clone())?;
+        // An interval first predicts many of the training rows.
+        let is_one_query = self.queries.path().is_none() && self.interval.is_none();
+        let model = self.source.model(is_one_query.then_some(1))?;
+        let extras = Extras { coverage: self.interval, probabilities: self.probabilities };
+        model.prepare(extras)?;
 
-        let options = Options { threads: self.model.threads(), ..self.reading.options() };
-        let model = Model::fit(&self.source, &self.model, &options)
-            .with_context(|| report::input_name(&self.source))?;
-
-        let queries_name = self.queries.as_deref().map_or("--at".into(), report::input_name);
-        let in_queries = || queries_name.clone();
-        let mut queries = match (&self.queries, &self.at) {
-            (Some(path), _) => Queries::open(path, model.request(), &options).map_err(Into::into),
-            (None, at) => at.as_ref().context("give a query")?.queries(model.request(), &options),
-        }
-        .with_context(in_queries)?;
-
-        for batch in &mut queries {
-            let batch = batch.with_context(in_queries)?;
-            let added = model.predict(&batch).with_context(in_queries)?;
-            writer.write(&batch, &added).with_context(in_output)?;
-        }
-        report::notes(&queries_name, queries.notes());
-        report::notes(&output_name, writer.finish().with_context(in_output)?);
+        self.queries.open(&model, &self.source.options())?.for_each(
+            |batch| {
+                let mut predictions = model.predict_with(&batch.frame, extras)?;
+                let notes = std::mem::take(&mut predictions.notes);
+                Ok((columns(&model, predictions), notes))
+            },
+            |batch, added| progress::aside(|| writer.write(batch, &added)).context(name.clone()),
+        )?;
+        report::notes(&name, progress::aside(|| writer.finish()).context(name.clone())?);
         Ok(())
     }
+}
+
+fn columns(
+    model: &Model,
+    Predictions { values, interval, probabilities, .. }: Predictions,
+) -> Vec<Column> {
+    let named = |(name, cells): (&str, Cells)| Column { name: name.into(), cells };
+    let mut columns = vec![named(("prediction", values))];
+    columns.extend(["lower", "upper"].into_iter().zip(interval.into_iter().flatten()).map(named));
+    if let (Some(shares), Some(classes)) = (probabilities, model.classes()) {
+        columns.extend((0..classes.len()).map(|class| Column {
+            name: format!("probability_{}", render::cell(&Value::of(&classes, class))),
+            cells: Cells::Number(
+                shares.iter().copied().skip(class).step_by(classes.len()).collect(),
+            ),
+        }));
+    }
+    columns
 }

@@ -2,10 +2,11 @@
 
 mod at;
 mod model;
+mod query;
 mod reading;
 
-pub use at::At;
 pub use model::ModelFlags;
+pub use query::QueryFlags;
 pub use reading::ReadingFlags;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};

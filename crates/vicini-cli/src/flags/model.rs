@@ -1,53 +1,124 @@
-//! Flags that say what to predict, and how.
+//! Flags that say how to fit a model.
 
-use std::num::NonZeroUsize;
+use std::str::FromStr;
 
 use clap::Args;
-use vicini::{Metric, Scale, Weights};
+use clap::builder::{PossibleValue, TypedValueParser};
+use vicini::Scale;
+use vicini::table::{Aggregate, Metric, Options, Task, Ties, Weighting};
 
-use super::one_of;
-
-const WEIGHTS: &[(&str, Weights)] =
-    &[("uniform", Weights::Uniform), ("equal", Weights::Uniform), ("distance", Weights::Distance)];
-const METRICS: &[(&str, Metric)] =
-    &[("euclidean", Metric::Euclidean), ("manhattan", Metric::Manhattan)];
-const SCALES: &[(&str, Scale)] = &[("none", Scale::None), ("standard", Scale::Standard)];
-
-#[derive(Args)]
-#[command(next_help_heading = "Model")]
+#[derive(Args, Clone, Default, PartialEq)]
+#[command(next_help_heading = "Model (with -k: textbook kNN; without: what is not given is tuned)")]
 pub struct ModelFlags {
-    /// The column to predict; text means classification
+    /// The column to predict
     #[arg(long, value_name = "COL")]
-    pub target: String,
+    pub target: Option<String>,
 
-    /// The columns to predict from [default: every other column of numbers]
+    /// Predict a number or a class [default: a class for text, booleans, and 0 and 1]
+    #[arg(long, value_parser = Choice(Task::ALL))]
+    task: Option<Task>,
+
+    /// The columns to predict from [default: all but ids, free text and constants]
     #[arg(long, value_name = "COLS", value_delimiter = ',')]
-    pub features: Vec<String>,
+    features: Vec<String>,
+
+    /// Columns to leave out
+    #[arg(long, value_name = "COLS", value_delimiter = ',')]
+    ignore: Vec<String>,
 
     /// The number of neighbours
-    #[arg(short, default_value_t = 5)]
-    pub k: usize,
+    #[arg(short, long, value_name = "N")]
+    k: Option<usize>,
 
-    /// How much each neighbour counts
-    #[arg(long, default_value = "uniform", ignore_case = true, value_parser = one_of(WEIGHTS))]
-    pub weights: Weights,
+    /// How much each neighbour counts [with -k: uniform]
+    #[arg(long, value_parser = Choice(Weighting::ALL))]
+    weights: Option<Weighting>,
 
-    /// How distance is measured
-    #[arg(long, default_value = "euclidean", ignore_case = true, value_parser = one_of(METRICS))]
-    pub metric: Metric,
+    /// How distance is measured [with -k: euclidean]
+    #[arg(long, value_parser = Choice(Metric::ALL))]
+    metric: Option<Metric>,
 
-    /// How columns are put on a common scale
-    #[arg(long, default_value = "standard", ignore_case = true, value_parser = one_of(SCALES))]
-    pub scale: Scale,
+    /// How columns are put on a common scale [with -k: standard]
+    #[arg(long, value_parser = Choice(Scale::ALL))]
+    scale: Option<Scale>,
 
-    /// The number of threads [default: every core]
-    #[arg(long, value_name = "N")]
-    threads: Option<NonZeroUsize>,
+    /// How the neighbours' targets are combined [with -k: mean]
+    #[arg(long, value_parser = Choice(Aggregate::ALL))]
+    aggregate: Option<Aggregate>,
+
+    /// Who gets the last places when rows tie for them [default: share]
+    #[arg(long, value_parser = Choice(Ties::ALL))]
+    ties: Option<Ties>,
+
+    /// A column of weights that multiply each row's vote; 0 removes the row
+    #[arg(long, value_name = "COL")]
+    row_weights: Option<String>,
+
+    /// Estimate errors by leaving out all rows that share this column's value
+    #[arg(long, value_name = "COL", conflicts_with = "time")]
+    group: Option<String>,
+
+    /// Estimate errors from the rows that are earlier by this column
+    #[arg(long, value_name = "COL")]
+    time: Option<String>,
 }
 
 impl ModelFlags {
-    /// 0 means every core.
-    pub fn threads(&self) -> usize {
-        self.threads.map_or(0, usize::from)
+    /// `None` if there is no target.
+    pub fn options(&self) -> Option<Options> {
+        let Self {
+            target,
+            task,
+            features,
+            ignore,
+            k,
+            weights,
+            metric,
+            scale,
+            aggregate,
+            ties,
+            row_weights,
+            group,
+            time,
+        } = self.clone();
+        let features = (!features.is_empty()).then_some(features);
+        Some(Options {
+            target: target?,
+            task,
+            features,
+            ignore,
+            row_weights,
+            group,
+            time,
+            k,
+            weights,
+            metric,
+            scale,
+            aggregate,
+            ties,
+        })
+    }
+}
+
+/// Parses one of the library's named choices, and lists them in `--help`.
+#[derive(Clone)]
+struct Choice<T: 'static>(&'static [T]);
+
+impl<T: FromStr<Err = vicini::Error> + ToString + Clone + Send + Sync> TypedValueParser
+    for Choice<T>
+{
+    type Value = T;
+
+    fn parse_ref(
+        &self,
+        command: &clap::Command,
+        flag: Option<&clap::Arg>,
+        value: &std::ffi::OsStr,
+    ) -> Result<T, clap::Error> {
+        T::from_str.parse_ref(command, flag, value)
+    }
+
+    fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
+        Some(Box::new(self.0.iter().map(|choice| PossibleValue::new(choice.to_string()))))
     }
 }

@@ -1,5 +1,7 @@
 //! Flags that overrule the guesses about how a table is written.
 
+use std::num::NonZeroUsize;
+
 use clap::Args;
 use vicini_table::{DateOrder, Decimal, Options, Separator};
 
@@ -44,6 +46,10 @@ pub struct ReadingFlags {
     /// Read this column as text, whatever it holds; may be repeated
     #[arg(long, value_name = "COL")]
     text: Vec<String>,
+
+    /// The number of threads [default: every core]
+    #[arg(long, value_name = "N", help_heading = "Options")]
+    threads: Option<NonZeroUsize>,
 }
 
 impl ReadingFlags {
@@ -57,7 +63,7 @@ impl ReadingFlags {
             sheet: self.sheet.clone(),
             missing: self.missing.clone(),
             text: self.text.clone(),
-            ..Options::default()
+            threads: self.threads.map_or(0, usize::from),
         }
     }
 }

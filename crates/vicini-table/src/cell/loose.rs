@@ -4,7 +4,7 @@ use std::slice;
 
 use vicini::{Cells, Kind, Texts};
 
-use super::{Context, Marks, Reading, Survey, note_spellings};
+use super::{Context, Marks, Reading, Survey};
 use crate::error::Result;
 use crate::names::key;
 use crate::note::Note;
@@ -24,11 +24,7 @@ pub fn infer(
     let context = Context::new(slice::from_ref(&survey), None, options, None);
     let is_text = options.text.iter().any(|other| key(other) == key(name));
     let reading = context.learn(name, is_text, &survey, conventions, notes);
-    let cells = reading.convert(name, texts, &Marks::new(&options.missing), &Places::default())?;
-    if let Cells::Text(texts) = &cells {
-        note_spellings(name, texts, notes);
-    }
-    Ok(cells)
+    reading.convert(name, texts, &Marks::new(&options.missing), &Places::default())
 }
 
 /// Reads a column of text as the kind that it had in the training table.

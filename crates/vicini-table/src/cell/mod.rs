@@ -15,16 +15,4 @@ pub use loose::{convert, infer, parse_cell};
 pub use number::push_number;
 pub use reading::{Marks, Reading};
 pub use survey::{Class, Survey};
-pub use text::{note_spellings, tidy};
-
-use vicini::Kind;
-
-/// The word for a kind, in messages and reports.
-pub fn kind_name(kind: Kind) -> &'static str {
-    match kind {
-        Kind::Number => "number",
-        Kind::Boolean => "boolean",
-        Kind::Date => "date",
-        Kind::Text => "text",
-    }
-}
+pub use text::tidy;

@@ -28,6 +28,8 @@ const BATCH_GRIDS: usize = 32;
 pub struct Request {
     /// The wanted columns. Names match in any order, as in [`find_column`].
     pub columns: Vec<(String, Kind)>,
+    /// More columns to read, if the table has them.
+    pub optional: Vec<(String, Kind)>,
     /// How the training table was written.
     pub training: Option<Conventions>,
     /// The training table's target, which queries with no header may leave out.
@@ -99,6 +101,8 @@ impl Queries {
         mut notes: Vec<Note>,
     ) -> Result<Self> {
         let find = |(name, _): &(String, Kind)| find_column(source.names(), name);
+        let mut request = request.clone();
+        request.columns.extend(request.optional.drain(..).filter(|column| find(column).is_ok()));
         let positions: Vec<usize> = request.columns.iter().map(find).collect::<Result<_>>()?;
         let marks = Marks::new(&options.missing);
         let mut echo = Echo { labels: source.names().to_vec(), types: Vec::new(), marks };
@@ -117,7 +121,7 @@ impl Queries {
                 }
             }
         }
-        let (request, options, echo) = (request.clone(), options.clone(), Arc::new(echo));
+        let (options, echo) = (options.clone(), Arc::new(echo));
         Ok(Self {
             source,
             request,

@@ -12,7 +12,7 @@ use super::parquet::Parquet;
 use super::sentinel::note_sentinels;
 use super::source::{Input, Source};
 use crate::batch::{Stored, Type};
-use crate::cell::{Context, Marks, Reading, Survey, infer, note_spellings};
+use crate::cell::{Context, Marks, Reading, Survey, infer};
 use crate::error::Result;
 use crate::limits;
 use crate::names::find_column;
@@ -152,12 +152,10 @@ impl Table {
                 ))
                 .convert(name, &texts, &body.marks, &self.places)?,
             };
-            if let Cells::Text(texts) = &cells {
-                note_spellings(name, texts, &mut self.notes);
-            }
             columns.push(cells);
         }
         self.conventions.separator = separator;
+        self.conventions.missing.clone_from(&options.missing);
         self.conventions.header = body.layout.has_header;
         self.conventions.encoding = body.encoding.map(str::to_owned);
         Ok(columns)

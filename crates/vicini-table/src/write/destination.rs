@@ -10,12 +10,16 @@ use same_file::Handle;
 use crate::STANDARD_STREAM;
 use crate::error::{Error, Result};
 
+/// Where output goes.
 pub enum Destination {
+    /// A file that appears, or is replaced, only on [`commit`](Self::commit).
     File(AtomicWriteFile),
+    /// Standard output, a pipe or a device.
     Stream(Box<dyn Write + Send>),
 }
 
 impl Destination {
+    /// `None` and `-` mean standard output. Refuses a file that is one of the `inputs`.
     pub fn open(path: Option<&Path>, inputs: &[&Path]) -> Result<Self> {
         let Some(path) = path.filter(|&path| path != Path::new(STANDARD_STREAM)) else {
             // Appending to the queries, as `>>` does, would never end.
@@ -39,6 +43,7 @@ impl Destination {
         }
     }
 
+    /// Completes the output.
     pub fn commit(self) -> io::Result<()> {
         match self {
             Self::File(file) => file.commit(),
@@ -46,6 +51,7 @@ impl Destination {
         }
     }
 
+    /// What to write to.
     pub fn stream(&mut self) -> &mut (dyn Write + Send) {
         match self {
             Self::File(file) => file,

@@ -11,7 +11,7 @@ use std::path::Path;
 
 use vicini::Column;
 
-use self::destination::Destination;
+pub use self::destination::Destination;
 use self::rows::Rows;
 use crate::batch::Batch;
 use crate::error::{Error, Result};

@@ -29,15 +29,20 @@ impl Scale {
             Self::Range => ranges(matrix, &[0.0]),
             Self::Robust => ranges(matrix, &[0.25, 0.0]),
         });
-        Ok(spreads.into_iter().map(|spread| if spread > 1e-300 { spread.recip() } else { 1.0 }).collect())
+        Ok(spreads
+            .into_iter()
+            .map(|spread| if spread > 1e-300 { spread.recip() } else { 1.0 })
+            .collect())
     }
 }
 
 /// Each column's range without a share at either end: the first of `tails` that leaves one.
 fn ranges<T: Element>(matrix: Matrix<'_, T>, tails: &[f64]) -> Vec<f64> {
     let range = |column: usize| {
-        let mut cells: Vec<f64> = (0..matrix.len()).map(|row| matrix.row(row)[column].into()).collect();
-        let mut ranges = tails.iter().map(|&tail| quantile(&mut cells, 1.0 - tail) - quantile(&mut cells, tail));
+        let mut cells: Vec<f64> =
+            (0..matrix.len()).map(|row| matrix.row(row)[column].into()).collect();
+        let mut ranges =
+            tails.iter().map(|&tail| quantile(&mut cells, 1.0 - tail) - quantile(&mut cells, tail));
         ranges.find(|&range| range > 0.0).unwrap_or(0.0)
     };
     (0..matrix.columns).map(range).collect()

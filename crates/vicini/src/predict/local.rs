@@ -28,7 +28,8 @@ impl Geometry<'_> {
     #[inline(always)]
     pub fn gap(&self, row: usize, query: &[f64], feature: usize) -> f64 {
         let difference = self.points[row * query.len() + feature] - query[feature];
-        self.scales[feature] * if self.is_category[feature] { f64::from(difference != 0.0) } else { difference }
+        self.scales[feature]
+            * if self.is_category[feature] { f64::from(difference != 0.0) } else { difference }
     }
 }
 
@@ -94,7 +95,8 @@ impl LocalFit {
         }
         let (_, spread) = self.centre();
         let covariances: Vec<f64> = self.gaps.chunks(sites).map(|gaps| dot(gaps, &pulls)).collect();
-        let explained = dot(&self.solve_covariance(1e-9 * spread, &covariances), &covariances) / variance;
+        let explained =
+            dot(&self.solve_covariance(1e-9 * spread, &covariances), &covariances) / variance;
         (1.0 - (1.0 - explained) * (effective - 1.0) / (effective - 1.0 - slopes as f64)).max(0.0)
     }
 
@@ -103,8 +105,11 @@ impl LocalFit {
         self.members.clear();
         self.rows.clear();
         self.shares.clear();
-        for (voter, &weight) in weights.iter().enumerate().filter(|&(_, &weight)| weight > 1e-12 * total) {
-            if self.members.last().is_none_or(|&(last, _)| voters[last].site != voters[voter].site) {
+        for (voter, &weight) in
+            weights.iter().enumerate().filter(|&(_, &weight)| weight > 1e-12 * total)
+        {
+            if self.members.last().is_none_or(|&(last, _)| voters[last].site != voters[voter].site)
+            {
                 self.rows.push(voters[voter].row);
                 self.shares.push(0.0);
             }
@@ -124,7 +129,9 @@ impl LocalFit {
             let mut members = self.members.iter().peekable();
             for (voter, weight) in weights.iter_mut().enumerate() {
                 let site = members.next_if(|member| member.0 == voter);
-                *weight *= site.map_or(0.0, |&(_, site)| self.solution[site] / sum / (self.shares[site] * total));
+                *weight *= site.map_or(0.0, |&(_, site)| {
+                    self.solution[site] / sum / (self.shares[site] * total)
+                });
             }
         }
     }
@@ -139,7 +146,8 @@ impl LocalFit {
             gaps.iter_mut().for_each(|gap| *gap -= first);
             let mean = dot(gaps, &self.shares);
             gaps.iter_mut().for_each(|gap| *gap -= mean);
-            variance += gaps.iter().zip(&self.shares).map(|(gap, share)| gap * gap * share).sum::<f64>();
+            variance +=
+                gaps.iter().zip(&self.shares).map(|(gap, share)| gap * gap * share).sum::<f64>();
             means.push(first + mean);
         }
         let features = means.len() as f64;
@@ -156,7 +164,8 @@ impl LocalFit {
             for (gaps, mean) in self.gaps.chunks_mut(sites).zip(means) {
                 gaps.iter_mut().for_each(|gap| *gap += mean);
             }
-            return self.finish_system(if variance > 0.0 { ridge * variance } else { f64::NAN }, 1.0);
+            return self
+                .finish_system(if variance > 0.0 { ridge * variance } else { f64::NAN }, 1.0);
         }
         let slopes = self.solve_covariance(ridge * variance, &means);
         self.solution.clear();
@@ -175,7 +184,10 @@ impl LocalFit {
         self.system.resize(features * features, 0.0);
         let mut weighted = vec![0.0; sites];
         for (row, gaps) in self.gaps.chunks(sites).enumerate() {
-            weighted.iter_mut().zip(gaps.iter().zip(&self.shares)).for_each(|(out, (gap, share))| *out = gap * share);
+            weighted
+                .iter_mut()
+                .zip(gaps.iter().zip(&self.shares))
+                .for_each(|(out, (gap, share))| *out = gap * share);
             for (column, others) in self.gaps.chunks(sites).enumerate().skip(row) {
                 self.system[row * features + column] = dot(&weighted, others);
             }
@@ -189,7 +201,13 @@ impl LocalFit {
     /// The system is the covariance of the sites' errors as stand-ins for the query:
     /// `γ(to i) + γ(to j) - γ(i to j)`, where the variogram `γ(d) = d / (d + range)`.
     #[simd]
-    fn solve_kriging<S: Simd>(&mut self, _: S, Around { geometry, query, .. }: Around<'_>, noise: f64, trend: f64) {
+    fn solve_kriging<S: Simd>(
+        &mut self,
+        _: S,
+        Around { geometry, query, .. }: Around<'_>,
+        noise: f64,
+        trend: f64,
+    ) {
         let sites = self.rows.len();
         let adds = geometry.adds_gaps && crate::tune_c!("L2", 0) == 0.0;
         let term = |gap: f64| if adds { gap.abs() } else { gap * gap };
@@ -199,15 +217,22 @@ impl LocalFit {
         for gaps in self.gaps.chunks(sites) {
             for (site, sums) in self.system.chunks_mut(sites).enumerate() {
                 let from = site / 4 * 4;
-                sums[from..].iter_mut().zip(&gaps[from..]).for_each(|(sum, gap)| *sum += term(gap - gaps[site]));
+                sums[from..]
+                    .iter_mut()
+                    .zip(&gaps[from..])
+                    .for_each(|(sum, gap)| *sum += term(gap - gaps[site]));
                 to_query[site] += term(gaps[site]);
             }
         }
         for feature in (0..query.len()).filter(|&feature| geometry.is_category[feature]) {
-            let numbers: Vec<f64> = self.rows.iter().map(|row| geometry.points[row * query.len() + feature]).collect();
-            let mismatch = |a: f64, b: f64| if a == b { 0.0 } else { term(geometry.scales[feature]) };
+            let numbers: Vec<f64> =
+                self.rows.iter().map(|row| geometry.points[row * query.len() + feature]).collect();
+            let mismatch =
+                |a: f64, b: f64| if a == b { 0.0 } else { term(geometry.scales[feature]) };
             for (site, sums) in self.system.chunks_mut(sites).enumerate() {
-                sums.iter_mut().zip(&numbers).for_each(|(sum, &number)| *sum += mismatch(number, numbers[site]));
+                sums.iter_mut()
+                    .zip(&numbers)
+                    .for_each(|(sum, &number)| *sum += mismatch(number, numbers[site]));
                 to_query[site] += mismatch(query[feature], numbers[site]);
             }
         }
@@ -288,5 +313,8 @@ fn dot(a: &[f64], b: &[f64]) -> f64 {
     for (a, b) in a_vectors.iter().zip(b_vectors) {
         sums = std::array::from_fn(|lane| sums[lane] + a[lane] * b[lane]);
     }
-    a_rest.iter().zip(b_rest).fold((sums[0] + sums[1]) + (sums[2] + sums[3]), |sum, (a, b)| sum + a * b)
+    a_rest
+        .iter()
+        .zip(b_rest)
+        .fold((sums[0] + sums[1]) + (sums[2] + sums[3]), |sum, (a, b)| sum + a * b)
 }

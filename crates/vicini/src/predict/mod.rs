@@ -8,13 +8,13 @@ mod summary;
 mod vote;
 mod weights;
 
-pub use mean::{Mean, Targets};
-pub(crate) use mean::weighted_mean;
 pub(crate) use local::Geometry;
-pub use neighbourhood::{Ties, Weighting};
+pub(crate) use mean::weighted_mean;
+pub use mean::{Mean, Targets};
 pub(crate) use neighbourhood::{Neighbourhood, Voter};
-pub(crate) use recipe::{Ballot, Cook, mean_target};
+pub use neighbourhood::{Ties, Weighting};
 pub use recipe::{Aggregate, Recipe};
+pub(crate) use recipe::{Ballot, Cook, mean_target};
 pub use summary::Summary;
 pub use vote::{Labels, Probabilities, Vote};
 pub use weights::Weights;

@@ -115,7 +115,8 @@ impl Neighbourhood {
         }
         for (weight, voter) in weights.iter_mut().zip(voters) {
             let places = k - voter.before;
-            *weight *= if places < voter.tied { voter.weight * places / voter.tied } else { voter.weight };
+            *weight *=
+                if places < voter.tied { voter.weight * places / voter.tied } else { voter.weight };
         }
     }
 }
@@ -137,7 +138,8 @@ impl Kernel {
                 for _ in 0..60 {
                     let middle = low.midpoint(high);
                     let beyond = erfc(middle / std::f64::consts::SQRT_2);
-                    *(if beyond > (k as f64 + 1.0).recip() { &mut low } else { &mut high }) = middle;
+                    *(if beyond > (k as f64 + 1.0).recip() { &mut low } else { &mut high }) =
+                        middle;
                 }
                 low
             }

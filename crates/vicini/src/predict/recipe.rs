@@ -75,9 +75,19 @@ pub(crate) struct Cook<'a> {
 
 impl<'a> Cook<'a> {
     pub fn new(geometry: Geometry<'a>, recipes: &[Recipe], farthest: Option<f64>) -> Self {
-        let with_kernel = |recipe: &Recipe| (*recipe, Kernel::new(recipe.k, recipe.weights, geometry.scales.len()));
+        let with_kernel = |recipe: &Recipe| {
+            (*recipe, Kernel::new(recipe.k, recipe.weights, geometry.scales.len()))
+        };
         let recipes = recipes.iter().map(with_kernel).collect();
-        Self { geometry, recipes, farthest, fit: LocalFit::default(), plain: Vec::new(), weights: Vec::new(), blend: Vec::new() }
+        Self {
+            geometry,
+            recipes,
+            farthest,
+            fit: LocalFit::default(),
+            plain: Vec::new(),
+            weights: Vec::new(),
+            blend: Vec::new(),
+        }
     }
 
     /// The weights of the first voters under one recipe. They are not normalised.
@@ -111,7 +121,10 @@ impl<'a> Cook<'a> {
             let total: f64 = self.weights(recipe, query, near).iter().sum();
             let factor = self.recipes[recipe].0.share / total;
             self.blend.resize(self.blend.len().max(self.weights.len()), 0.0);
-            self.blend.iter_mut().zip(&self.weights).for_each(|(sum, weight)| *sum += factor * weight);
+            self.blend
+                .iter_mut()
+                .zip(&self.weights)
+                .for_each(|(sum, weight)| *sum += factor * weight);
         }
         &self.blend
     }
@@ -131,9 +144,11 @@ impl<'a> Cook<'a> {
         let explained = self.fit.explained(around, &self.plain).min(1.0 - 1e-9);
         let margin = ((high - low) * explained / (1.0 - explained)).min(farthest);
         let plain = mean_target(around.voters, &self.plain);
-        let kept = ((fitted.clamp(low - margin, high + margin) - plain) / (fitted - plain)).clamp(0.0, 1.0);
+        let kept = ((fitted.clamp(low - margin, high + margin) - plain) / (fitted - plain))
+            .clamp(0.0, 1.0);
         let kept = if kept.is_nan() { 0.0 } else { kept };
-        let (fitted_total, plain_total): (f64, f64) = (self.weights.iter().sum(), self.plain.iter().sum());
+        let (fitted_total, plain_total): (f64, f64) =
+            (self.weights.iter().sum(), self.plain.iter().sum());
         for (weight, plain) in self.weights.iter_mut().zip(&self.plain) {
             *weight = kept * *weight / fitted_total + (1.0 - kept) * plain / plain_total;
         }

@@ -77,6 +77,16 @@ impl Search<'_> {
 }
 
 impl Neighbours {
+    /// The weight of every neighbour, query after query. They are not normalised.
+    pub fn weights(&self, weights: Weights) -> Vec<f64> {
+        let (mut all, mut one) = (Vec::with_capacity(self.all_rows().len()), Vec::new());
+        for query in 0..self.query_count() {
+            weights.of(self.distances(query).iter().copied(), &mut one);
+            all.extend_from_slice(&one);
+        }
+        all
+    }
+
     /// Each query's answer, with weights of your own: one for each neighbour, query after query.
     pub fn summarise<S: Summary>(&self, summary: S, weights: &[f64]) -> Result<Vec<S::Value>> {
         let (targets, columns) = summary.targets();

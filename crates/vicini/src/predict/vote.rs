@@ -92,14 +92,15 @@ impl Summarise for Vote<'_> {
             votes.resize(votes.len().max(self.0.class_counts[column]), 0.0);
             self.0.tally(neighbours, weights, column, votes);
             // Reads and clears only the classes that got votes: there may be thousands.
-            let mut most = 0.0;
+            let classes = neighbours.iter().map(|neighbour| self.0.class(neighbour, column));
+            let mut most = f64::NEG_INFINITY;
             *winner = Self::NO_CLASS;
-            for class in neighbours.iter().map(|neighbour| self.0.class(neighbour, column)) {
-                let votes = std::mem::take(&mut votes[class]);
-                if votes > most || (votes == most && votes > 0.0 && (class as u32) < *winner) {
-                    (most, *winner) = (votes, class as u32);
+            for (class, _) in classes.clone().zip(weights).filter(|&(_, &weight)| weight != 0.0) {
+                if votes[class] > most || (votes[class] == most && (class as u32) < *winner) {
+                    (most, *winner) = (votes[class], class as u32);
                 }
             }
+            classes.for_each(|class| votes[class] = 0.0);
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The threads working on one call: the caller's own, and helpers when the work is worth waking them.
 
+use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Mutex, OnceLock, PoisonError};
@@ -14,6 +15,12 @@ use crate::error::{Error, Result};
 /// Waking a helper takes tens of microseconds, so each must get at least this much work.
 const NANOS_PER_THREAD: f64 = 100_000.0;
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
+
+thread_local! {
+    /// Work inside a shared job stays on its thread: a helper that waited for helpers could be
+    /// waiting for itself.
+    static IS_SHARING: Cell<bool> = const { Cell::new(false) };
+}
 
 pub(crate) struct Crew<'a> {
     runtime: &'a Runtime,
@@ -45,7 +52,7 @@ impl<'a> Crew<'a> {
     pub fn threads_for(&self, nanos: f64) -> usize {
         // Unit tests are small, and must still cover the threaded code.
         let worthwhile = if cfg!(test) { usize::MAX } else { (nanos / NANOS_PER_THREAD) as usize };
-        if worthwhile <= 1 {
+        if worthwhile <= 1 || IS_SHARING.get() {
             return 1;
         }
         let default = || *self.default_threads.get_or_init(pool::default_threads);
@@ -98,6 +105,11 @@ impl<'a> Crew<'a> {
     }
 
     fn run_on(&self, threads: usize, job: &(dyn Fn() + Sync)) {
+        let job = || {
+            IS_SHARING.set(true);
+            job();
+            IS_SHARING.set(false);
+        };
         let Some(pool) = pool::helpers(threads - 1) else { return job() };
         pool.in_place_scope(|scope| {
             let (running, finished) = mpsc::channel::<()>();

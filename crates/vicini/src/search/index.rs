@@ -36,7 +36,13 @@ pub struct IndexBuilder {
 impl Default for IndexBuilder {
     fn default() -> Self {
         let hints = Hints { path: None, k: 10, queries: usize::MAX, code: None };
-        Self { metric: Metric::default(), scales: None, categories: Vec::new(), hints, runtime: Runtime::default() }
+        Self {
+            metric: Metric::default(),
+            scales: None,
+            categories: Vec::new(),
+            hints,
+            runtime: Runtime::default(),
+        }
     }
 }
 
@@ -76,9 +82,14 @@ impl IndexBuilder {
 
     /// Copies `rows` into an index. Fails if there are none, or if a value is not finite.
     pub fn build<'a>(&self, rows: impl Into<Rows<'a>>) -> Result<Index> {
-        let rows = rows.into();
+        self.build_from(rows.into())
+    }
+
+    /// Not generic, so that the engine is compiled once, and not in every crate that calls it.
+    fn build_from(&self, rows: Rows<'_>) -> Result<Index> {
         let crew = Crew::new(&self.runtime)?;
-        let mut allowed = Cell { largest: LARGEST_VALUE, nan: self.metric == Metric::NanEuclidean };
+        let mut allowed =
+            Cell { nan: self.metric == Metric::NanEuclidean, ..Cell::finite(LARGEST_VALUE) };
         check_size(rows.len(), rows.columns(), MOST_COLUMNS)?;
         let mut largest = rows.check(Input::Rows, allowed, &crew)?;
         let mut scales = self.checked_scales(rows.columns())?;
@@ -104,7 +115,10 @@ impl IndexBuilder {
         }
         let formula = Formula::new(fold, scales, largest)?.with_categories(&self.categories);
         if embedded.is_none() {
-            allowed.largest = formula.largest_query();
+            allowed = formula.allowed();
+            if allowed.smallest > 0.0 {
+                rows.check(Input::Rows, allowed, &crew)?;
+            }
         }
 
         let hints = Hints { k: self.hints.k.min(rows.len()), ..self.hints };
@@ -272,7 +286,10 @@ impl Index {
 
     /// The rows that one result of [`Index::search_distinct`] stands for, in order.
     pub(crate) fn copies(&self, first: usize) -> impl Iterator<Item = usize> {
-        let later = self.duplicates.iter().flat_map(move |duplicates| duplicates.copies(first as u32).skip(1));
+        let later = self
+            .duplicates
+            .iter()
+            .flat_map(move |duplicates| duplicates.copies(first as u32).skip(1));
         [first].into_iter().chain(later.map(|row| row as usize))
     }
 

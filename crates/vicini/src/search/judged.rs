@@ -65,15 +65,27 @@ impl Judged {
     }
 
     /// Offers each collector the rows that may be within its limit, with their reference keys.
-    /// `batch` holds the queries as they were given, and the proxy's formula.
+    /// `batch` holds the queries as they were given, and the proxy's formula. `rows` are all the
+    /// rows that the proxy holds.
     pub fn search(
         &self,
         batch: &Batch<'_>,
-        collectors: &mut [Collector],
+        all_collectors: &mut [Collector],
+        rows: &[u32],
         propose: Propose<'_>,
     ) -> Result<()> {
-        let queries: Vec<&[f64]> = batch.values.chunks(self.rows.view().columns()).collect();
-        let embedded = self.embed(batch.values);
+        let (mut queries, mut collectors, mut embedded) = (Vec::new(), Vec::new(), Vec::new());
+        for (query, collector) in
+            batch.values.chunks(self.rows.view().columns()).zip(all_collectors)
+        {
+            if let Some(key) = self.judge.key_to_every_row(query) {
+                rows.iter().for_each(|&row| collector.offer_one(key, row));
+            } else {
+                self.judge.embed(query, &mut embedded);
+                queries.push(query);
+                collectors.push(collector);
+            }
+        }
         if let Some(value) =
             embedded.iter().find(|value| value.abs() > batch.formula.largest_query())
         {
@@ -93,11 +105,10 @@ impl Judged {
         // For each query, the rows that have been judged, or `None` once it is settled.
         let mut judged = vec![Some(Vec::new()); queries.len()];
         let mut proposed = Vec::new();
-        if let Some(k) = collectors[0].k() {
+        if let Some(k) = collectors.first().and_then(|collector| collector.k()) {
             let mut nearest = Collector::several(&Goal::nearest(k + 2), queries.len());
             propose(&batch, &mut nearest)?;
-            for (query, (nearest, collector)) in
-                nearest.iter_mut().zip(&mut *collectors).enumerate()
+            for (query, (nearest, collector)) in nearest.iter_mut().zip(&mut collectors).enumerate()
             {
                 nearest.finish(&mut proposed);
                 let next = (proposed.len() == k + 2).then(|| proposed.pop()).flatten();
@@ -127,7 +138,7 @@ impl Judged {
                 let mut seen: Vec<u32> = judged[query].take().unwrap_or_default();
                 seen.sort_unstable();
                 proposed.retain(|candidate| seen.binary_search(&candidate.row).is_err());
-                court.judge(queries[query], &proposed, &mut collectors[query]);
+                court.judge(queries[query], &proposed, collectors[query]);
             }
         }
         Ok(())

@@ -12,7 +12,7 @@ use super::goal::Goal;
 use super::metric::Formula;
 use super::sample::sample_rows;
 use super::scan::Scan;
-use super::screen::{Code, Screen};
+use super::screen::{Code, FEWEST_FOR_CELLS, Screen};
 use super::sorted::Sorted;
 use super::tree::Tree;
 use crate::error::Result;
@@ -61,11 +61,17 @@ pub(crate) fn build<T: Element>(
         Some(Path::Screen) if !formula.is_euclidean() => Path::Scan,
         Some(Path::Sorted) if !sortable => Path::Tree,
         Some(path) => path,
-        None if hints.queries <= FEW_QUERIES || rows.len() <= FEW_ROWS => Path::Scan,
-        None if sortable => Path::Sorted,
-        None if matrix.columns <= 4 => Path::Tree,
+        None if hints.queries <= FEW_QUERIES => Path::Scan,
+        None if sortable && rows.len() > FEW_ROWS => Path::Sorted,
+        None if matrix.columns <= 4 && rows.len() > FEW_ROWS => Path::Tree,
         None => {
-            leaves_per_query = estimate_leaves(matrix, &rows, formula, hints.k, crew)?;
+            // Among many columns the screen's cells find what structure there is, without a trial.
+            let is_hopeless =
+                rows.len() <= FEW_ROWS || (formula.is_euclidean() && matrix.columns > 100);
+            leaves_per_query = match is_hopeless {
+                true => rows.len().div_ceil(BLOCK_ROWS) as f64,
+                false => estimate_leaves(matrix, &rows, formula, hints.k, crew)?,
+            };
             cheapest(rows.len(), formula, hints.k, leaves_per_query)
         }
     };
@@ -89,8 +95,12 @@ fn cheapest(rows: usize, formula: &Formula, k: usize, leaves_per_query: f64) -> 
     let columns = formula.columns() as f64;
     let tree = leaves_per_query * (30.0 + 5.0 * columns);
     let scan = rows.div_ceil(BLOCK_ROWS) as f64 * (5.0 + 3.0 * columns);
+    // Choosing among cells is part of the screen's fixed cost, and a small table has none.
+    let fixed = if rows < FEWEST_FOR_CELLS { 1200.0 } else { 3800.0 };
     let screen = match formula.is_euclidean() {
-        true => 3800.0 + k as f64 * (100.0 + columns) + leaves_per_query * (4.0 + columns),
+        true => {
+            fixed + k as f64 * (100.0 + 0.5 * columns) + leaves_per_query * (4.0 + 0.5 * columns)
+        }
         false => f64::INFINITY,
     };
     let costs = [(tree, Path::Tree), (scan, Path::Scan), (screen, Path::Screen)];

@@ -150,9 +150,11 @@ impl Source for IndexSource<'_> {
             self.gather(queries.clone(), &mut values);
             let batch = self.batch(&values, crew);
             match judged {
-                Some(judged) => judged.search(&batch, collectors, &|batch, collectors| {
-                    self.propose(batch, collectors)
-                })?,
+                Some(judged) => {
+                    judged.search(&batch, collectors, finder.rows(), &|batch, collectors| {
+                        self.propose(batch, collectors)
+                    })?
+                }
                 None => self.propose(&batch, collectors)?,
             }
             for (query, collector) in queries.zip(collectors) {

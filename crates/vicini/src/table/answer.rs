@@ -56,16 +56,31 @@ pub(super) struct Detail {
 
 impl Settings {
     /// A survey that serves `recipes`.
-    pub(super) fn survey<'a>(&self, space: &'a Space, recipes: &[Recipe], queries: &'a [f64], left_out: LeftOut<'a>) -> Survey<'a> {
+    pub(super) fn survey<'a>(
+        &self,
+        space: &'a Space,
+        recipes: &[Recipe],
+        queries: &'a [f64],
+        left_out: LeftOut<'a>,
+    ) -> Survey<'a> {
         let has_median = recipes.iter().any(|recipe| recipe.aggregate == Aggregate::Median);
-        let pooling = if has_median || self.task == Task::Classify { Pooling::ByTarget } else { Pooling::Moments };
+        let pooling = if has_median || self.task == Task::Classify {
+            Pooling::ByTarget
+        } else {
+            Pooling::Moments
+        };
         let k = recipes.iter().map(|recipe| recipe.k).max().unwrap_or(1);
         Survey { space, queries, left_out, k, ties: self.ties, pooling }
     }
 
     /// Makes a cook for each thread.
-    pub(super) fn cooks<'a>(&self, space: &'a Space, recipes: &'a [Recipe]) -> Result<impl Fn() -> (Cook<'a>, Ballot) + Sync + use<'a>> {
-        let (geometry, farthest) = (space.geometry(&space.crew()?), (self.task == Task::Regress).then_some(self.farthest));
+    pub(super) fn cooks<'a>(
+        &self,
+        space: &'a Space,
+        recipes: &'a [Recipe],
+    ) -> Result<impl Fn() -> (Cook<'a>, Ballot) + Sync + use<'a>> {
+        let (geometry, farthest) =
+            (space.geometry(&space.crew()?), (self.task == Task::Regress).then_some(self.farthest));
         Ok(move || (Cook::new(geometry, recipes, farthest), Ballot::default()))
     }
 
@@ -73,11 +88,20 @@ impl Settings {
     pub(super) fn decide(&self, near: &Neighbourhood, weights: &[f64], ballot: &mut Ballot) -> f64 {
         match self.task {
             Task::Regress => mean_target(&near.voters, weights),
-            Task::Classify => ballot.count(&near.voters, weights).winner(self.ties).map_or(f64::NAN, |class| class as f64),
+            Task::Classify => ballot
+                .count(&near.voters, weights)
+                .winner(self.ties)
+                .map_or(f64::NAN, |class| class as f64),
         }
     }
 
-    pub(super) fn answers(&self, space: &Space, queries: &[f64], left_out: LeftOut<'_>, detail: Detail) -> Result<Vec<Answer>> {
+    pub(super) fn answers(
+        &self,
+        space: &Space,
+        queries: &[f64],
+        left_out: LeftOut<'_>,
+        detail: Detail,
+    ) -> Result<Vec<Answer>> {
         let mut survey = self.survey(space, &self.recipes, queries, left_out);
         if detail.difficulty {
             survey.k = survey.k.max(Difficulty::K);
@@ -85,8 +109,13 @@ impl Settings {
         let nanos = self.recipes.iter().map(|recipe| recipe.nanos(self.features.len())).sum();
         survey.map(nanos, self.cooks(space, &self.recipes)?, |(cook, ballot), _, query, near| {
             let value = self.decide(near, cook.blend(query, near), ballot);
-            let shares = ballot.classes.iter().filter(|_| detail.shares).map(|&(class, share, _)| (class, share));
-            let difficulty = if detail.difficulty { Difficulty::of(near, value) } else { Difficulty::default() };
+            let shares = ballot
+                .classes
+                .iter()
+                .filter(|_| detail.shares)
+                .map(|&(class, share, _)| (class, share));
+            let difficulty =
+                if detail.difficulty { Difficulty::of(near, value) } else { Difficulty::default() };
             Answer { value, difficulty, shares: shares.collect() }
         })
     }
@@ -98,17 +127,24 @@ impl Model {
         self.predict_with(queries, Extras::default())
     }
 
-    /// The same, with intervals or class probabilities.
-    pub fn predict_with(&self, queries: &Frame, extras: Extras) -> Result<Predictions> {
-        let class_count = self.classes.as_ref().map_or(0, |classes| classes.values.len());
-        if extras.probabilities && class_count == 0 {
+    /// Refuses extras that this model cannot give, and does the work that all queries share.
+    pub fn prepare(&self, extras: Extras) -> Result<()> {
+        if extras.probabilities && self.classes.is_none() {
             return Err(Error::Conflict("only classification has probabilities".into()));
         }
+        extras.coverage.map_or(Ok(()), |coverage| self.margin(coverage).map(drop))
+    }
+
+    /// Predictions with intervals or class probabilities.
+    pub fn predict_with(&self, queries: &Frame, extras: Extras) -> Result<Predictions> {
+        self.prepare(extras)?;
+        let class_count = self.classes.as_ref().map_or(0, |classes| classes.values.len());
         let margin = extras.coverage.map(|coverage| self.margin(coverage)).transpose()?;
         let detail = Detail { difficulty: margin.is_some(), shares: extras.probabilities };
         let (columns, notes) = self.conform(queries)?;
 
-        let (mut values, mut margins, mut shares) = (Vec::with_capacity(queries.row_count()), Vec::new(), Vec::new());
+        let (mut values, mut margins, mut shares) =
+            (Vec::with_capacity(queries.row_count()), Vec::new(), Vec::new());
         self.answer_in_chunks(&columns, queries.row_count(), detail, |answer| {
             values.push(answer.value);
             margins.extend(margin.as_ref().map(|margin| margin(answer.difficulty)));
@@ -118,27 +154,66 @@ impl Model {
                 answer.shares.iter().for_each(|&(class, share)| shares[start + class] = share);
             }
         })?;
-        let end = |side: f64| self.cells(values.iter().zip(&margins).map(|(value, margin)| value + side * margin).collect());
+        let end = |side: f64| {
+            self.cells(
+                values.iter().zip(&margins).map(|(value, margin)| value + side * margin).collect(),
+            )
+        };
         let interval = margin.map(|_| [end(-1.0), end(1.0)]);
-        Ok(Predictions { interval, probabilities: extras.probabilities.then_some(shares), values: self.cells(values), notes })
+        Ok(Predictions {
+            interval,
+            probabilities: extras.probabilities.then_some(shares),
+            values: self.cells(values),
+            notes,
+        })
     }
 
-    pub(super) fn answer_in_chunks(&self, columns: &Conformed<'_>, rows: usize, detail: Detail, mut accept: impl FnMut(Answer)) -> Result<()> {
+    pub(super) fn answer_in_chunks(
+        &self,
+        columns: &Conformed<'_>,
+        rows: usize,
+        detail: Detail,
+        mut accept: impl FnMut(Answer),
+    ) -> Result<()> {
         let step = (CELLS_PER_CHUNK / (self.settings.features.len() + 8)).max(64);
         for first in (0..rows).step_by(step) {
-            let points = features::encode(&self.settings.features, columns, first..rows.min(first + step), &self.space.crew()?)?;
+            let points = features::encode(
+                &self.settings.features,
+                columns,
+                first..rows.min(first + step),
+                &self.space.crew()?,
+            )?;
             let answers = self.settings.answers(&self.space, &points, LeftOut::Nothing, detail);
-            answers.map_err(|error| self.in_own_terms(error, columns, first))?.into_iter().for_each(&mut accept);
+            answers
+                .map_err(|error| self.in_own_terms(error, columns, first))?
+                .into_iter()
+                .for_each(&mut accept);
         }
         Ok(())
     }
 
     /// Turns an error about a feature into one about its column.
-    pub(super) fn in_own_terms(&self, error: Error, columns: &Conformed<'_>, first_row: usize) -> Error {
-        let (Error::TooLarge { row, column, .. } | Error::NotFinite { row, column, .. }) = error else { return error };
+    pub(super) fn in_own_terms(
+        &self,
+        error: Error,
+        columns: &Conformed<'_>,
+        first_row: usize,
+    ) -> Error {
+        let (Error::TooLarge { row, column, .. } | Error::NotFinite { row, column, .. }) = error
+        else {
+            return error;
+        };
         let (column, row) = (self.settings.features[column].column, first_row + row);
-        let (name, value) = (self.store.columns[column].name.clone(), columns[column].get(row).copied().unwrap_or(f64::NAN));
-        Error::BadCell { name, row, value, expected: "near enough to the training rows to measure from" }
+        let (name, value) = (
+            self.store.columns[column].name.clone(),
+            columns[column].get(row).copied().unwrap_or(f64::NAN),
+        );
+        Error::BadCell {
+            name,
+            row,
+            value,
+            expected: "near enough to the training rows to measure from",
+        }
     }
 
     /// The input columns of `queries`, and notes on what is unusual in them.
@@ -151,9 +226,11 @@ impl Model {
         for (hint, &column) in self.store.roles.inputs.iter().enumerate() {
             if self.store.columns[column].kind == Kind::Text
                 && let Some(row) = columns[column].iter().position(|&value| value == UNSEEN)
-                && let Cells::Text(texts) = &self.store.source(queries, column, hint, "the queries")?.cells
+                && let Cells::Text(texts) =
+                    &self.store.source(queries, column, hint, "the queries")?.cells
             {
-                let (name, example) = (&self.store.columns[column].name, texts.get(row).unwrap_or_default());
+                let (name, example) =
+                    (&self.store.columns[column].name, texts.get(row).unwrap_or_default());
                 notes.push(Note::new(format!(
                     "{name:?} has values that no training row has, such as {example:?}; they count as different from every row"
                 )));
@@ -166,7 +243,14 @@ impl Model {
     pub(super) fn cells(&self, values: Vec<f64>) -> Cells {
         match (&self.classes, self.store.target().kind) {
             (Some(classes), _) => {
-                let class = |class: f64| classes.values.get(class as usize).filter(|_| class >= 0.0).copied().unwrap_or(f64::NAN);
+                let class = |class: f64| {
+                    classes
+                        .values
+                        .get(class as usize)
+                        .filter(|_| class >= 0.0)
+                        .copied()
+                        .unwrap_or(f64::NAN)
+                };
                 self.store.target().cells(values.into_iter().map(class).collect())
             }
             (None, Kind::Date) => Cells::Date(values),
@@ -175,9 +259,25 @@ impl Model {
     }
 }
 
-pub(super) fn missing_cells_note(store: &Store, columns: &Conformed<'_>, rows: &str) -> Option<Note> {
-    let has_gaps = |&&column: &&usize| store.columns[column].kind != Kind::Text && columns[column].iter().any(|value| value.is_nan());
-    let names: Vec<&str> = store.roles.inputs.iter().filter(has_gaps).map(|&column| store.columns[column].name.as_str()).collect();
-    let text = format!("the {rows} have missing cells in {}; the training median stands in for them", quoted(&names));
+pub(super) fn missing_cells_note(
+    store: &Store,
+    columns: &Conformed<'_>,
+    rows: &str,
+) -> Option<Note> {
+    let has_gaps = |&&column: &&usize| {
+        store.columns[column].kind != Kind::Text
+            && columns[column].iter().any(|value| value.is_nan())
+    };
+    let names: Vec<&str> = store
+        .roles
+        .inputs
+        .iter()
+        .filter(has_gaps)
+        .map(|&column| store.columns[column].name.as_str())
+        .collect();
+    let text = format!(
+        "the {rows} have missing cells in {}; the training median stands in for them",
+        quoted(&names)
+    );
     (!names.is_empty()).then(|| Note::new(text))
 }

@@ -28,7 +28,11 @@ impl Classes {
     pub fn number(&self, value: f64) -> Option<usize> {
         match self.by_level[..] {
             [] => self.values.binary_search_by(|class| class.total_cmp(&(value + 0.0))).ok(),
-            _ => self.by_level.get(value as usize).copied().filter(|&class| value >= 0.0 && class != usize::MAX),
+            _ => self
+                .by_level
+                .get(value as usize)
+                .copied()
+                .filter(|&class| value >= 0.0 && class != usize::MAX),
         }
     }
 }

@@ -4,33 +4,46 @@ use std::borrow::Cow;
 
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
 
 use crate::error::{Error, Result};
 use crate::frame::{Cells, Column, Frame, Kind, Texts};
 
 /// No cell may be larger, so that squares and their sums stay finite.
-pub(super) const LARGEST_CELL: f64 = 1e250;
+pub(super) const LARGEST_CELL: f64 = 1e100;
 /// The number of a text that the model has not seen.
 pub(super) const UNSEEN: f64 = -1.0;
 
-/// The position of the name that `wanted` means: the same one, or else the only one that differs
-/// just in case and spaces. `input` says what the names belong to, for the error.
+/// What is left of a column's name without the differences that are forgiven: case, spaces,
+/// underscores and Unicode form.
+pub fn name_key(name: &str) -> String {
+    let letters = name.nfkc().filter(|&letter| !letter.is_whitespace() && letter != '_');
+    letters.flat_map(char::to_lowercase).collect()
+}
+
+/// The position of the name that `wanted` means: the same one, or else the only one with the same
+/// [`name_key`]. `input` says what the names belong to, for the error.
 pub fn find_column(names: &[impl AsRef<str>], wanted: &str, input: &'static str) -> Result<usize> {
-    let relaxed = |name: &str| name.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
     let matching = |same: &dyn Fn(&str) -> bool| -> Vec<usize> {
         (0..names.len()).filter(|&at| same(names[at].as_ref())).collect()
     };
     let mut matches = matching(&|name| name == wanted);
     if matches.is_empty() {
-        let wanted = relaxed(wanted);
-        matches = matching(&|name| relaxed(name) == wanted);
+        let wanted = name_key(wanted);
+        matches = matching(&|name| name_key(name) == wanted);
     }
     let owned = |at: usize| names[at].as_ref().to_owned();
     let name = wanted.to_owned();
     match matches[..] {
         [only] => Ok(only),
-        [] => Err(Error::NoSuchColumn { input, name, available: (0..names.len()).map(owned).collect() }),
-        _ => Err(Error::AmbiguousColumn { name, matches: matches.into_iter().map(owned).collect() }),
+        [] => Err(Error::NoSuchColumn {
+            input,
+            name,
+            available: (0..names.len()).map(owned).collect(),
+        }),
+        _ => {
+            Err(Error::AmbiguousColumn { name, matches: matches.into_iter().map(owned).collect() })
+        }
     }
 }
 
@@ -57,8 +70,13 @@ impl Value {
     /// One of `cells`. Panics if there is no such row.
     pub fn of(cells: &Cells, row: usize) -> Self {
         match cells {
-            Cells::Text(texts) => texts.get(row).map_or(Self::Missing, |text| Self::Text(text.to_owned())),
-            _ => Self::from_number(cells.kind(), cells.numbers().map_or(f64::NAN, |values| values[row])),
+            Cells::Text(texts) => {
+                texts.get(row).map_or(Self::Missing, |text| Self::Text(text.to_owned()))
+            }
+            _ => Self::from_number(
+                cells.kind(),
+                cells.numbers().map_or(f64::NAN, |values| values[row]),
+            ),
         }
     }
 
@@ -95,14 +113,39 @@ impl Kept {
     /// An empty column that will spell each level as `column` most often does.
     pub fn like(column: &Column) -> Self {
         let (name, kind) = (column.name.clone(), column.cells.kind());
-        let mut kept = Self { name, kind, levels: Vec::new(), values: Vec::new(), numbers: HashMap::default() };
+        let mut kept = Self {
+            name,
+            kind,
+            levels: Vec::new(),
+            values: Vec::new(),
+            numbers: HashMap::default(),
+        };
         if let Cells::Text(texts) = &column.cells {
             let mut levels: Vec<_> = texts.levels().iter().map(|level| (0_i64, level)).collect();
-            texts.codes().iter().filter(|&&code| code != Texts::MISSING).for_each(|&code| levels[code as usize].0 -= 1);
+            texts
+                .codes()
+                .iter()
+                .filter(|&&code| code != Texts::MISSING)
+                .for_each(|&code| levels[code as usize].0 -= 1);
             levels.sort_unstable();
             levels.into_iter().for_each(|(_, level)| _ = kept.learn(level));
         }
         kept
+    }
+
+    /// Two spellings in `column` that are taken as one level, if there are any.
+    pub fn merged_spellings<'a>(&'a self, column: &'a Column) -> Option<(&'a str, &'a str)> {
+        let Cells::Text(texts) = &column.cells else { return None };
+        let pair = |level: &'a String| {
+            Some((level.trim(), self.levels[*self.numbers.get(&spelling(level))?].as_str()))
+        };
+        let are_fewer = self.levels.len() < texts.levels().len();
+        texts
+            .levels()
+            .iter()
+            .filter(|_| are_fewer)
+            .filter_map(pair)
+            .find(|(given, kept)| given != kept)
     }
 
     /// Rebuilds what a model file leaves out.
@@ -113,7 +156,8 @@ impl Kept {
     /// Renumbers the levels, so it does not suit a column that features are made from.
     pub fn drop_unused_levels(&mut self) {
         if self.kind == Kind::Text {
-            let (old, mut values) = (std::mem::take(&mut self.levels), std::mem::take(&mut self.values));
+            let (old, mut values) =
+                (std::mem::take(&mut self.levels), std::mem::take(&mut self.values));
             self.numbers.clear();
             for value in values.iter_mut().filter(|value| !value.is_nan()) {
                 *value = self.learn(&old[*value as usize]) as f64;
@@ -135,20 +179,31 @@ impl Kept {
         let (name, expected, found) = (column.name.clone(), self.kind, column.cells.kind());
         let values = match &column.cells {
             Cells::Text(texts) if expected == Kind::Text || texts.levels().is_empty() => {
-                let number = |level: &String| self.numbers.get(&spelling(level)).map_or(UNSEEN, |&at| at as f64);
+                let number = |level: &String| {
+                    self.numbers.get(&spelling(level)).map_or(UNSEEN, |&at| at as f64)
+                };
                 let numbers: Vec<f64> = texts.levels().iter().map(number).collect();
-                return Ok(texts.codes().iter().map(|&code| numbers.get(code as usize).copied().unwrap_or(f64::NAN)).collect());
+                return Ok(texts
+                    .codes()
+                    .iter()
+                    .map(|&code| numbers.get(code as usize).copied().unwrap_or(f64::NAN))
+                    .collect());
             }
             Cells::Text(_) => return Err(Error::ColumnKind { name, expected, found }),
             Cells::Number(values) | Cells::Boolean(values) | Cells::Date(values) => values,
         };
-        let interchangeable = [expected, found].iter().all(|kind| matches!(kind, Kind::Number | Kind::Boolean));
+        let interchangeable =
+            [expected, found].iter().all(|kind| matches!(kind, Kind::Number | Kind::Boolean));
         if expected != found && !interchangeable && values.iter().any(|value| !value.is_nan()) {
             return Err(Error::ColumnKind { name, expected, found });
         }
         match expected {
-            Kind::Boolean => require(&name, values, "true or false", |value| value == 0.0 || value == 1.0)?,
-            _ => require(&name, values, "finite, and below 1e250", |value| value.abs() <= LARGEST_CELL)?,
+            Kind::Boolean => {
+                require(&name, values, "true or false", |value| value == 0.0 || value == 1.0)?
+            }
+            _ => require(&name, values, "finite, and below 1e100", |value| {
+                value.abs() <= LARGEST_CELL
+            })?,
         }
         Ok(Cow::Borrowed(values))
     }
@@ -168,16 +223,25 @@ impl Kept {
             Kind::Date => Cells::Date(values),
             Kind::Text => {
                 let text = |value: f64| self.levels.get(value as usize).filter(|_| value >= 0.0);
-                Cells::Text(values.into_iter().map(|value| text(value).map(String::as_str)).collect())
+                Cells::Text(
+                    values.into_iter().map(|value| text(value).map(String::as_str)).collect(),
+                )
             }
         }
     }
 }
 
 /// Refuses the first cell that is neither missing nor `allowed`.
-pub(super) fn require(name: &str, values: &[f64], expected: &'static str, allowed: impl Fn(f64) -> bool) -> Result<()> {
+pub(super) fn require(
+    name: &str,
+    values: &[f64],
+    expected: &'static str,
+    allowed: impl Fn(f64) -> bool,
+) -> Result<()> {
     match values.iter().position(|&value| !value.is_nan() && !allowed(value)) {
-        Some(row) => Err(Error::BadCell { name: name.to_owned(), row, value: values[row], expected }),
+        Some(row) => {
+            Err(Error::BadCell { name: name.to_owned(), row, value: values[row], expected })
+        }
         None => Ok(()),
     }
 }

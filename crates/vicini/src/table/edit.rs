@@ -21,7 +21,8 @@ impl Model {
         }
         let (first, before) = (self.store.ids.len(), self.store.mark());
         let first_id = self.store.next_id;
-        let added = self.store.append(admitted, conformed).and_then(|()| self.index_rows_from(first));
+        let added =
+            self.store.append(admitted, conformed).and_then(|()| self.index_rows_from(first));
         added.inspect_err(|_| self.store.rewind(&before))?;
         self.calibration.take();
         Ok((first_id..self.store.next_id, notes))
@@ -32,7 +33,12 @@ impl Model {
         if rows.is_empty() {
             return Ok(());
         }
-        let points = features::encode(&self.settings.features, &self.store.borrowed(), rows, &self.space.crew()?)?;
+        let points = features::encode(
+            &self.settings.features,
+            &self.store.borrowed(),
+            rows,
+            &self.space.crew()?,
+        )?;
         let new_votes = votes_of(&self.store, self.classes.as_ref(), first);
         let has_new_class = new_votes.targets.iter().any(|class| class.is_nan());
         self.space.add(&points, new_votes)?;
@@ -57,13 +63,16 @@ impl Model {
         let needed = if self.is_tuned() { 1 } else { self.settings.greatest_k() };
         let left = self.row_count() - rows.len();
         if left < needed {
-            return Err(Error::Conflict(format!("that would leave {left} of the model's rows, and it needs {needed}")));
+            return Err(Error::Conflict(format!(
+                "that would leave {left} of the model's rows, and it needs {needed}"
+            )));
         }
         rows.into_iter().for_each(|row| self.space.remove(row));
         self.calibration.take();
         if self.space.removed_count > self.space.positions() / 4 {
             // The rows are gone either way; rebuilding only stops searches stepping over them.
-            let (store, settings, notes) = (self.live_store().into_owned(), self.settings.clone(), self.notes.clone());
+            let (store, settings, notes) =
+                (self.live_store().into_owned(), self.settings.clone(), self.notes.clone());
             if let Ok(rebuilt) = Self::assemble(store, settings, notes, self.resources.clone()) {
                 *self = rebuilt;
             }
@@ -75,7 +84,8 @@ impl Model {
     pub(super) fn live_store(&self) -> std::borrow::Cow<'_, super::Store> {
         let mut store = std::borrow::Cow::Borrowed(&self.store);
         if self.space.removed_count > 0 {
-            let live: Vec<bool> = (0..self.space.positions()).map(|row| self.space.is_live(row)).collect();
+            let live: Vec<bool> =
+                (0..self.space.positions()).map(|row| self.space.is_live(row)).collect();
             store.to_mut().retain(&live);
         }
         store

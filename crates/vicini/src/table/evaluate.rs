@@ -57,8 +57,13 @@ impl<'a> Rule<'a> {
     /// Those of `rows` that it predicts.
     pub fn eligible(self, mut rows: Vec<u32>) -> Vec<u32> {
         if let Self::ForwardInTime(times) = self {
-            let mut present = super::features::present(&rows.iter().map(|&row| times[row as usize]).collect::<Vec<_>>());
-            let (first, middle) = (crate::model::quantile(&mut present, 0.0), crate::model::quantile(&mut present, 0.5));
+            let mut present = super::features::present(
+                &rows.iter().map(|&row| times[row as usize]).collect::<Vec<_>>(),
+            );
+            let (first, middle) = (
+                crate::model::quantile(&mut present, 0.0),
+                crate::model::quantile(&mut present, 0.5),
+            );
             rows.retain(|&row| times[row as usize] >= middle && times[row as usize] > first);
         }
         rows
@@ -75,7 +80,13 @@ impl<'a> Rule<'a> {
 
 impl Settings {
     /// The answers for some training rows, each predicted under `rule`.
-    pub(super) fn validate(&self, space: &Space, rows: &[u32], rule: Option<Rule<'_>>, detail: Detail) -> Result<Vec<Answer>> {
+    pub(super) fn validate(
+        &self,
+        space: &Space,
+        rows: &[u32],
+        rule: Option<Rule<'_>>,
+        detail: Detail,
+    ) -> Result<Vec<Answer>> {
         let left_out = rule.map_or(LeftOut::Nothing, |rule| rule.left_out(rows));
         self.answers(space, &space.points_of(rows), left_out, detail)
     }
@@ -147,7 +158,8 @@ impl Model {
     /// A validation by the first date among its inputs, unless it was fitted with a time column.
     pub fn forward_validation(&self) -> Option<Validation> {
         let date = self.inputs().into_iter().find(|&(_, kind)| kind == Kind::Date);
-        date.filter(|_| self.store.roles.time.is_none()).map(|(name, _)| Validation::ForwardInTime(name.to_owned()))
+        date.filter(|_| self.store.roles.time.is_none())
+            .map(|(name, _)| Validation::ForwardInTime(name.to_owned()))
     }
 
     /// Predicts the rows of `test`, which needs the model's inputs and its target.
@@ -156,7 +168,9 @@ impl Model {
         let source = self.store.source(test, self.store.roles.target, 0, "the test rows")?;
         let truth = self.store.target().conform(source)?;
         let mut predicted = Vec::new();
-        self.answer_in_chunks(&columns, test.row_count(), Detail::default(), |answer| predicted.push(answer.value))?;
+        self.answer_in_chunks(&columns, test.row_count(), Detail::default(), |answer| {
+            predicted.push(answer.value)
+        })?;
 
         let known: Vec<usize> = (0..truth.len()).filter(|&row| !truth[row].is_nan()).collect();
         if known.is_empty() {
@@ -173,20 +187,34 @@ impl Model {
         let mut evaluation = self.evaluation(&pairs, notes);
         // A class that the model has not seen keeps its own name.
         if let Cells::Text(texts) = &source.cells {
-            let name = |&row: &usize| self.store.target().levels.get(truth[row] as usize).filter(|_| truth[row] >= 0.0).map(String::as_str).or(texts.get(row));
+            let name = |&row: &usize| {
+                self.store
+                    .target()
+                    .levels
+                    .get(truth[row] as usize)
+                    .filter(|_| truth[row] >= 0.0)
+                    .map(String::as_str)
+                    .or(texts.get(row))
+            };
             evaluation.actual = Cells::Text(known.iter().map(name).collect());
         } else if self.classes.is_some() {
-            evaluation.actual = self.store.target().cells(known.iter().map(|&row| truth[row]).collect());
+            evaluation.actual =
+                self.store.target().cells(known.iter().map(|&row| truth[row]).collect());
         }
         Ok(evaluation)
     }
 
     /// Predicts the training rows, or a sample of `most_rows` of them, under `validation`. With
     /// `None`, each row is among its own neighbours, which gives the training error.
-    pub fn validate(&self, validation: Option<&Validation>, most_rows: usize) -> Result<Evaluation> {
+    pub fn validate(
+        &self,
+        validation: Option<&Validation>,
+        most_rows: usize,
+    ) -> Result<Evaluation> {
         let values = |name: &str| {
             let names: Vec<&str> = self.columns().into_iter().map(|(name, _)| name).collect();
-            super::find_column(&names, name, "the model").map(|column| &self.store.columns[column].values[..])
+            super::find_column(&names, name, "the model")
+                .map(|column| &self.store.columns[column].values[..])
         };
         let rule = match validation {
             None => None,
@@ -195,7 +223,8 @@ impl Model {
             Some(Validation::ForwardInTime(name)) => Some(Rule::ForwardInTime(values(name)?)),
         };
         let pairs = self.checked(rule, most_rows, Detail::default())?;
-        let pairs: Vec<_> = pairs.into_iter().map(|(actual, answer)| (actual, answer.value)).collect();
+        let pairs: Vec<_> =
+            pairs.into_iter().map(|(actual, answer)| (actual, answer.value)).collect();
         if pairs.is_empty() {
             return Err(Error::NothingToValidate);
         }
@@ -203,8 +232,16 @@ impl Model {
     }
 
     /// Each predicted row's target and answer.
-    pub(super) fn checked(&self, rule: Option<Rule<'_>>, most_rows: usize, detail: Detail) -> Result<Vec<(f64, Answer)>> {
-        let rows = sample_rows(&rule.unwrap_or(Rule::LeaveOneOut).eligible(self.space.live_rows()), most_rows);
+    pub(super) fn checked(
+        &self,
+        rule: Option<Rule<'_>>,
+        most_rows: usize,
+        detail: Detail,
+    ) -> Result<Vec<(f64, Answer)>> {
+        let rows = sample_rows(
+            &rule.unwrap_or(Rule::LeaveOneOut).eligible(self.space.live_rows()),
+            most_rows,
+        );
         let mut pairs = Vec::with_capacity(rows.len());
         for rows in rows.chunks(1 << 18) {
             let answers = self.settings.validate(&self.space, rows, rule, detail)?;
@@ -220,10 +257,14 @@ impl Model {
         let mut scores = self.scores(&self.calibration()?.pairs);
         let optimism = self.settings.optimism.unwrap_or(1.0);
         scores.model = match scores.model {
-            Score::Errors { rmse, mae, r2 } => {
-                Score::Errors { rmse: rmse * optimism, mae: mae * optimism, r2: 1.0 - (1.0 - r2) * optimism * optimism }
+            Score::Errors { rmse, mae, r2 } => Score::Errors {
+                rmse: rmse * optimism,
+                mae: mae * optimism,
+                r2: 1.0 - (1.0 - r2) * optimism * optimism,
+            },
+            Score::Accuracy(right) => {
+                Score::Accuracy((1.0 - (1.0 - right) * optimism * optimism).max(0.0))
             }
-            Score::Accuracy(right) => Score::Accuracy((1.0 - (1.0 - right) * optimism * optimism).max(0.0)),
         };
         Ok(scores)
     }
@@ -236,46 +277,73 @@ impl Model {
         let recipes: Vec<Recipe> = weightings.iter().flat_map(of).collect();
         let rule = Rule::of(&self.store);
         let rows = sample_rows(&rule.eligible(self.space.live_rows()), CHECKED_ROWS);
-        let losses = tune::Sweep { settings: &self.settings, space: &self.space, rule, rows: &rows }.errors(&recipes)?;
-        let error = |loss: &f64| if self.task() == Task::Regress { loss.sqrt() * self.error_unit() } else { *loss };
-        let curve = |(&weights, losses): (&Weighting, &[f64])| Curve { weights, errors: losses.iter().map(error).collect() };
+        let losses =
+            tune::Sweep { settings: &self.settings, space: &self.space, rule, rows: &rows }
+                .errors(&recipes)?;
+        let error = |loss: &f64| {
+            if self.task() == Task::Regress { loss.sqrt() * self.error_unit() } else { *loss }
+        };
+        let curve = |(&weights, losses): (&Weighting, &[f64])| Curve {
+            weights,
+            errors: losses.iter().map(error).collect(),
+        };
         match losses.first() {
-            Some(loss) if !loss.is_nan() => Ok(weightings.iter().zip(losses.chunks(greatest_k)).map(curve).collect()),
+            Some(loss) if !loss.is_nan() => {
+                Ok(weightings.iter().zip(losses.chunks(greatest_k)).map(curve).collect())
+            }
             _ => Err(Error::NothingToValidate),
         }
     }
 
     fn error_unit(&self) -> f64 {
-        if self.store.target().kind == Kind::Date { super::features::SECONDS_PER_DAY.recip() } else { 1.0 }
+        if self.store.target().kind == Kind::Date {
+            super::features::SECONDS_PER_DAY.recip()
+        } else {
+            1.0
+        }
     }
 
     fn evaluation(&self, pairs: &[(f64, f64)], notes: Vec<Note>) -> Evaluation {
         let (actual, predicted) = pairs.iter().copied().unzip();
-        Evaluation { scores: self.scores(pairs), actual: self.cells(actual), predicted: self.cells(predicted), notes }
+        Evaluation {
+            scores: self.scores(pairs),
+            actual: self.cells(actual),
+            predicted: self.cells(predicted),
+            notes,
+        }
     }
 
     fn scores(&self, pairs: &[(f64, f64)]) -> Scores {
         let votes = &self.space.votes;
         let live = self.space.live_rows();
-        let terms = live.iter().map(|&row| (votes.targets[row as usize], votes.weight(row as usize)));
+        let terms =
+            live.iter().map(|&row| (votes.targets[row as usize], votes.weight(row as usize)));
         let always = match &self.classes {
             None => crate::predict::weighted_mean(terms),
             Some(classes) => {
                 let mut totals = vec![0.0; classes.values.len()];
                 terms.for_each(|(class, weight)| totals[class as usize] += weight);
-                (0..totals.len()).rev().max_by(|&a, &b| totals[a].total_cmp(&totals[b])).unwrap_or(0) as f64
+                (0..totals.len())
+                    .rev()
+                    .max_by(|&a, &b| totals[a].total_cmp(&totals[b]))
+                    .unwrap_or(0) as f64
             }
         };
-        let mean = |value: &dyn Fn(&(f64, f64)) -> f64| pairs.iter().map(value).sum::<f64>() / pairs.len() as f64;
+        let mean = |value: &dyn Fn(&(f64, f64)) -> f64| {
+            pairs.iter().map(value).sum::<f64>() / pairs.len() as f64
+        };
         let score = |predicted: &dyn Fn(f64) -> f64| match self.task() {
-            Task::Classify => Score::Accuracy(mean(&|&(actual, guess)| f64::from(actual == predicted(guess)))),
+            Task::Classify => {
+                Score::Accuracy(mean(&|&(actual, guess)| f64::from(actual == predicted(guess))))
+            }
             Task::Regress => {
                 let squared = mean(&|&(actual, guess)| (actual - predicted(guess)).powi(2));
                 let centre = mean(&|&(actual, _)| actual);
                 let variance = mean(&|&(actual, _)| (actual - centre).powi(2));
                 Score::Errors {
                     rmse: squared.sqrt() * self.error_unit(),
-                    mae: mean(&|&(actual, guess)| (actual - predicted(guess)).abs()) * self.error_unit(),
+                    mae: mean(&|&(actual, guess)| (actual - predicted(guess)).abs())
+                        * self.error_unit(),
                     r2: if variance > 0.0 { 1.0 - squared / variance } else { f64::NAN },
                 }
             }

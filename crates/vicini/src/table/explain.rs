@@ -58,46 +58,79 @@ impl Model {
     pub fn explain(&self, queries: &Frame) -> Result<Vec<Explanation>> {
         let Self { settings, space, store, .. } = self;
         let (columns, notes) = self.conform(queries)?;
-        let points = features::encode(&settings.features, &columns, 0..queries.row_count(), &space.crew()?)?;
+        let points =
+            features::encode(&settings.features, &columns, 0..queries.row_count(), &space.crew()?)?;
         let (geometry, usual) = (space.geometry(&space.crew()?), self.usual_distance()?);
-        let shown: Vec<usize> = store.roles.labels.iter().chain(&store.roles.inputs).copied().collect();
-        let sources = store.roles.inputs.iter().enumerate().map(|(hint, &column)| store.source(queries, column, hint, "the queries"));
+        let shown: Vec<usize> =
+            store.roles.labels.iter().chain(&store.roles.inputs).copied().collect();
+        let sources = store
+            .roles
+            .inputs
+            .iter()
+            .enumerate()
+            .map(|(hint, &column)| store.source(queries, column, hint, "the queries"));
         let sources = sources.collect::<Result<Vec<_>>>()?;
         let named = |value: f64| Value::of(&self.cells(vec![value]), 0);
 
-        let survey = Survey { pooling: Pooling::None, ..settings.survey(space, &settings.recipes, &points, LeftOut::Nothing) };
-        let explanations = survey.map(1e4, settings.cooks(space, &settings.recipes)?, |(cook, ballot), number, query, near| {
-            let weights = cook.blend(query, near);
-            let prediction = named(settings.decide(near, weights, ballot));
-            let mut votes: Vec<_> = ballot.classes.iter().map(|&(class, share, _)| (named(class as f64), share)).collect();
-            votes.sort_by(|a, b| b.1.total_cmp(&a.1));
-            let total: f64 = weights.iter().sum();
-            let cell = |column: usize, row: usize| store.columns[column].value(store.columns[column].values[row]);
-            let neighbours = near.voters.iter().zip(weights).map(|(voter, weight)| Comparable {
-                id: store.ids[voter.row],
-                distance: voter.distance,
-                weight: weight / total,
-                target: named(voter.target),
-                cells: shown.iter().map(|&column| cell(column, voter.row)).collect(),
-            });
-            let pairs = near.voters.iter().zip(weights).map(|(voter, weight)| (voter.row, query, weight.abs()));
+        let survey = Survey {
+            pooling: Pooling::None,
+            ..settings.survey(space, &settings.recipes, &points, LeftOut::Nothing)
+        };
+        let explanations = survey.map(
+            1e4,
+            settings.cooks(space, &settings.recipes)?,
+            |(cook, ballot), number, query, near| {
+                let weights = cook.blend(query, near);
+                let prediction = named(settings.decide(near, weights, ballot));
+                let mut votes: Vec<_> = ballot
+                    .classes
+                    .iter()
+                    .map(|&(class, share, _)| (named(class as f64), share))
+                    .collect();
+                votes.sort_by(|a, b| b.1.total_cmp(&a.1));
+                let total: f64 = weights.iter().sum();
+                let cell = |column: usize, row: usize| {
+                    store.columns[column].value(store.columns[column].values[row])
+                };
+                let neighbours =
+                    near.voters.iter().zip(weights).map(|(voter, weight)| Comparable {
+                        id: store.ids[voter.row],
+                        distance: voter.distance,
+                        weight: weight / total,
+                        target: named(voter.target),
+                        cells: shown.iter().map(|&column| cell(column, voter.row)).collect(),
+                    });
+                let pairs = near
+                    .voters
+                    .iter()
+                    .zip(weights)
+                    .map(|(voter, weight)| (voter.row, query, weight.abs()));
 
-            let nearest = near.voters.first().map_or(0.0, |voter| voter.distance);
-            let is_far = nearest > FAR * usual;
-            let mut notes = notes.clone();
-            notes.extend(is_far.then(|| self.far_note(nearest / usual, |column| columns[column][number])));
-            let labels = store.roles.labels.iter().map(|_| Value::Missing);
-            Explanation {
-                prediction,
-                votes,
-                columns: shown.iter().map(|&column| store.columns[column].name.clone()).collect(),
-                query: labels.chain(sources.iter().map(|source| Value::of(&source.cells, number))).collect(),
-                neighbours: neighbours.collect(),
-                distance_shares: self.column_shares(geometry, pairs),
-                is_far,
-                notes,
-            }
-        });
+                let nearest = near.voters.first().map_or(0.0, |voter| voter.distance);
+                let is_far = nearest > FAR * usual;
+                let mut notes = notes.clone();
+                notes.extend(
+                    is_far
+                        .then(|| self.far_note(nearest / usual, |column| columns[column][number])),
+                );
+                let labels = store.roles.labels.iter().map(|_| Value::Missing);
+                Explanation {
+                    prediction,
+                    votes,
+                    columns: shown
+                        .iter()
+                        .map(|&column| store.columns[column].name.clone())
+                        .collect(),
+                    query: labels
+                        .chain(sources.iter().map(|source| Value::of(&source.cells, number)))
+                        .collect(),
+                    neighbours: neighbours.collect(),
+                    distance_shares: self.column_shares(geometry, pairs),
+                    is_far,
+                    notes,
+                }
+            },
+        );
         explanations.map_err(|error| self.in_own_terms(error, &columns, 0))
     }
 
@@ -106,27 +139,44 @@ impl Model {
     pub fn importance(&self) -> Result<Vec<(String, f64)>> {
         let rows = sample_rows(&self.space.live_rows(), 2000);
         // Rows are paired at three offsets, so that a sorted table shows its near and far rows.
-        let partner = |at: usize| rows[(at + rows.len() * (1 + at % 3) / 6 + 1) % rows.len()] as usize;
-        let pairs = rows.iter().enumerate().map(|(at, &row)| (row as usize, self.space.point(partner(at)), 1.0));
+        let partner =
+            |at: usize| rows[(at + rows.len() * (1 + at % 3) / 6 + 1) % rows.len()] as usize;
+        let pairs = rows
+            .iter()
+            .enumerate()
+            .map(|(at, &row)| (row as usize, self.space.point(partner(at)), 1.0));
         Ok(self.column_shares(self.space.geometry(&self.space.crew()?), pairs))
     }
 
     /// `pairs` are a training row, a point, and the weight of the pair.
-    fn column_shares<'a>(&self, geometry: Geometry<'_>, pairs: impl Iterator<Item = (usize, &'a [f64], f64)>) -> Vec<(String, f64)> {
+    fn column_shares<'a>(
+        &self,
+        geometry: Geometry<'_>,
+        pairs: impl Iterator<Item = (usize, &'a [f64], f64)>,
+    ) -> Vec<(String, f64)> {
         let mut totals = vec![0.0; self.store.columns.len()];
         for (row, point, weight) in pairs {
-            let gaps: Vec<f64> = (0..point.len()).map(|feature| geometry.gap(row, point, feature).abs()).collect();
+            let gaps: Vec<f64> =
+                (0..point.len()).map(|feature| geometry.gap(row, point, feature).abs()).collect();
             let greatest = gaps.iter().copied().fold(0.0, f64::max);
             for (feature, gap) in self.settings.features.iter().zip(gaps) {
-                totals[feature.column] += weight * match self.settings.metric {
-                    Metric::Manhattan => gap,
-                    Metric::Chebyshev => if gap == greatest { gap } else { 0.0 },
-                    _ => gap * gap,
-                };
+                totals[feature.column] += weight
+                    * match self.settings.metric {
+                        Metric::Manhattan => gap,
+                        Metric::Chebyshev => {
+                            if gap == greatest {
+                                gap
+                            } else {
+                                0.0
+                            }
+                        }
+                        _ => gap * gap,
+                    };
             }
         }
         let total = totals.iter().sum::<f64>().max(f64::MIN_POSITIVE);
-        let share = |&column: &usize| (self.store.columns[column].name.clone(), totals[column] / total);
+        let share =
+            |&column: &usize| (self.store.columns[column].name.clone(), totals[column] / total);
         let mut shares: Vec<_> = self.store.roles.inputs.iter().map(share).collect();
         shares.sort_by(|a, b| b.1.total_cmp(&a.1));
         shares
@@ -134,20 +184,29 @@ impl Model {
 
     /// The distance within which almost every training row has another that differs from it.
     fn usual_distance(&self) -> Result<f64> {
-        let mut distances = self.space.distances_to_others(&sample_rows(&self.space.live_rows(), 100))?;
+        let mut distances =
+            self.space.distances_to_others(&sample_rows(&self.space.live_rows(), 100))?;
         Ok(quantile(&mut distances, 0.98))
     }
 
     fn far_note(&self, times: f64, value: impl Fn(usize) -> f64) -> Note {
         let is_outside = |&&column: &&usize| {
             let kept = &self.store.columns[column];
-            let mut values = (0..kept.values.len()).filter(|&row| self.space.is_live(row)).map(|row| kept.values[row]);
+            let mut values = (0..kept.values.len())
+                .filter(|&row| self.space.is_live(row))
+                .map(|row| kept.values[row]);
             let query = value(column);
-            kept.kind != Kind::Text && !query.is_nan() && !(values.clone().any(|value| value <= query) && values.any(|value| value >= query))
+            kept.kind != Kind::Text
+                && !query.is_nan()
+                && !(values.clone().any(|value| value <= query)
+                    && values.any(|value| value >= query))
         };
         let outside = self.store.roles.inputs.iter().filter(is_outside);
-        let outside: Vec<&str> = outside.map(|&column| self.store.columns[column].name.as_str()).collect();
-        let mut text = String::from("this query is far from all the training rows, so do not trust the prediction");
+        let outside: Vec<&str> =
+            outside.map(|&column| self.store.columns[column].name.as_str()).collect();
+        let mut text = String::from(
+            "this query is far from all the training rows, so do not trust the prediction",
+        );
         if times < 1e6 {
             text += &format!(": its nearest row is {times:.0} times as far as is usual");
         }

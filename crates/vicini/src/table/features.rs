@@ -48,27 +48,39 @@ impl Transform {
             Self::Value { fill, origin, factor } => (or(*fill) - origin) * factor,
             Self::Category => or(-2.0),
             Self::Missing => f64::from(value.is_nan()),
-            Self::Position { positions } => *positions.get(value as usize).filter(|_| value >= 0.0).unwrap_or(&0.0),
+            Self::Position { positions } => {
+                *positions.get(value as usize).filter(|_| value >= 0.0).unwrap_or(&0.0)
+            }
             Self::Rank { fill, values, ranks } => {
                 let value = or(*fill);
                 let above = values.partition_point(|&knot| knot < value).clamp(1, values.len() - 1);
-                let share = ((value - values[above - 1]) / (values[above] - values[above - 1])).clamp(0.0, 1.0);
+                let share = ((value - values[above - 1]) / (values[above] - values[above - 1]))
+                    .clamp(0.0, 1.0);
                 ranks[above - 1] + share * (ranks[above] - ranks[above - 1])
             }
             Self::Cycle { .. } if value.is_nan() => 0.0,
-            Self::Cycle { period, phase } => libm::cos(std::f64::consts::TAU * (value.rem_euclid(*period) / period + phase)),
+            Self::Cycle { period, phase } => {
+                libm::cos(std::f64::consts::TAU * (value.rem_euclid(*period) / period + phase))
+            }
         }
     }
 }
 
 /// The features of textbook kNN: one for each input column.
-pub(super) fn textbook(store: &Store, scale: Scale, metric: Metric, crew: &Crew) -> Result<Vec<Feature>> {
+pub(super) fn textbook(
+    store: &Store,
+    scale: Scale,
+    metric: Metric,
+    crew: &Crew,
+) -> Result<Vec<Feature>> {
     let feature = |&column: &usize| {
         let kept = &store.columns[column];
         if kept.kind == Kind::Text {
             if metric == Metric::Cosine {
                 let name = &kept.name;
-                return Err(Error::Conflict(format!("cosine distance takes no text; ignore column {name:?}, or choose another metric")));
+                return Err(Error::Conflict(format!(
+                    "cosine distance takes no text; ignore column {name:?}, or choose another metric"
+                )));
             }
             // Two rows of a standardised number column are typically this far apart.
             let scale = if scale == Scale::Standard { std::f64::consts::SQRT_2 } else { 1.0 };
@@ -111,12 +123,19 @@ fn sorted_mean(values: &mut [f64]) -> f64 {
 pub(super) fn check_places(store: &Store, columns: &Conformed<'_>) -> Result<()> {
     let limits = [(90.0, "a latitude, from -90 to 90"), (360.0, "a longitude, from -360 to 360")];
     store.roles.inputs.iter().zip(limits).try_for_each(|(&column, (limit, expected))| {
-        require(&store.columns[column].name, &columns[column], expected, |degrees| degrees.abs() <= limit)
+        require(&store.columns[column].name, &columns[column], expected, |degrees| {
+            degrees.abs() <= limit
+        })
     })
 }
 
 /// The features of some rows, one row after another, with room to spare for more.
-pub(super) fn encode(features: &[Feature], columns: &Conformed<'_>, rows: std::ops::Range<usize>, crew: &Crew) -> Result<Vec<f64>> {
+pub(super) fn encode(
+    features: &[Feature],
+    columns: &Conformed<'_>,
+    rows: std::ops::Range<usize>,
+    crew: &Crew,
+) -> Result<Vec<f64>> {
     const ROWS_PER_TASK: usize = 1024;
     let size = rows.len() * features.len();
     let mut points = memory::zeroed(size + size / 16)?;
@@ -124,7 +143,9 @@ pub(super) fn encode(features: &[Feature], columns: &Conformed<'_>, rows: std::o
     let tasks = points.chunks_mut(ROWS_PER_TASK * features.len()).zip(rows.step_by(ROWS_PER_TASK));
     crew.map(3.0 * size as f64, tasks, |(points, first)| {
         for (at, Feature { column, transform, .. }) in features.iter().enumerate() {
-            for (point, &value) in points.chunks_exact_mut(features.len()).zip(&columns[*column][first..]) {
+            for (point, &value) in
+                points.chunks_exact_mut(features.len()).zip(&columns[*column][first..])
+            {
                 point[at] = transform.apply(value);
             }
         }

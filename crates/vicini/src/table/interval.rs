@@ -31,8 +31,13 @@ impl Difficulty {
     pub fn of(near: &Neighbourhood, prediction: f64) -> Self {
         let voters = near.nearest(Self::K);
         // Nearer rows count for more, by rank.
-        let term = |voter: &crate::predict::Voter| ((voter.target - prediction).abs(), voter.weight / (3.0 + voter.before + voter.tied));
-        Self { spread: weighted_mean(voters.iter().map(term)), distance: voters.first().map_or(0.0, |voter| voter.distance) }
+        let term = |voter: &crate::predict::Voter| {
+            ((voter.target - prediction).abs(), voter.weight / (3.0 + voter.before + voter.tied))
+        };
+        Self {
+            spread: weighted_mean(voters.iter().map(term)),
+            distance: voters.first().map_or(0.0, |voter| voter.distance),
+        }
     }
 }
 
@@ -46,34 +51,48 @@ struct Gauge {
 
 impl Gauge {
     fn read(&self, Difficulty { spread, distance }: Difficulty) -> f64 {
-        let part = |value: f64, typical: f64, floor: f64, power: f64| match typical > 0.0 && power > 0.0 {
-            true => pow(value / typical + floor, power),
-            false => 1.0,
-        };
-        part(spread, self.typical.spread, self.floors.0, self.powers.0) * part(distance, self.typical.distance, self.floors.1, self.powers.1)
+        let part =
+            |value: f64, typical: f64, floor: f64, power: f64| match typical > 0.0 && power > 0.0 {
+                true => pow(value / typical + floor, power),
+                false => 1.0,
+            };
+        part(spread, self.typical.spread, self.floors.0, self.powers.0)
+            * part(distance, self.typical.distance, self.floors.1, self.powers.1)
     }
 
     /// The gauge that gives the narrowest 90% intervals on these errors.
     fn choose(errors: &[(f64, Difficulty)]) -> Self {
-        let mean = |part: fn(&Difficulty) -> f64| errors.iter().map(|(_, difficulty)| part(difficulty)).sum::<f64>() / errors.len() as f64;
-        let typical = Difficulty { spread: mean(|part| part.spread), distance: mean(|part| part.distance) };
+        let mean = |part: fn(&Difficulty) -> f64| {
+            errors.iter().map(|(_, difficulty)| part(difficulty)).sum::<f64>() / errors.len() as f64
+        };
+        let typical =
+            Difficulty { spread: mean(|part| part.spread), distance: mean(|part| part.distance) };
         if errors.len() < ENOUGH_TO_CHOOSE {
             return Self { typical, floors: (0.5, 1.0), powers: (0.75, 0.25) };
         }
         let sample: Vec<_> = errors.iter().step_by(errors.len().div_ceil(4000)).collect();
         let width = |gauge: &Self| {
-            let readings: Vec<f64> = sample.iter().map(|&&(_, difficulty)| gauge.read(difficulty)).collect();
-            let mut ratios: Vec<f64> = sample.iter().zip(&readings).map(|((error, _), reading)| error / reading).collect();
-            let quantiles = [0.85, 0.9, 0.95].map(|share| crate::model::quantile(&mut ratios, share));
+            let readings: Vec<f64> =
+                sample.iter().map(|&&(_, difficulty)| gauge.read(difficulty)).collect();
+            let mut ratios: Vec<f64> =
+                sample.iter().zip(&readings).map(|((error, _), reading)| error / reading).collect();
+            let quantiles =
+                [0.85, 0.9, 0.95].map(|share| crate::model::quantile(&mut ratios, share));
             quantiles.iter().sum::<f64>() * readings.iter().sum::<f64>()
         };
         let spreads = [(1.0, 0.0), (0.3, 0.5), (0.05, 0.5), (0.3, 1.0), (0.05, 0.75), (0.05, 1.0)];
         let distances = [(1.0, 0.0), (1.0, 0.5), (0.1, 0.25), (0.1, 0.5)];
         let gauges = spreads.iter().flat_map(|spread| {
-            distances.map(|distance| Self { typical, floors: (spread.0, distance.0), powers: (spread.1, distance.1) })
+            distances.map(|distance| Self {
+                typical,
+                floors: (spread.0, distance.0),
+                powers: (spread.1, distance.1),
+            })
         });
         let widths = gauges.map(|gauge| (width(&gauge), gauge));
-        widths.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(Self { typical, floors: (1.0, 1.0), powers: (0.0, 0.0) }, |(_, gauge)| gauge)
+        widths
+            .min_by(|a, b| a.0.total_cmp(&b.0))
+            .map_or(Self { typical, floors: (1.0, 1.0), powers: (0.0, 0.0) }, |(_, gauge)| gauge)
     }
 }
 
@@ -96,10 +115,13 @@ impl Model {
         if checked.is_empty() {
             return Err(Error::NothingToValidate);
         }
-        let errors = checked.iter().map(|(actual, answer)| ((actual - answer.value).abs(), answer.difficulty));
+        let errors = checked
+            .iter()
+            .map(|(actual, answer)| ((actual - answer.value).abs(), answer.difficulty));
         let errors: Vec<_> = errors.filter(|_| detail.difficulty).collect();
         let gauge = Gauge::choose(&errors);
-        let mut ratios: Vec<f64> = errors.iter().map(|&(error, difficulty)| error / gauge.read(difficulty)).collect();
+        let mut ratios: Vec<f64> =
+            errors.iter().map(|&(error, difficulty)| error / gauge.read(difficulty)).collect();
         ratios.sort_unstable_by(f64::total_cmp);
         let pairs = checked.into_iter().map(|(actual, answer)| (actual, answer.value)).collect();
         Ok(self.calibration.get_or_init(|| Calibration { pairs, gauge, ratios }))
@@ -108,18 +130,25 @@ impl Model {
     /// A function from a query's difficulty to half the width of its interval.
     pub(super) fn margin(&self, coverage: f64) -> Result<impl Fn(Difficulty) -> f64> {
         if self.task() == Task::Classify {
-            return Err(Error::Conflict("only regression has intervals; classes have probabilities".into()));
+            return Err(Error::Conflict(
+                "only regression has intervals; classes have probabilities".into(),
+            ));
         } else if !(coverage > 0.0 && coverage < 1.0) {
             return Err(Error::parameter("the coverage", "between 0 and 1, such as 0.9", coverage));
         }
-        let too_few = |rows| Error::TooFewForCoverage { coverage, needed: (coverage / (1.0 - coverage) - 1e-9).ceil() as usize, rows };
+        let too_few = |rows| Error::TooFewForCoverage {
+            coverage,
+            needed: (coverage / (1.0 - coverage) - 1e-9).ceil() as usize,
+            rows,
+        };
         let Calibration { gauge, ratios, .. } = match self.calibration() {
             Err(Error::NothingToValidate) => return Err(too_few(0)),
             calibration => calibration?,
         };
         // A new row's ratio is as likely to fall in any of the gaps between these.
         let rank = ((ratios.len() + 1) as f64 * coverage - 1e-9).ceil().max(1.0) as usize;
-        let ratio = ratios.get(rank - 1).ok_or_else(|| too_few(ratios.len()))? * self.settings.optimism.unwrap_or(1.0);
+        let ratio = ratios.get(rank - 1).ok_or_else(|| too_few(ratios.len()))?
+            * self.settings.optimism.unwrap_or(1.0);
         Ok(move |difficulty| ratio * gauge.read(difficulty))
     }
 }

@@ -47,7 +47,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::answer::{Extras, Predictions};
 use self::classes::Classes;
-pub use self::column::{Value, find_column};
+pub use self::column::{Value, find_column, name_key};
 pub use self::evaluate::{Curve, Evaluation, Score, Scores, Validation};
 pub use self::explain::{Comparable, Explanation};
 use self::features::Feature;
@@ -57,12 +57,12 @@ pub use self::options::{Metric, Note, Options, Resources, Task};
 use self::roles::Roles;
 use self::space::{Space, Votes};
 use self::store::Store;
+use crate::Scale;
 use crate::error::{Error, Result};
 use crate::frame::{Cells, Frame, Kind};
 pub use crate::predict::{Aggregate, Recipe, Ties, Weighting};
 use crate::runtime::Crew;
 use crate::search::check_k;
-use crate::Scale;
 
 /// A fitted table model. It keeps its training rows, and the column types, scaling and categories
 /// that it found in them.
@@ -102,7 +102,8 @@ impl Settings {
 
     fn space(&self, store: &Store, votes: Votes, resources: &Resources) -> Result<Space> {
         let crew = Crew::new(&resources.runtime)?;
-        let points = features::encode(&self.features, &store.borrowed(), 0..store.ids.len(), &crew)?;
+        let points =
+            features::encode(&self.features, &store.borrowed(), 0..store.ids.len(), &crew)?;
         Space::new(self.metric, &self.features, points, votes, self.greatest_k(), resources)
     }
 }
@@ -116,7 +117,8 @@ fn votes(store: &Store, task: Task) -> (Option<Classes>, Votes) {
 
 /// For the rows from `first` on.
 fn votes_of(store: &Store, classes: Option<&Classes>, first: usize) -> Votes {
-    let class = |classes: &Classes, value| classes.number(value).map_or(f64::NAN, |class| class as f64);
+    let class =
+        |classes: &Classes, value| classes.number(value).map_or(f64::NAN, |class| class as f64);
     let target = |&value: &f64| classes.map_or(value, |classes| class(classes, value));
     let mut targets = Vec::with_capacity(store.target().values.capacity() - first);
     targets.extend(store.target().values[first..].iter().map(target));
@@ -134,7 +136,9 @@ impl Model {
         let roles = Roles::choose(table, options, &mut notes)?;
         let task = roles::choose_task(&table.columns()[roles.target], options.task, &mut notes)?;
         if task == Task::Classify && options.aggregate == Some(Aggregate::Median) {
-            return Err(Error::Conflict("classes have no median; choose another aggregate, or regression".into()));
+            return Err(Error::Conflict(
+                "classes have no median; choose another aggregate, or regression".into(),
+            ));
         }
         let mut store = Store::like(table, roles);
         let (admitted, conformed) = store.admit(table, &mut notes)?;
@@ -146,7 +150,8 @@ impl Model {
         store.append(admitted, conformed)?;
         notes.extend(answer::missing_cells_note(&store, &store.borrowed(), "training rows"));
 
-        let (metric, scale) = (options.metric.unwrap_or(Metric::Euclidean), options.scale.unwrap_or(Scale::Standard));
+        let (metric, scale) =
+            (options.metric.unwrap_or(Metric::Euclidean), options.scale.unwrap_or(Scale::Standard));
         let targets = store.target().values.iter().copied();
         let k = options.k.unwrap_or(1);
         check_k(k, store.ids.len())?;
@@ -156,7 +161,11 @@ impl Model {
             scale: Some(scale),
             ties: options.ties.unwrap_or(Ties::Share),
             features: features::textbook(&store, scale, metric, &Crew::new(&resources.runtime)?)?,
-            recipes: vec![Recipe::new(k, options.weights.unwrap_or(Weighting::Uniform), options.aggregate.unwrap_or(Aggregate::Mean))],
+            recipes: vec![Recipe::new(
+                k,
+                options.weights.unwrap_or(Weighting::Uniform),
+                options.aggregate.unwrap_or(Aggregate::Mean),
+            )],
             farthest: targets.clone().fold(f64::MIN, f64::max) - targets.fold(f64::MAX, f64::min),
             optimism: None,
         };
@@ -166,7 +175,12 @@ impl Model {
         Self::assemble(store, settings, notes, resources)
     }
 
-    fn assemble(store: Store, settings: Settings, notes: Vec<Note>, resources: Resources) -> Result<Self> {
+    fn assemble(
+        store: Store,
+        settings: Settings,
+        notes: Vec<Note>,
+        resources: Resources,
+    ) -> Result<Self> {
         let (classes, votes) = votes(&store, settings.task);
         let space = settings.space(&store, votes, &resources)?;
         Ok(Self { store, settings, notes, classes, space, resources, calibration: OnceLock::new() })
@@ -175,6 +189,17 @@ impl Model {
     /// What fitting assumed or left out.
     pub fn notes(&self) -> &[Note] {
         &self.notes
+    }
+
+    /// Text that is saved with the model and means nothing to it. The command and Python keep here
+    /// how the training table was written, to read queries in the same way.
+    pub fn origin(&self) -> &str {
+        &self.store.origin
+    }
+
+    /// Sets [`Model::origin`].
+    pub fn set_origin(&mut self, origin: String) {
+        self.store.origin = origin;
     }
 
     /// Whether it predicts numbers or classes.
@@ -206,15 +231,20 @@ impl Model {
         (&self.store.columns[column].name, self.store.columns[column].kind)
     }
 
-    /// The training rows' ids, and a copy of the rows.
-    pub fn rows(&self) -> Result<(Vec<u64>, Frame)> {
+    /// The training rows' ids, which rise. A row's id is its position, from 0, among all the rows that
+    /// the model was ever given.
+    pub fn ids(&self) -> Vec<u64> {
+        self.space.live_rows().into_iter().map(|row| self.store.ids[row as usize]).collect()
+    }
+
+    /// A copy of the training rows, in the order of their ids.
+    pub fn rows(&self) -> Result<Frame> {
         let live = self.space.live_rows();
         let column = |kept: &column::Kept| crate::Column {
             name: kept.name.clone(),
             cells: kept.cells(live.iter().map(|&row| kept.values[row as usize]).collect()),
         };
-        let ids = live.iter().map(|&row| self.store.ids[row as usize]).collect();
-        Ok((ids, Frame::new(self.store.columns.iter().map(column).collect())?))
+        Frame::new(self.store.columns.iter().map(column).collect())
     }
 
     /// The classes, sorted, or `None` for regression.

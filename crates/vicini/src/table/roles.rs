@@ -34,11 +34,17 @@ impl Roles {
         };
         let ignored = find_all(&options.ignore)?;
         if roles.group.is_some() && roles.time.is_some() {
-            return Err(Error::Conflict("errors can be estimated by group or by time, not both".into()));
+            return Err(Error::Conflict(
+                "errors can be estimated by group or by time, not both".into(),
+            ));
         }
         for column in roles.weight.iter().chain(&roles.time).map(|&column| &columns[column]) {
             if column.cells.kind() == Kind::Text {
-                return Err(Error::ColumnKind { name: column.name.clone(), expected: Kind::Number, found: Kind::Text });
+                return Err(Error::ColumnKind {
+                    name: column.name.clone(),
+                    expected: Kind::Number,
+                    found: Kind::Text,
+                });
             }
         }
 
@@ -46,14 +52,19 @@ impl Roles {
         if let Some(features) = &options.features {
             for column in find_all(features)? {
                 if column == roles.target {
-                    return Err(Error::Conflict(format!("the target {:?} cannot also be a feature", names[column])));
+                    return Err(Error::Conflict(format!(
+                        "the target {:?} cannot also be a feature",
+                        names[column]
+                    )));
                 } else if !ignored.contains(&column) && !roles.inputs.contains(&column) {
                     roles.inputs.push(column);
                 }
             }
         } else {
             let taken = [Some(roles.target), roles.weight, roles.group];
-            for column in (0..columns.len()).filter(|&column| !taken.contains(&Some(column)) && !ignored.contains(&column)) {
+            for column in (0..columns.len())
+                .filter(|&column| !taken.contains(&Some(column)) && !ignored.contains(&column))
+            {
                 match Reason::for_leaving_out(&columns[column]) {
                     Some(reason) => left_out.push((reason, column)),
                     None => roles.inputs.push(column),
@@ -61,11 +72,19 @@ impl Roles {
             }
             // With nothing else to go by, 0, 1, 2... is the x of a curve.
             if roles.inputs.is_empty() {
-                roles.inputs.extend(left_out.extract_if(.., |(reason, _)| *reason == Reason::RunningCount).map(|(_, column)| column));
+                roles.inputs.extend(
+                    left_out
+                        .extract_if(.., |(reason, _)| *reason == Reason::RunningCount)
+                        .map(|(_, column)| column),
+                );
             }
             // And rows that are all alike still have a mean.
             if roles.inputs.is_empty() {
-                roles.inputs.extend(left_out.extract_if(.., |(reason, _)| *reason == Reason::Constant).map(|(_, column)| column));
+                roles.inputs.extend(
+                    left_out
+                        .extract_if(.., |(reason, _)| *reason == Reason::Constant)
+                        .map(|(_, column)| column),
+                );
             }
         }
         if options.metric == Some(Metric::Haversine) {
@@ -82,13 +101,23 @@ impl Roles {
         });
         if roles.inputs.is_empty() {
             let reasons: Vec<String> = described.map(|(_, text)| text).collect();
-            let reasons = if reasons.is_empty() { "the table has no other".into() } else { reasons.join("; ") };
+            let reasons = if reasons.is_empty() {
+                "the table has no other".into()
+            } else {
+                reasons.join("; ")
+            };
             return Err(Error::NoFeatures { reasons });
         }
         notes.extend(described.map(|(reason, text)| {
-            Note::new(format!("left out {text}")).overruled_by(if reason == Reason::NotAPlace { "metric" } else { "features" })
+            Note::new(format!("left out {text}")).overruled_by(if reason == Reason::NotAPlace {
+                "metric"
+            } else {
+                "features"
+            })
         }));
-        let is_label = |&&(reason, _): &&(Reason, usize)| matches!(reason, Reason::NamedId | Reason::RunningCount);
+        let is_label = |&&(reason, _): &&(Reason, usize)| {
+            matches!(reason, Reason::NamedId | Reason::RunningCount)
+        };
         roles.labels = left_out.iter().filter(is_label).map(|&(_, column)| column).collect();
         Ok(roles)
     }
@@ -122,14 +151,22 @@ impl Reason {
     /// No rule depends on the order of the rows.
     fn for_leaving_out(Column { name, cells }: &Column) -> Option<Self> {
         let words = words(name);
-        let first_or_last = |wanted: &[&str]| [words.first(), words.last()].into_iter().flatten().any(|word| wanted.contains(&word.as_str()));
-        let bare = ["index", "row", "rowid", "rownames", "row names", "row number", "no", "unnamed 0"];
+        let first_or_last = |wanted: &[&str]| {
+            [words.first(), words.last()]
+                .into_iter()
+                .flatten()
+                .any(|word| wanted.contains(&word.as_str()))
+        };
+        let bare =
+            ["index", "row", "rowid", "rownames", "row names", "row number", "no", "unnamed 0"];
         if first_or_last(&["id", "uuid", "guid"]) || bare.contains(&words.join(" ").as_str()) {
             return Some(Self::NamedId);
         }
         match cells {
             Cells::Text(texts) => Self::for_text(texts),
-            Cells::Number(values) if is_running_count(values) && !first_or_last(&["year"]) => Some(Self::RunningCount),
+            Cells::Number(values) if is_running_count(values) && !first_or_last(&["year"]) => {
+                Some(Self::RunningCount)
+            }
             Cells::Number(values) | Cells::Boolean(values) | Cells::Date(values) => {
                 let mut present = values.iter().filter(|value| !value.is_nan());
                 let Some(first) = present.next() else { return Some(Self::Empty) };
@@ -141,13 +178,15 @@ impl Reason {
     fn for_text(texts: &Texts) -> Option<Self> {
         let present = texts.codes().iter().filter(|&&code| code != Texts::MISSING).count();
         let levels = texts.levels().len();
-        let words: usize = texts.levels().iter().map(|level| level.split_whitespace().count()).sum();
+        let words: usize =
+            texts.levels().iter().map(|level| level.split_whitespace().count()).sum();
         // Sentences repeat less than names do, so fewer distinct ones give them away.
         let (fewest, distinct_share) = if words >= 4 * levels { (3, 0.5) } else { (10, 0.9) };
         match levels {
             0 => Some(Self::Empty),
             1 if present == texts.codes().len() => Some(Self::Constant),
-            _ => (levels >= fewest && levels as f64 > distinct_share * present as f64).then_some(Self::FreeText),
+            _ => (levels >= fewest && levels as f64 > distinct_share * present as f64)
+                .then_some(Self::FreeText),
         }
     }
 
@@ -182,17 +221,27 @@ fn is_running_count(values: &[f64]) -> bool {
     }
     let least = values.iter().copied().fold(f64::INFINITY, f64::min);
     let mut seen = vec![false; values.len()];
-    values.iter().all(|value| seen.get_mut((value - least) as usize).is_some_and(|seen| !std::mem::replace(seen, true)))
+    values.iter().all(|value| {
+        seen.get_mut((value - least) as usize).is_some_and(|seen| !std::mem::replace(seen, true))
+    })
 }
 
 /// Latitude and longitude: by name, or else the only two features, in that order.
 fn find_place(columns: &[Column], inputs: &[usize]) -> Result<[usize; 2]> {
     let named = |wanted: &[&str]| -> Vec<usize> {
-        let is_wanted = |&column: &usize| words(&columns[column].name).iter().any(|word| wanted.contains(&word.as_str()));
+        let is_wanted = |&column: &usize| {
+            words(&columns[column].name).iter().any(|word| wanted.contains(&word.as_str()))
+        };
         inputs.iter().copied().filter(is_wanted).collect()
     };
-    let place = match (&named(&["lat", "latitude"])[..], &named(&["lon", "long", "lng", "longitude"])[..], inputs) {
-        (&[latitude], &[longitude], _) | ([], [], &[latitude, longitude]) => Some([latitude, longitude]),
+    let place = match (
+        &named(&["lat", "latitude"])[..],
+        &named(&["lon", "long", "lng", "longitude"])[..],
+        inputs,
+    ) {
+        (&[latitude], &[longitude], _) | ([], [], &[latitude, longitude]) => {
+            Some([latitude, longitude])
+        }
         _ => None,
     };
     place.filter(|place| place.iter().all(|&column| columns[column].cells.kind() == Kind::Number)).ok_or_else(|| {
@@ -200,12 +249,20 @@ fn find_place(columns: &[Column], inputs: &[usize]) -> Result<[usize; 2]> {
     })
 }
 
-pub(super) fn choose_task(target: &Column, asked: Option<Task>, notes: &mut Vec<Note>) -> Result<Task> {
+pub(super) fn choose_task(
+    target: &Column,
+    asked: Option<Task>,
+    notes: &mut Vec<Note>,
+) -> Result<Task> {
     const FEW: usize = 12;
     let name = &target.name;
     let values = match (&target.cells, asked) {
         (Cells::Text(_), Some(Task::Regress)) => {
-            return Err(Error::ColumnKind { name: name.clone(), expected: Kind::Number, found: Kind::Text });
+            return Err(Error::ColumnKind {
+                name: name.clone(),
+                expected: Kind::Number,
+                found: Kind::Text,
+            });
         }
         (_, Some(task)) => return Ok(task),
         (Cells::Text(_) | Cells::Boolean(_), None) => return Ok(Task::Classify),
@@ -226,7 +283,10 @@ pub(super) fn choose_task(target: &Column, asked: Option<Task>, notes: &mut Vec<
         [0.0, 1.0] | [1.0, 0.0] => (Task::Classify, "classes"),
         _ => (Task::Regress, "numbers to average"),
     };
-    let text = format!("the target {name:?} has only {} whole values, which were taken as {assumed} ({task})", distinct.len());
+    let text = format!(
+        "the target {name:?} has only {} whole values, which were taken as {assumed} ({task})",
+        distinct.len()
+    );
     notes.push(Note::new(text).overruled_by("task"));
     Ok(task)
 }

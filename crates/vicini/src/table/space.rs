@@ -33,7 +33,7 @@ pub(super) struct Space {
     pub metric: Metric,
     pub scales: Vec<f64>,
     is_category: Vec<bool>,
-    /// A power of two that is in the indexes' scales, to keep squared distances in range.
+    /// A power of two that is in the indexes' scales, so that tiny data's squares do not underflow.
     unit: f64,
     pub points: Vec<f64>,
     pub votes: Votes,
@@ -46,14 +46,23 @@ pub(super) struct Space {
 }
 
 impl Space {
-    pub fn new(metric: Metric, features: &[Feature], points: Vec<f64>, votes: Votes, k: usize, resources: &Resources) -> Result<Self> {
+    pub fn new(
+        metric: Metric,
+        features: &[Feature],
+        points: Vec<f64>,
+        votes: Votes,
+        k: usize,
+        resources: &Resources,
+    ) -> Result<Self> {
         let scales: Vec<f64> = features.iter().map(|feature| feature.scale).collect();
-        let is_category: Vec<bool> = features.iter().map(|feature| feature.transform == Transform::Category).collect();
+        let is_category: Vec<bool> =
+            features.iter().map(|feature| feature.transform == Transform::Category).collect();
         let scaled = points.chunks(scales.len()).flat_map(|point| point.iter().zip(&scales));
-        let unit = match scaled.fold(0.0, |largest, (value, scale)| (value * scale).abs().max(largest)) {
-            0.0 | 1e-50..1e50 => 1.0,
-            largest => 2_f64.powi(-libm::ilogb(largest).clamp(-1000, 1000)),
-        };
+        let unit =
+            match scaled.fold(0.0, |largest, (value, scale)| (value * scale).abs().max(largest)) {
+                0.0 | 1e-50.. => 1.0,
+                largest => 2_f64.powi(-libm::ilogb(largest).clamp(-1000, 1000)),
+            };
         // Keys from two indexes must compare as they do within one, so neither takes a root.
         let (measure, is_scaled) = match metric {
             Metric::Euclidean => (crate::Metric::SquaredEuclidean, true),
@@ -62,15 +71,28 @@ impl Space {
             Metric::Cosine => (crate::Metric::Cosine, false),
             Metric::Haversine => (crate::Metric::Haversine, false),
         };
-        let mut builder = Index::builder().metric(measure).expect_k(k).runtime(resources.runtime.clone());
+        let mut builder =
+            Index::builder().metric(measure).expect_k(k).runtime(resources.runtime.clone());
         builder = builder.expect_queries(resources.queries.unwrap_or(usize::MAX));
         if is_scaled {
             builder = builder.scales(scales.iter().map(|scale| scale * unit).collect::<Vec<_>>());
-            builder.categories = (0..scales.len()).filter(|&feature| is_category[feature]).collect();
+            builder.categories =
+                (0..scales.len()).filter(|&feature| is_category[feature]).collect();
         }
         let parts = vec![(0, builder.build(Rows::new(&points, scales.len())?)?)];
         let unit = if is_scaled { unit } else { 1.0 };
-        Ok(Self { metric, scales, is_category, unit, points, votes, removed: Vec::new(), removed_count: 0, builder, parts })
+        Ok(Self {
+            metric,
+            scales,
+            is_category,
+            unit,
+            points,
+            votes,
+            removed: Vec::new(),
+            removed_count: 0,
+            builder,
+            parts,
+        })
     }
 
     pub fn crew(&self) -> Result<Crew<'_>> {
@@ -79,7 +101,13 @@ impl Space {
 
     pub fn geometry(&self, crew: &Crew) -> Geometry<'_> {
         let adds_gaps = self.metric == Metric::Manhattan;
-        Geometry { points: &self.points, scales: &self.scales, is_category: &self.is_category, adds_gaps, level: crew.level() }
+        Geometry {
+            points: &self.points,
+            scales: &self.scales,
+            is_category: &self.is_category,
+            adds_gaps,
+            level: crew.level(),
+        }
     }
 
     /// Counting removed rows.
@@ -107,8 +135,17 @@ impl Space {
     /// The distance from each of `rows` to the nearest row that differs from it, or 0 if none is near.
     pub fn distances_to_others(&self, rows: &[u32]) -> Result<Vec<f64>> {
         let points = self.points_of(rows);
-        let found = self.parts[0].1.search_distinct(Rows::new(&points, self.scales.len())?, 2)?.neighbours()?;
-        let nearest = |query| found.distances(query).iter().find(|&&key| key > 0.0).map_or(0.0, |&key| self.distance(key));
+        let found = self.parts[0]
+            .1
+            .search_distinct(Rows::new(&points, self.scales.len())?, 2)?
+            .neighbours()?;
+        let nearest = |query| {
+            found
+                .distances(query)
+                .iter()
+                .find(|&&key| key > 0.0)
+                .map_or(0.0, |&key| self.distance(key))
+        };
         Ok((0..rows.len()).map(nearest).collect())
     }
 
@@ -131,7 +168,8 @@ impl Space {
             true => (indexed, self.builder.clone().expect_queries(0)),
             false => (0, self.builder.clone()),
         };
-        let index = Rows::new(&self.points[first * columns..], columns).and_then(|rows| builder.build(rows));
+        let index = Rows::new(&self.points[first * columns..], columns)
+            .and_then(|rows| builder.build(rows));
         let index = index.inspect_err(|_| self.points.truncate(old_size))?;
         self.parts.truncate(usize::from(is_small));
         self.parts.push((first, index));

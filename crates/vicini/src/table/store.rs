@@ -18,6 +18,8 @@ pub(super) struct Store {
     #[serde(skip)]
     pub ids: Vec<u64>,
     pub next_id: u64,
+    /// See [`Model::origin`](super::Model::origin).
+    pub origin: String,
 }
 
 /// Another table's cells for each kept column, as that column holds them. Empty if not asked for.
@@ -41,8 +43,12 @@ pub(super) struct Mark {
 impl Store {
     /// `roles` are positions in `frame`. The store starts with no rows.
     pub fn like(frame: &Frame, mut roles: Roles) -> Self {
-        let columns = roles.compact().into_iter().map(|column| Kept::like(&frame.columns()[column])).collect();
-        Self { columns, roles, ids: Vec::new(), next_id: 0 }
+        let columns = roles
+            .compact()
+            .into_iter()
+            .map(|column| Kept::like(&frame.columns()[column]))
+            .collect();
+        Self { columns, roles, ids: Vec::new(), next_id: 0, origin: String::new() }
     }
 
     pub fn target(&self) -> &Kept {
@@ -54,7 +60,13 @@ impl Store {
     }
 
     /// The column of `frame` that stands for a kept one. `hint` is where it is likely to be.
-    pub fn source<'a>(&self, frame: &'a Frame, column: usize, hint: usize, input: &'static str) -> Result<&'a Column> {
+    pub fn source<'a>(
+        &self,
+        frame: &'a Frame,
+        column: usize,
+        hint: usize,
+        input: &'static str,
+    ) -> Result<&'a Column> {
         let name = &self.columns[column].name;
         match frame.columns().get(hint) {
             Some(source) if source.name == *name => Ok(source),
@@ -66,13 +78,18 @@ impl Store {
     pub fn conform<'a>(&self, frame: &'a Frame) -> Result<Conformed<'a>> {
         let mut conformed = vec![Cow::Borrowed(&[][..]); self.columns.len()];
         for (hint, &column) in self.roles.inputs.iter().enumerate() {
-            conformed[column] = self.columns[column].conform(self.source(frame, column, hint, "the queries")?)?;
+            conformed[column] =
+                self.columns[column].conform(self.source(frame, column, hint, "the queries")?)?;
         }
         Ok(conformed)
     }
 
     /// Checks new rows without changing anything. Only their inputs and target must be there.
-    pub fn admit<'a>(&self, frame: &'a Frame, notes: &mut Vec<Note>) -> Result<(Admitted<'a>, Conformed<'a>)> {
+    pub fn admit<'a>(
+        &self,
+        frame: &'a Frame,
+        notes: &mut Vec<Note>,
+    ) -> Result<(Admitted<'a>, Conformed<'a>)> {
         let (mut sources, mut conformed) = (Vec::new(), Vec::new());
         for (column, kept) in self.columns.iter().enumerate() {
             let needed = column == self.roles.target || self.roles.inputs.contains(&column);
@@ -82,21 +99,39 @@ impl Store {
             };
             conformed.push(match source {
                 Some(source) => kept.conform(source)?,
-                None => vec![if Some(column) == self.roles.weight { 1.0 } else { f64::NAN }; frame.row_count()].into(),
+                None => vec![
+                    if Some(column) == self.roles.weight { 1.0 } else { f64::NAN };
+                    frame.row_count()
+                ]
+                .into(),
             });
+            if let Some((given, kept_as)) =
+                source.filter(|_| needed).and_then(|source| kept.merged_spellings(source))
+            {
+                notes.push(Note::new(format!(
+                    "in {:?}, spellings such as {given:?} and {kept_as:?} count as one",
+                    kept.name
+                )));
+            }
             sources.push(source);
         }
 
         let targets = &conformed[self.roles.target];
-        let mut kept: Vec<usize> = (0..frame.row_count()).filter(|&row| !targets[row].is_nan()).collect();
+        let mut kept: Vec<usize> =
+            (0..frame.row_count()).filter(|&row| !targets[row].is_nan()).collect();
         let mut report = |dropped: usize, why: &str| {
-            notes.extend((dropped > 0).then(|| Note::new(format!("left out {} {why}", counted(dropped, "row")))));
+            notes.extend(
+                (dropped > 0)
+                    .then(|| Note::new(format!("left out {} {why}", counted(dropped, "row")))),
+            );
         };
         report(frame.row_count() - kept.len(), &format!("with no {:?}", self.target().name));
         if let Some(column) = self.roles.weight {
             let (name, weights) = (&self.columns[column].name, &conformed[column]);
             let expected = "a weight: 0, or from 1e-100 to 1e100";
-            require(name, weights, expected, |weight| weight == 0.0 || (1e-100..=1e100).contains(&weight))?;
+            require(name, weights, expected, |weight| {
+                weight == 0.0 || (1e-100..=1e100).contains(&weight)
+            })?;
             if let Some(&row) = kept.iter().find(|&&row| weights[row].is_nan()) {
                 return Err(Error::BadCell { name: name.clone(), row, value: f64::NAN, expected });
             }
@@ -105,7 +140,11 @@ impl Store {
         Ok((Admitted { sources, kept, offered: frame.row_count() }, conformed))
     }
 
-    pub fn append(&mut self, Admitted { sources, kept, offered }: Admitted<'_>, conformed: Conformed<'_>) -> Result<()> {
+    pub fn append(
+        &mut self,
+        Admitted { sources, kept, offered }: Admitted<'_>,
+        conformed: Conformed<'_>,
+    ) -> Result<()> {
         for ((column, source), mut values) in self.columns.iter_mut().zip(sources).zip(conformed) {
             if let Some(source @ Column { cells: Cells::Text(texts), .. }) = source
                 && column.kind == Kind::Text

@@ -32,7 +32,9 @@ impl LeftOut<'_> {
         match self {
             Self::Nothing => true,
             Self::Itself(rows) => rows[query] as usize != row,
-            Self::SameGroup(rows, groups) => rows[query] as usize != row && groups[rows[query] as usize] != groups[row],
+            Self::SameGroup(rows, groups) => {
+                rows[query] as usize != row && groups[rows[query] as usize] != groups[row]
+            }
             Self::NotEarlier(rows, times) => times[row] < times[rows[query] as usize],
         }
     }
@@ -80,9 +82,14 @@ impl Survey<'_> {
 
         while !pending.is_empty() {
             let mut short = Vec::new();
-            for round in pending.chunks((NEIGHBOURS_PER_ROUND / wanted.min(space.positions())).max(1)) {
-                let values: Vec<f64> = round.iter().flat_map(|&number| query(number)).copied().collect();
-                let search = |(_, index): &(usize, crate::Index)| index.search_distinct(Rows::new(&values, columns)?, wanted)?.neighbours();
+            for round in
+                pending.chunks((NEIGHBOURS_PER_ROUND / wanted.min(space.positions())).max(1))
+            {
+                let values: Vec<f64> =
+                    round.iter().flat_map(|&number| query(number)).copied().collect();
+                let search = |(_, index): &(usize, crate::Index)| {
+                    index.search_distinct(Rows::new(&values, columns)?, wanted)?.neighbours()
+                };
                 let found = space.parts.iter().map(search).collect::<Result<Vec<_>>>()?;
 
                 let nanos = (nanos + 20.0 * wanted as f64) * round.len() as f64;
@@ -95,7 +102,8 @@ impl Survey<'_> {
                             crew.check()?;
                         }
                         let enough = gatherer.gather(self, number, &found, place);
-                        Ok(enough.then(|| answer(&mut state, number, query(number), &gatherer.near)))
+                        Ok(enough
+                            .then(|| answer(&mut state, number, query(number), &gatherer.near)))
                     };
                     numbers.iter().zip(first..).map(one).collect::<Result<Vec<_>>>()
                 })?;
@@ -120,14 +128,22 @@ struct Gatherer {
 
 impl Gatherer {
     /// Returns whether the search reached far enough.
-    fn gather(&mut self, survey: &Survey<'_>, query: usize, found: &[Neighbours], place: usize) -> bool {
+    fn gather(
+        &mut self,
+        survey: &Survey<'_>,
+        query: usize,
+        found: &[Neighbours],
+        place: usize,
+    ) -> bool {
         let space = survey.space;
         // Up to this key, no part has a row that was not found.
         let mut horizon = f64::INFINITY;
         self.sites.clear();
         for (part, (found, (_, index))) in found.iter().zip(&space.parts).enumerate() {
             self.sites.extend(found.of(place).map(|site| (site.distance, part, site.row)));
-            if let (Some(&last), true) = (found.distances(place).last(), found.rows(place).len() < index.distinct_rows()) {
+            if let (Some(&last), true) =
+                (found.distances(place).last(), found.rows(place).len() < index.distinct_rows())
+            {
                 horizon = horizon.min(last);
             }
         }
@@ -145,16 +161,30 @@ impl Gatherer {
             let start = voters.len();
             for &(key, part, first) in ring {
                 let (offset, index) = &space.parts[part];
-                let site = Voter { site: offset + first, key, distance: space.distance(key), rows: 1.0, ..Voter::default() };
-                let voter = |row| Voter { row, target: space.votes.targets[row], weight: space.votes.weight(row), ..site };
-                let copies = || index.copies(first).map(|row| offset + row).filter(|&row| space.is_live(row));
+                let site = Voter {
+                    site: offset + first,
+                    key,
+                    distance: space.distance(key),
+                    rows: 1.0,
+                    ..Voter::default()
+                };
+                let voter = |row| Voter {
+                    row,
+                    target: space.votes.targets[row],
+                    weight: space.votes.weight(row),
+                    ..site
+                };
+                let copies = || {
+                    index.copies(first).map(|row| offset + row).filter(|&row| space.is_live(row))
+                };
                 let allowed = copies().filter(|&row| survey.left_out.allows(query, row)).map(voter);
                 let own = match (survey.ties, survey.pooling, survey.left_out) {
                     (Ties::First, ..) => {
                         voters.extend(allowed.take(survey.k + 1));
                         continue;
                     }
-                    (_, Pooling::None, _) | (.., LeftOut::SameGroup(..) | LeftOut::NotEarlier(..)) => None,
+                    (_, Pooling::None, _)
+                    | (.., LeftOut::SameGroup(..) | LeftOut::NotEarlier(..)) => None,
                     _ if index.copies(first).nth(CROWD).is_none() => None,
                     (.., LeftOut::Nothing) => Some(None),
                     (.., LeftOut::Itself(rows)) => Some(Some(rows[query] as usize)),
@@ -163,7 +193,10 @@ impl Gatherer {
                     voters.extend(allowed);
                     continue;
                 };
-                let crowd = self.crowds.entry(site.site).or_insert_with(|| Crowd::new(copies().map(voter), survey.pooling));
+                let crowd = self
+                    .crowds
+                    .entry(site.site)
+                    .or_insert_with(|| Crowd::new(copies().map(voter), survey.pooling));
                 let own = own.filter(|row| crowd.rows.binary_search(row).is_ok()).map(voter);
                 crowd.voters(Voter { row: site.site, ..site }, own, voters);
             }
@@ -218,7 +251,11 @@ impl Crowd {
             members.iter().for_each(|member| pool.add(member, 1.0));
             pool
         };
-        Self { rows, pools: members.chunk_by(|a, b| !by_target || a.target == b.target).map(pool).collect(), by_target }
+        Self {
+            rows,
+            pools: members.chunk_by(|a, b| !by_target || a.target == b.target).map(pool).collect(),
+            by_target,
+        }
     }
 
     /// Appends voters that stand for the crowd, less `own`.
@@ -238,7 +275,12 @@ impl Crowd {
             let mean = sum / weight;
             let deviation = (squares / weight - mean * mean).max(0.0).sqrt();
             let deviation = if deviation.is_finite() { deviation } else { 0.0 };
-            let half = |side: f64| Voter { target: origin + mean + side * deviation, rows: rows / 2.0, weight: weight / 2.0, ..site };
+            let half = |side: f64| Voter {
+                target: origin + mean + side * deviation,
+                rows: rows / 2.0,
+                weight: weight / 2.0,
+                ..site
+            };
             voters.extend([half(-1.0), half(1.0)]);
         }
     }

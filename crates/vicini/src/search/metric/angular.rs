@@ -2,13 +2,28 @@
 //! the cosine distance.
 
 use super::Judge;
+use crate::rows::{Rows, with_matrix};
 
 pub(super) struct Angular {
     /// Whether each row's mean is taken from it first, which gives correlation distance.
-    pub centred: bool,
+    centred: bool,
+    /// Whether some training row has no direction. Such rows get an axis of their own, which puts
+    /// them at their distance of 1 from every query.
+    spare_axis: bool,
 }
 
 impl Angular {
+    pub fn new(centred: bool, rows: Rows<'_>) -> Self {
+        let mut judge = Self { centred, spare_axis: false };
+        judge.spare_axis = with_matrix!(rows, matrix => (0..matrix.len()).any(|row| judge.has_no_direction(matrix.row(row))));
+        judge
+    }
+
+    fn has_no_direction<T: Copy + Into<f64>>(&self, row: &[T]) -> bool {
+        let level = if self.centred { row[0].into() } else { 0.0 };
+        row.iter().all(|&value| value.into() == level)
+    }
+
     fn prepare(&self, row: &[f64], out: &mut Vec<f64>) {
         if !self.centred {
             return out.extend_from_slice(row);
@@ -30,10 +45,14 @@ impl Judge for Angular {
         cosine_distance(&scratch[..row.len()], &scratch[row.len()..])
     }
 
-    /// A row of zeros stays at the origin, which is nearer than its distance of 1 implies.
+    fn key_to_every_row(&self, query: &[f64]) -> Option<f64> {
+        self.has_no_direction(query).then_some(1.0)
+    }
+
     fn embed(&self, row: &[f64], out: &mut Vec<f64>) {
         let start = out.len();
         self.prepare(row, out);
+        out.extend(self.spare_axis.then(|| f64::from(self.has_no_direction(row))));
         let row = &mut out[start..];
         if !is_safe(sum_of_squares(row)) {
             let peak = peak(row);

@@ -7,6 +7,7 @@
 use super::BooleanMetric;
 use super::lanes::Lanes;
 use crate::error::{Error, Result};
+use crate::rows::Cell;
 
 /// No value may exceed this, so that differences and their sums stay finite.
 pub(crate) const LARGEST_VALUE: f64 = 1e300;
@@ -50,6 +51,7 @@ pub(crate) struct Formula {
     caps: Vec<f64>,
     has_caps: bool,
     largest_query: f64,
+    smallest_value: f64,
 }
 
 impl Formula {
@@ -67,8 +69,19 @@ impl Formula {
             _ => (1.0, LARGEST_VALUE),
         };
         scales.iter_mut().for_each(|scale| *scale *= unit);
+        // Shrinking huge values must not make the squares of the others underflow.
+        let smallest_value = if unit < 1.0 { largest * 1e-200 } else { 0.0 };
         let largest_query = (largest_difference / (widest * unit)).min(LARGEST_VALUE);
-        Ok(Self { fold, caps: vec![f64::INFINITY; scales.len()], has_caps: false, total_scale: scales.iter().sum(), scales, unit, largest_query })
+        Ok(Self {
+            fold,
+            caps: vec![f64::INFINITY; scales.len()],
+            has_caps: false,
+            total_scale: scales.iter().sum(),
+            scales,
+            unit,
+            largest_query,
+            smallest_value,
+        })
     }
 
     /// Makes a gap of 1 the most that these columns can have, so that any two whole numbers in them
@@ -110,6 +123,15 @@ impl Formula {
     /// The greatest magnitude that a query may hold without overflowing a key.
     pub fn largest_query(&self) -> f64 {
         self.largest_query
+    }
+
+    /// What rows and queries may hold.
+    pub fn allowed(&self) -> Cell {
+        Cell {
+            largest: self.largest_query,
+            smallest: self.smallest_value,
+            nan: self.fold == Fold::PresentSquares,
+        }
     }
 
     /// At least twice the relative error of a key.
@@ -172,7 +194,11 @@ impl Formula {
         match self.fold {
             Fold::Squares { .. } if !self.has_caps => self.squares(zero, query, column),
             Fold::Magnitudes if !self.has_caps => {
-                fold!(zero, |total, cell, at| total + ((cell - query[at]) * scales[at]).magnitude(), |total| total)
+                fold!(
+                    zero,
+                    |total, cell, at| total + ((cell - query[at]) * scales[at]).magnitude(),
+                    |total| total
+                )
             }
             Fold::Squares { .. } => fold_gaps!(|total, gap| total + gap * gap),
             Fold::Magnitudes => fold_gaps!(|total, gap| total + gap),

@@ -87,6 +87,11 @@ pub(crate) trait Judge: Send + Sync {
         key
     }
 
+    /// The key, if it is the same for every row. The proxy is then not asked.
+    fn key_to_every_row(&self, _query: &[f64]) -> Option<f64> {
+        None
+    }
+
     /// Appends the proxy's view of a row or a query.
     fn embed(&self, row: &[f64], out: &mut Vec<f64>);
 
@@ -150,7 +155,7 @@ impl Metric {
             }
             Self::Minkowski(p) => return Err(Error::parameter("Minkowski's p", "above 0", p)),
             Self::Cosine | Self::Correlation => {
-                let judge = angular::Angular { centred: *self == Self::Correlation };
+                let judge = angular::Angular::new(*self == Self::Correlation, rows);
                 return judged(Fold::EUCLIDEAN, Box::new(judge));
             }
             Self::Haversine if rows.columns() == 2 => {

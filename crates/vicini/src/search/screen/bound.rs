@@ -15,8 +15,9 @@
 //! |key - (X² + Q² - 2 X Q u'·v'/(M N))|  ≤  2 X Q (a + b + a b) + rounding (X² + Q²) + UNDERFLOW
 //! ```
 //!
-//! The bound is relative to each row's own length, so an outlier blurs no row but itself, and a
-//! far query loses nothing.
+//! The bound is relative to each row's own length, so an outlier blurs no row but itself. For a far
+//! query it grows only as fast as the differences between keys do, unless the query is far in a
+//! direction that the rows do not vary in.
 
 use fearless_simd::{Simd, SimdBase, SimdFloat, SimdNarrow, SimdSplit, f64x8, i32x8};
 

@@ -14,6 +14,8 @@ use crate::runtime::Crew;
 use crate::search::blocks::{LANES, widen};
 use crate::search::sample::sample_rows;
 
+/// Unit tests are small, and must still cover the cells.
+pub(crate) const FEWEST_FOR_CELLS: usize = if cfg!(test) { 16 } else { 2000 };
 const SAMPLED_PER_CENTRE: usize = 16;
 const REFINEMENTS: usize = 2;
 /// Cells pay when they bring rows this much closer to a centre than the middle of the data is.
@@ -39,6 +41,10 @@ impl Centres {
         crew: &Crew,
     ) -> Result<Self> {
         let middle = median_row(matrix, &sample_rows(rows, 31));
+        let alone = Self::new(middle.clone(), &middle, scales, crew)?;
+        if rows.len() < FEWEST_FOR_CELLS {
+            return Ok(alone);
+        }
         let count = (rows.len().isqrt() / 2).clamp(1, 1024).next_multiple_of(PANEL_ROWS);
         let sample = sample_rows(rows, count * SAMPLED_PER_CENTRE);
         let mut points = Vec::new();
@@ -51,7 +57,6 @@ impl Centres {
         }
 
         // Judge on other rows: centres always lie near the sample that placed them.
-        let alone = Self::new(middle.clone(), &middle, scales, crew)?;
         let others = sample_rows(rows, 127);
         let typical_length = |centres: &Self| {
             let (homes, _) = centres.assign(matrix, &others, scales, crew)?;

@@ -21,6 +21,7 @@ use fearless_simd::{Simd, dispatch};
 use fearless_simd_macros::simd;
 
 use self::bound::Encoding;
+pub(crate) use self::centres::FEWEST_FOR_CELLS;
 use self::centres::{Centres, Home};
 pub(crate) use self::code::Code;
 use self::code::Encoder;

@@ -106,9 +106,13 @@ impl SparseIndex {
         check_size(rows.len(), rows.columns(), usize::MAX)?;
         let largest = rows.check(Input::Rows, Cell::finite(LARGEST_VALUE))?;
         let measure = match metric {
-            Metric::Euclidean => Measure::Euclidean {
-                unit: Formula::new(Fold::EUCLIDEAN, vec![1.0], largest)?.scales()[0],
-            },
+            Metric::Euclidean => {
+                let formula = Formula::new(Fold::EUCLIDEAN, vec![1.0], largest)?;
+                if formula.allowed().smallest > 0.0 {
+                    rows.check(Input::Rows, formula.allowed())?;
+                }
+                Measure::Euclidean { unit: formula.scales()[0] }
+            }
             Metric::Manhattan => Measure::Manhattan,
             Metric::Cosine => Measure::Cosine,
             other => {
@@ -207,7 +211,7 @@ impl Source for SparseSource<'_> {
     }
 
     fn check(&self, crew: &Crew) -> Result<()> {
-        self.queries.check(Cell::finite(self.index.formula(1)?.largest_query()), crew)
+        self.queries.check(self.index.formula(1)?.allowed(), crew)
     }
 
     fn search(

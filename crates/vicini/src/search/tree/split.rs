@@ -195,7 +195,11 @@ impl Splitter<'_> {
             }
         }
         let pairs = front.len().div_ceil(step.div_ceil(2)) as f64;
-        let gaps = self.spreads.iter().enumerate().map(|(column, spread)| (column, self.formula.gap(column, spread / pairs)));
+        let gaps = self
+            .spreads
+            .iter()
+            .enumerate()
+            .map(|(column, spread)| (column, self.formula.gap(column, spread / pairs)));
         let (column, spread) = gaps.max_by(|a, b| a.1.total_cmp(&b.1))?;
         (spread > 0.0).then_some(column)
     }

@@ -19,9 +19,16 @@ pub(super) fn blend(products: &[Vec<f64>], most: usize) -> Vec<(usize, f64)> {
             balance(products, &mut parts);
             (loss(products, &parts), parts)
         };
-        let unused = (0..products.len()).filter(|&recipe| parts.iter().all(|part| part.0 != recipe));
-        match unused.map(with).filter(|(loss, _)| loss.is_finite()).min_by(|a, b| a.0.total_cmp(&b.0)) {
-            Some((new, better)) if new < (1.0 - WORTHWHILE) * loss(products, &parts) => parts = better,
+        let unused =
+            (0..products.len()).filter(|&recipe| parts.iter().all(|part| part.0 != recipe));
+        match unused
+            .map(with)
+            .filter(|(loss, _)| loss.is_finite())
+            .min_by(|a, b| a.0.total_cmp(&b.0))
+        {
+            Some((new, better)) if new < (1.0 - WORTHWHILE) * loss(products, &parts) => {
+                parts = better
+            }
             _ => break,
         }
         parts.retain(|&(_, share)| share > 0.0);

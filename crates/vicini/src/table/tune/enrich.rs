@@ -30,20 +30,26 @@ impl Tuner<'_> {
         }
 
         let shares = (0..=RANK_KNOTS).map(|knot| knot as f64 / RANK_KNOTS as f64);
-        let knots: Vec<(f64, f64)> = shares.map(|share| (quantile(&mut values, share), share)).collect();
+        let knots: Vec<(f64, f64)> =
+            shares.map(|share| (quantile(&mut values, share), share)).collect();
         let span = knots[RANK_KNOTS].0 - knots[0].0;
         if kept.kind == Kind::Date {
             let has_times = values.iter().any(|value| value % SECONDS_PER_DAY != 0.0);
             for days in [1.0, 7.0, 365.2425].into_iter().skip(usize::from(!has_times)) {
                 if span > 1.5 * days * SECONDS_PER_DAY {
-                    [0.0, 0.25].into_iter().for_each(|phase| offer(Transform::Cycle { period: days * SECONDS_PER_DAY, phase }, 0.5));
+                    [0.0, 0.25].into_iter().for_each(|phase| {
+                        offer(Transform::Cycle { period: days * SECONDS_PER_DAY, phase }, 0.5)
+                    });
                 }
             }
         }
         let (low, middle, high) = (knots[1].0, knots[RANK_KNOTS / 2].0, knots[RANK_KNOTS - 1].0);
-        let lopsided = ((high - middle) - (middle - low)).abs() > crate::tune_c!("SKEW", 0.3) * (high - low);
+        let lopsided =
+            ((high - middle) - (middle - low)).abs() > crate::tune_c!("SKEW", 0.3) * (high - low);
         let spiked = (high - low) * base.scale < 2.0;
-        let tied = knots.chunk_by(|a, b| a.0 == b.0).map(|tied| (tied[0].0, tied[0].1.midpoint(tied[tied.len() - 1].1)));
+        let tied = knots
+            .chunk_by(|a, b| a.0 == b.0)
+            .map(|tied| (tied[0].0, tied[0].1.midpoint(tied[tied.len() - 1].1)));
         let (values, ranks): (Vec<f64>, Vec<f64>) = tied.unzip();
         if kept.kind == Kind::Number && values.len() > 4 && (lopsided || spiked) {
             // Ranks have a standard deviation of 1 / sqrt(12).
@@ -54,9 +60,15 @@ impl Tuner<'_> {
 
     /// Places each category by how far its rows lie above or below what their other columns predict.
     /// Its plain mean target would mislead wherever it goes together with those columns.
-    pub(super) fn positions(&self, numeric: &[Feature], categories: &[Feature]) -> Result<Vec<Feature>> {
+    pub(super) fn positions(
+        &self,
+        numeric: &[Feature],
+        categories: &[Feature],
+    ) -> Result<Vec<Feature>> {
         let targets = &self.votes.targets;
-        if categories.is_empty() || (self.textbook.task == Task::Classify && targets.iter().any(|&class| class > 1.0)) {
+        if categories.is_empty()
+            || (self.textbook.task == Task::Classify && targets.iter().any(|&class| class > 1.0))
+        {
             return Ok(Vec::new());
         }
         let rows = sample_rows(&self.judges(), 20_000);
@@ -64,30 +76,62 @@ impl Tuner<'_> {
         let mut residuals: Vec<f64> = rows.iter().map(target).collect();
         if !numeric.is_empty() {
             let recipes = vec![Recipe::new(30, Weighting::Uniform, Aggregate::Mean)];
-            let settings = Settings { task: Task::Regress, metric: Metric::Manhattan, features: numeric.to_vec(), recipes, ..self.textbook.clone() };
-            let answers = settings.validate(&self.space(&settings)?, &rows, Some(self.rule), Detail { difficulty: true, shares: false })?;
+            let settings = Settings {
+                task: Task::Regress,
+                metric: Metric::Manhattan,
+                features: numeric.to_vec(),
+                recipes,
+                ..self.textbook.clone()
+            };
+            let answers = settings.validate(
+                &self.space(&settings)?,
+                &rows,
+                Some(self.rule),
+                Detail { difficulty: true, shares: false },
+            )?;
             // Each is measured in its own neighbours' spread, so that large targets do not decide alone.
-            let floor = 0.1 * answers.iter().map(|answer| answer.difficulty.spread).filter(|spread| spread.is_finite()).sum::<f64>() / rows.len() as f64;
-            let relative = |(&row, answer): (&u32, &crate::table::answer::Answer)| (targets[row as usize] - answer.value) / (answer.difficulty.spread + floor);
-            residuals = rows.iter().zip(&answers).map(relative).map(|residual| if residual.is_finite() { residual } else { 0.0 }).collect();
+            let floor = 0.1
+                * answers
+                    .iter()
+                    .map(|answer| answer.difficulty.spread)
+                    .filter(|spread| spread.is_finite())
+                    .sum::<f64>()
+                / rows.len() as f64;
+            let relative = |(&row, answer): (&u32, &crate::table::answer::Answer)| {
+                (targets[row as usize] - answer.value) / (answer.difficulty.spread + floor)
+            };
+            residuals = rows
+                .iter()
+                .zip(&answers)
+                .map(relative)
+                .map(|residual| if residual.is_finite() { residual } else { 0.0 })
+                .collect();
         }
         let mean = residuals.iter().sum::<f64>() / rows.len() as f64;
         residuals.iter_mut().for_each(|residual| *residual -= mean);
 
         // Each column in turn takes what the others have left.
         let kept = |feature: &Feature| &self.store.columns[feature.column];
-        let mut effects: Vec<Vec<f64>> = categories.iter().map(|feature| vec![0.0; kept(feature).levels.len()]).collect();
+        let mut effects: Vec<Vec<f64>> =
+            categories.iter().map(|feature| vec![0.0; kept(feature).levels.len()]).collect();
         for _ in 0..5 {
             for (feature, effects) in categories.iter().zip(&mut effects) {
                 let levels = rows.iter().map(|&row| kept(feature).values[row as usize]);
-                let present = || levels.clone().enumerate().filter(|(_, level)| !level.is_nan()).map(|(at, level)| (at, level as usize));
+                let present = || {
+                    levels
+                        .clone()
+                        .enumerate()
+                        .filter(|(_, level)| !level.is_nan())
+                        .map(|(at, level)| (at, level as usize))
+                };
                 let mut sums = vec![(0.0, 0.0); effects.len()];
                 for (at, level) in present() {
                     residuals[at] += effects[level];
                     sums[level] = (sums[level].0 + residuals[at], sums[level].1 + 1.0);
                 }
                 for (effect, (sum, count)) in effects.iter_mut().zip(sums) {
-                    *effect = if count >= FEWEST_FOR_A_POSITION { sum / (count + 5.0) } else { 0.0 };
+                    *effect =
+                        if count >= FEWEST_FOR_A_POSITION { sum / (count + 5.0) } else { 0.0 };
                 }
                 present().for_each(|(at, level)| residuals[at] -= effects[level]);
             }
@@ -95,9 +139,16 @@ impl Tuner<'_> {
 
         let feature = |(category, positions): (&Feature, Vec<f64>)| {
             let transform = Transform::Position { positions };
-            let square = rows.iter().map(|&row| transform.apply(kept(category).values[row as usize]).powi(2)).sum::<f64>();
+            let square = rows
+                .iter()
+                .map(|&row| transform.apply(kept(category).values[row as usize]).powi(2))
+                .sum::<f64>();
             let scale = (rows.len() as f64 / square).sqrt();
-            (scale.is_finite() && kept(category).levels.len() > 1).then_some(Feature { column: category.column, transform, scale })
+            (scale.is_finite() && kept(category).levels.len() > 1).then_some(Feature {
+                column: category.column,
+                transform,
+                scale,
+            })
         };
         Ok(categories.iter().zip(effects).filter_map(feature).collect())
     }

@@ -31,28 +31,47 @@ const MOST_ROWS: usize = 100_000;
 const SMALL_TABLE: usize = 1500;
 const FOLDS: usize = 5;
 
-pub(super) fn tune(store: &Store, textbook: Settings, options: &Options, runtime: &Runtime) -> Result<Settings> {
+pub(super) fn tune(
+    store: &Store,
+    textbook: Settings,
+    options: &Options,
+    runtime: &Runtime,
+) -> Result<Settings> {
     let rows: Vec<u32> = (0..store.ids.len() as u32).collect();
     let resources = Resources { runtime: runtime.clone(), queries: None };
     let votes = super::votes(store, textbook.task).1;
-    let tuner = Tuner { store, textbook: &textbook, options, resources: &resources, votes: &votes, hidden: &[], rule: Rule::of(store) };
+    let tuner = Tuner {
+        store,
+        textbook: &textbook,
+        options,
+        resources: &resources,
+        votes: &votes,
+        hidden: &[],
+        rule: Rule::of(store),
+    };
     if tuner.rule.eligible(rows.clone()).len() < 2 || textbook.farthest == 0.0 {
         return Ok(Settings { optimism: Some(1.0), ..textbook });
     } else if rows.len() > SMALL_TABLE {
         return Ok(Settings { optimism: Some(1.0), ..tuner.choose(Ambition::Full)? });
     }
 
-    let folds: Vec<Vec<u32>> = (0..FOLDS).map(|fold| rows.iter().copied().skip(fold).step_by(FOLDS).collect()).collect();
+    let folds: Vec<Vec<u32>> =
+        (0..FOLDS).map(|fold| rows.iter().copied().skip(fold).step_by(FOLDS).collect()).collect();
     let held_out = |ambition| {
-        let loss = |fold: &Vec<u32>| tuner.loss(&Tuner { hidden: fold, ..tuner }.choose(ambition)?, fold);
+        let loss =
+            |fold: &Vec<u32>| tuner.loss(&Tuner { hidden: fold, ..tuner }.choose(ambition)?, fold);
         let losses = Crew::new(runtime)?.map(2e4 * rows.len() as f64, folds.iter(), loss)?;
         Ok::<_, crate::Error>(losses.into_iter().fold((0.0, 0.0), |(a, b), (c, d)| (a + c, b + d)))
     };
     let (modest, full) = (held_out(Ambition::Modest)?, held_out(Ambition::Full)?);
-    let (ambition, (_, errors)) = if full.0 < 0.98 * modest.0 { (Ambition::Full, full) } else { (Ambition::Modest, modest) };
+    let (ambition, (_, errors)) =
+        if full.0 < 0.98 * modest.0 { (Ambition::Full, full) } else { (Ambition::Modest, modest) };
     let settings = tuner.choose(ambition)?;
     let optimism = (errors / tuner.loss(&settings, &rows)?.1).sqrt();
-    Ok(Settings { optimism: Some(if optimism > 1.0 { optimism.min(10.0) } else { 1.0 }), ..settings })
+    Ok(Settings {
+        optimism: Some(if optimism > 1.0 { optimism.min(10.0) } else { 1.0 }),
+        ..settings
+    })
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -84,7 +103,8 @@ impl Tuner<'_> {
 
     /// The rows that can be predicted.
     fn judges(&self) -> Vec<u32> {
-        let shown = (0..self.store.ids.len() as u32).filter(|row| self.hidden.binary_search(row).is_err());
+        let shown =
+            (0..self.store.ids.len() as u32).filter(|row| self.hidden.binary_search(row).is_err());
         self.rule.eligible(shown.collect())
     }
 
@@ -92,16 +112,29 @@ impl Tuner<'_> {
     /// the error that is reported. For regression both are the squared error.
     fn loss(&self, settings: &Settings, rows: &[u32]) -> Result<(f64, f64)> {
         let judges = self.judges();
-        let rows: Vec<u32> = rows.iter().copied().filter(|row| judges.binary_search(row).is_ok()).collect();
-        let answers = settings.validate(&self.space(settings)?, &rows, Some(self.rule), Detail { difficulty: false, shares: true })?;
+        let rows: Vec<u32> =
+            rows.iter().copied().filter(|row| judges.binary_search(row).is_ok()).collect();
+        let answers = settings.validate(
+            &self.space(settings)?,
+            &rows,
+            Some(self.rule),
+            Detail { difficulty: false, shares: true },
+        )?;
         let (mut loss, mut errors) = (0.0, 0.0);
-        for (&row, answer) in rows.iter().zip(answers).filter(|(_, answer)| !answer.value.is_nan()) {
-            let (target, weight) = (self.votes.targets[row as usize], self.votes.weight(row as usize));
+        for (&row, answer) in rows.iter().zip(answers).filter(|(_, answer)| !answer.value.is_nan())
+        {
+            let (target, weight) =
+                (self.votes.targets[row as usize], self.votes.weight(row as usize));
             let squared = ((answer.value - target) / settings.farthest).powi(2);
-            let miss = |&(class, share): &(usize, f64)| share * (share - 2.0 * f64::from(class as f64 == target));
+            let miss = |&(class, share): &(usize, f64)| {
+                share * (share - 2.0 * f64::from(class as f64 == target))
+            };
             let (row_loss, error) = match settings.task {
                 Task::Regress => (squared, squared),
-                Task::Classify => (1.0 + answer.shares.iter().map(miss).sum::<f64>(), f64::from(answer.value != target)),
+                Task::Classify => (
+                    1.0 + answer.shares.iter().map(miss).sum::<f64>(),
+                    f64::from(answer.value != target),
+                ),
             };
             (loss, errors) = (loss + weight * row_loss, errors + weight * error);
         }
@@ -114,10 +147,14 @@ impl Tuner<'_> {
             Ambition::Full if judges.len() >= 20 => self.choose_distance(&judges)?,
             _ => self.textbook.clone(),
         };
-        let space = self.space(&Settings { recipes: vec![Recipe::new(64, Weighting::Uniform, Aggregate::Mean)], ..settings.clone() })?;
+        let space = self.space(&Settings {
+            recipes: vec![Recipe::new(64, Weighting::Uniform, Aggregate::Mean)],
+            ..settings.clone()
+        })?;
         let score = |recipes: &[Recipe], most_rows: usize| {
             let rows = sample_rows(&judges, most_rows);
-            Sweep { settings: &settings, space: &space, rule: self.rule, rows: &rows }.products(recipes)
+            Sweep { settings: &settings, space: &space, rule: self.rule, rows: &rows }
+                .products(recipes)
         };
 
         // A first look with every recipe, at greater k if the best of them press against the limit.
@@ -129,9 +166,13 @@ impl Tuner<'_> {
         }
         let most_parts = if ambition == Ambition::Full { 3 } else { 1 };
         if judges.len() > 1500 {
-            let mut finalists: Vec<usize> = blend::blend(&products, 6).into_iter().map(|(recipe, _)| recipe).collect();
+            let mut finalists: Vec<usize> =
+                blend::blend(&products, 6).into_iter().map(|(recipe, _)| recipe).collect();
             finalists.extend(blend::ranked(&products).into_iter().take(6));
-            finalists.extend((0..recipes.len()).filter(|&at| recipes[at].aggregate == Aggregate::Mean && recipes[at].k <= 32));
+            finalists.extend(
+                (0..recipes.len())
+                    .filter(|&at| recipes[at].aggregate == Aggregate::Mean && recipes[at].k <= 32),
+            );
             finalists.sort_unstable();
             finalists.dedup();
             recipes = finalists.into_iter().map(|at| recipes[at]).collect();
@@ -148,27 +189,60 @@ impl Tuner<'_> {
 
     fn choose_distance(&self, judges: &[u32]) -> Result<Settings> {
         let Options { metric, scale, .. } = *self.options;
-        let (rows, recipes) = (sample_rows(judges, crate::tune_c!("DIST", 2000) as usize), self.recipes(24, false));
+        let (rows, recipes) =
+            (sample_rows(judges, crate::tune_c!("DIST", 2000) as usize), self.recipes(24, false));
         let best = |candidates: Vec<Settings>| {
             let mut scored = Vec::new();
             for settings in candidates {
-                let sweep = Sweep { settings: &settings, space: &self.space(&settings)?, rule: self.rule, rows: &rows };
+                let sweep = Sweep {
+                    settings: &settings,
+                    space: &self.space(&settings)?,
+                    rule: self.rule,
+                    rows: &rows,
+                };
                 let products = sweep.products(&recipes)?;
                 let best = blend::ranked(&products)[0];
-                if crate::tune_c!("V", 0) > 0.0 { eprintln!("{:?} {:?} {}", settings.metric, settings.scale, products[best][best].sqrt()); }
+                if crate::tune_c!("V", 0) > 0.0 {
+                    eprintln!(
+                        "{:?} {:?} {}",
+                        settings.metric,
+                        settings.scale,
+                        products[best][best].sqrt()
+                    );
+                }
                 scored.push((products[best][best], settings));
             }
-            Ok::<_, crate::Error>(scored.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).map_or(self.textbook.clone(), |(_, best)| best))
+            Ok::<_, crate::Error>(
+                scored
+                    .into_iter()
+                    .min_by(|a, b| a.0.total_cmp(&b.0))
+                    .map_or(self.textbook.clone(), |(_, best)| best),
+            )
         };
 
         let mut candidates = vec![self.textbook.clone()];
         let kinds = self.store.roles.inputs.iter().map(|&column| self.store.columns[column].kind);
         // Many columns in one unit, such as pixels, are often best left in it.
-        if scale.is_none() && metric != Some(Metric::Haversine) && kinds.clone().all(|kind| kind == Kind::Number) && kinds.count() > 12 {
-            let features = features::textbook(self.store, Scale::None, self.textbook.metric, &Crew::new(&self.resources.runtime)?)?;
-            candidates = vec![best(vec![self.textbook.clone(), Settings { features, scale: Some(Scale::None), ..self.textbook.clone() }])?];
+        if scale.is_none()
+            && metric != Some(Metric::Haversine)
+            && kinds.clone().all(|kind| kind == Kind::Number)
+            && kinds.count() > 12
+        {
+            let features = features::textbook(
+                self.store,
+                Scale::None,
+                self.textbook.metric,
+                &Crew::new(&self.resources.runtime)?,
+            )?;
+            candidates = vec![best(vec![
+                self.textbook.clone(),
+                Settings { features, scale: Some(Scale::None), ..self.textbook.clone() },
+            ])?];
         }
-        let is_summed = matches!(metric, None | Some(Metric::Euclidean | Metric::Manhattan | Metric::Chebyshev));
+        let is_summed = matches!(
+            metric,
+            None | Some(Metric::Euclidean | Metric::Manhattan | Metric::Chebyshev)
+        );
         if scale.is_none() && is_summed && self.store.roles.inputs.len() <= weights::MOST_COLUMNS {
             let features = self.learn_features(candidates[0].features.clone())?;
             candidates.push(Settings { features, scale: None, ..self.textbook.clone() });
@@ -193,24 +267,42 @@ impl Tuner<'_> {
         let allows = |kind| aggregate.is_none_or(|asked| asked == kind);
         let mut recipes = Vec::new();
 
-        let plain = aggregate.filter(|&asked| asked == Aggregate::Median).unwrap_or(Aggregate::Mean);
+        let plain =
+            aggregate.filter(|&asked| asked == Aggregate::Median).unwrap_or(Aggregate::Mean);
         if allows(plain) || !with_local_fits {
-            let weightings = [Weighting::Uniform, Weighting::Distance, Weighting::Triangular, Weighting::Triweight];
-            for k in up_to(&[1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 24, 32, 40, 50, 64, 80, 120, 180, 270, 400]) {
+            let weightings = [
+                Weighting::Uniform,
+                Weighting::Distance,
+                Weighting::Triangular,
+                Weighting::Triweight,
+            ];
+            for k in up_to(&[
+                1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 24, 32, 40, 50, 64, 80, 120, 180, 270, 400,
+            ]) {
                 let weightings = weights.as_ref().map_or(&weightings[..], std::slice::from_ref);
                 recipes.extend(weightings.iter().map(|&weights| Recipe::new(k, weights, plain)));
             }
         }
         let local = |k, kind| Recipe::new(k, weights.unwrap_or(Weighting::Triangular), kind);
-        if with_local_fits && allows(Aggregate::Linear) && (self.textbook.task == Task::Regress || aggregate.is_some()) {
+        if with_local_fits
+            && allows(Aggregate::Linear)
+            && (self.textbook.task == Task::Regress || aggregate.is_some())
+        {
             for k in up_to(&[20, 40, 80, 200, 400]) {
-                recipes.extend([1.0, 0.1, 0.01, 1e-5].map(|damping| Recipe { damping, ..local(k, Aggregate::Linear) }));
+                recipes.extend(
+                    [1.0, 0.1, 0.01, 1e-5]
+                        .map(|damping| Recipe { damping, ..local(k, Aggregate::Linear) }),
+                );
             }
         }
         if with_local_fits && allows(Aggregate::Kriging) {
             for k in up_to(&[crate::tune_c!("KK", 48) as usize]) {
                 for trend in [0.0, crate::tune_c!("TR", 1), 10.0 * crate::tune_c!("TR", 1)] {
-                    recipes.extend([0.1, 0.025, 0.006, 0.001].map(|damping| Recipe { damping, trend, ..local(k, Aggregate::Kriging) }));
+                    recipes.extend([0.1, 0.025, 0.006, 0.001].map(|damping| Recipe {
+                        damping,
+                        trend,
+                        ..local(k, Aggregate::Kriging)
+                    }));
                 }
             }
         }

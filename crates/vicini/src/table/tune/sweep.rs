@@ -21,7 +21,11 @@ impl Sweep<'_> {
         let rows = self.each_row(recipes, |(cook, ballot), query, near, target| {
             let error = |recipe| {
                 let value = self.settings.decide(near, cook.weights(recipe, query, near), ballot);
-                if self.settings.task == Task::Regress { (value - target).powi(2) } else { f64::from(value != target) }
+                if self.settings.task == Task::Regress {
+                    (value - target).powi(2)
+                } else {
+                    f64::from(value != target)
+                }
             };
             (0..recipes.len()).map(error).collect()
         })?;
@@ -41,13 +45,19 @@ impl Sweep<'_> {
             let (mut errors, mut classes) = (vec![0.0; count], vec![target as usize]);
             for recipe in 0..count {
                 let value = self.settings.decide(near, cook.weights(recipe, query, near), ballot);
-                errors[recipe] = if self.settings.task == Task::Regress { (value - target) / self.settings.farthest } else { -1.0 };
-                for &(class, share, _) in ballot.classes.iter().filter(|(_, share, _)| *share > 0.0) {
-                    let place = classes.iter().position(|&known| known == class).unwrap_or_else(|| {
-                        classes.push(class);
-                        errors.resize(classes.len() * count, 0.0);
-                        classes.len() - 1
-                    });
+                errors[recipe] = if self.settings.task == Task::Regress {
+                    (value - target) / self.settings.farthest
+                } else {
+                    -1.0
+                };
+                for &(class, share, _) in ballot.classes.iter().filter(|(_, share, _)| *share > 0.0)
+                {
+                    let place =
+                        classes.iter().position(|&known| known == class).unwrap_or_else(|| {
+                            classes.push(class);
+                            errors.resize(classes.len() * count, 0.0);
+                            classes.len() - 1
+                        });
                     errors[place * count + recipe] += share;
                 }
             }
@@ -77,10 +87,13 @@ impl Sweep<'_> {
         let points = space.points_of(rows);
         let nanos = recipes.iter().map(|recipe| recipe.nanos(settings.features.len())).sum();
         let survey = settings.survey(space, recipes, &points, rule.left_out(rows));
-        let measured = survey.map(nanos, settings.cooks(space, recipes)?, |state, number, query, near| {
-            let row = rows[number] as usize;
-            (!near.voters.is_empty()).then(|| (space.votes.weight(row), measure(state, query, near, space.votes.targets[row])))
-        })?;
+        let measured =
+            survey.map(nanos, settings.cooks(space, recipes)?, |state, number, query, near| {
+                let row = rows[number] as usize;
+                (!near.voters.is_empty()).then(|| {
+                    (space.votes.weight(row), measure(state, query, near, space.votes.targets[row]))
+                })
+            })?;
         Ok(measured.into_iter().flatten().collect())
     }
 }

@@ -1,0 +1,92 @@
+//! `vicini fit`
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail};
+use clap::Args;
+use vicini::table::Weighting;
+use vicini_table::Destination;
+
+use crate::output::Text;
+use crate::render::{self, FitReport};
+use crate::report::Usage;
+use crate::source::Source;
+use crate::{plot, progress};
+
+const EXAMPLES: &str = "\
+Examples:
+  vicini fit homes.csv --target price -o homes.vicini
+  vicini fit homes.csv --target price --time sold --curve --plot k.svg
+  vicini fit homes.csv --target price -k 5 --ignore sold -o textbook.vicini";
+
+/// The curve goes at least this far.
+const CURVE_K: usize = 50;
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Fit {
+    /// Save the model here. The file holds the training rows
+    #[arg(short, long, value_name = "MODEL")]
+    output: Option<PathBuf>,
+
+    /// Also show the error of every k, for each weighting
+    #[arg(long)]
+    curve: bool,
+
+    /// Plot that curve to an .svg file
+    #[arg(long, value_name = "FILE")]
+    plot: Option<PathBuf>,
+
+    /// Give the report as JSON
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    source: Source,
+}
+
+impl Fit {
+    pub fn run(self) -> Result<()> {
+        let inputs = self.source.inputs(None)?;
+        let (out, plot) = (Text::open(None, &inputs)?, plot::open(self.plot.as_deref(), &inputs)?);
+        if let Some(path) = &self.output {
+            let is_table = |table: &&str| {
+                path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(table))
+            };
+            let destination =
+                Destination::open(Some(path), &inputs).context(path.display().to_string())?;
+            if matches!(destination, Destination::Stream(_))
+                || ["csv", "tsv", "xlsx", "parquet"].iter().any(is_table)
+            {
+                bail!(Usage(format!(
+                    "a model is saved to a file of its own, such as model.vicini, not to {}",
+                    path.display()
+                )));
+            }
+        }
+        let model = self.source.model(None)?;
+        progress::stage("checking".into());
+        let report = FitReport::new(&model)?;
+        let (mut text, mut json) = (report.text(), report.json());
+
+        if self.curve || plot.is_some() {
+            let curves =
+                model.curves(CURVE_K.max(model.recipes()[0].k.min(400)), Weighting::ALL)?;
+            json["curve"] = render::curves_json(&curves);
+            if self.curve {
+                text += &format!("\n\n{}", render::curves_text(&curves, model.task()));
+            }
+            if let Some(plot) = plot {
+                plot.finish(&plot::curves(
+                    &curves,
+                    model.task(),
+                    &format!("{}: {}", model.target().0, model.validation()),
+                )?)?;
+            }
+        }
+        if let Some(path) = &self.output {
+            model.save(path)?;
+        }
+        out.finish(&if self.json { json.to_string() } else { text })
+    }
+}

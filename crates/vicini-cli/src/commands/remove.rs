@@ -1,0 +1,66 @@
+//! `vicini remove`
+
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use serde_json::json;
+use vicini::table::{Model, Resources};
+
+use crate::output::Text;
+
+#[derive(Args)]
+#[command(after_help = "Example:\n  vicini remove homes.vicini --rows 4,17,20-29")]
+pub struct Remove {
+    /// The saved model, which is changed in place
+    model: PathBuf,
+
+    /// Row ids, as `explain` shows them: the first row of the training table is 0
+    #[arg(long, required = true, value_name = "IDS", value_delimiter = ',', num_args = 1.., value_parser = ids)]
+    rows: Vec<RangeInclusive<u64>>,
+
+    /// Give the report as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+fn ids(text: &str) -> Result<RangeInclusive<u64>, &'static str> {
+    let (first, last) = text.split_once('-').unwrap_or((text, text));
+    match (first.trim().parse(), last.trim().parse()) {
+        (Ok(first), Ok(last)) if first <= last => Ok(first..=last),
+        _ => Err("give whole numbers or ranges, such as 4,17,20-29"),
+    }
+}
+
+impl Remove {
+    pub fn run(self) -> Result<()> {
+        let out = Text::open(None, &[&self.model])?;
+        let (removed, total) = Model::update(
+            &self.model,
+            Resources { queries: Some(0), ..Resources::default() },
+            |model| {
+                // A range means the rows that are there, but must hold at least one.
+                let (known, mut ids) = (model.ids(), Vec::new());
+                for range in &self.rows {
+                    let within = &known[known.partition_point(|id| id < range.start())
+                        ..known.partition_point(|id| id <= range.end())];
+                    ids.extend_from_slice(if within.is_empty() {
+                        std::slice::from_ref(range.start())
+                    } else {
+                        within
+                    });
+                }
+                model.remove(&ids)?;
+                anyhow::Ok((known.len() - model.row_count(), model.row_count()))
+            },
+        )?;
+        out.finish(&match self.json {
+            true => json!({"removed": removed, "rows": total}).to_string(),
+            false => format!(
+                "removed {removed} {}; the model has {total}",
+                if removed == 1 { "row" } else { "rows" }
+            ),
+        })
+    }
+}

@@ -1,0 +1,7 @@
+"""The table model, as scikit-learn estimators. The model itself is the command's, in Rust."""
+
+from ._estimators import Classifier, Regressor, load
+from ._explanation import Explanation
+from ._model import DataNote
+
+__all__ = ["Classifier", "DataNote", "Explanation", "Regressor", "load"]

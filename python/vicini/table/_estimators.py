@@ -1,0 +1,78 @@
+"""The table regressor and classifier."""
+
+from __future__ import annotations
+
+import json
+from os import PathLike
+from typing import Any
+
+import numpy as np
+from sklearn.base import ClassifierMixin, RegressorMixin
+
+from .._arrays import Array, threads
+from .._native import TableModel
+from ._columns import Column, column, from_native
+from ._model import Model
+
+
+class Regressor(RegressorMixin, Model):
+    __doc__ = f"Predicts a number from the most similar rows of a table.\n{Model.__doc__}"
+    __module__ = "vicini"
+    _TASK = "regress"
+
+    def predict(self, X: Any) -> Array:
+        """A prediction for each row of `X`. Columns are matched by name, if they have names."""
+        return self._in_own_type(self._predict(X)[0])
+
+    def predict_interval(self, X: Any, coverage: float = 0.9) -> Array:
+        """The ends of an interval for each row, of shape (rows, 2).
+
+        On new rows like the training rows, a share `coverage` of true targets fall inside.
+        """
+        return self._in_own_type(np.column_stack(self._predict(X, coverage)[1]))
+
+    def _in_own_type(self, values: Array) -> Array:
+        return from_native("date", values) if self._kinds[self._target] == "date" else values
+
+
+class Classifier(ClassifierMixin, Model):
+    __doc__ = f"Predicts a class from the most similar rows of a table.\n{Model.__doc__}"
+    __module__ = "vicini"
+    _TASK = "classify"
+
+    def _target_column(self, y: Any, name: str, kind: str | None = None) -> Column:
+        labels = np.asarray(y.to_numpy() if hasattr(y, "to_numpy") else y)
+        # Labels keep their own type: text is not read as numbers, nor categories of numbers as text.
+        name, found, cells = column(labels if labels.dtype.kind in "iufb" else y, name, kind)
+        return name, found or "text", cells
+
+    def _adopt(self, model: TableModel, has_names: bool, notes: list[str] | None = None) -> None:
+        super()._adopt(model, has_names, notes)
+        self._rows_changed()
+
+    def _rows_changed(self) -> None:
+        kind, values = self._model.classes() or ("number", [])
+        classes = from_native(kind, values)
+        is_whole = kind == "number" and np.all((classes % 1 == 0) & (np.abs(classes) < 2**63))
+        self.classes_ = classes.astype(np.int64) if is_whole else classes
+
+    def predict(self, X: Any) -> Array:
+        """The class with the most votes for each row of `X`."""
+        values = self._predict(X)[0]
+        return from_native(self._kinds[self._target], values).astype(self.classes_.dtype)
+
+    def predict_proba(self, X: Any) -> Array:
+        """Each class's share of the vote, in the order of `classes_`."""
+        return self._predict(X, probabilities=True)[1][0].reshape(-1, len(self.classes_))
+
+
+def load(path: str | PathLike[str], n_jobs: int | None = None) -> Regressor | Classifier:
+    """Open a model that `save` or `vicini fit` wrote."""
+    model = TableModel.load(path, threads(n_jobs))
+    about = json.loads(model.describe())
+    fixed = () if about["tuned"] else ("k", "weights", "metric", "scale", "aggregate")
+    kind = Regressor if about["task"] == "regress" else Classifier
+    estimator = kind(**{name: about[name] for name in (*fixed, "ties")}, n_jobs=n_jobs)
+    is_from_array = (about["names"] or [""])[0] == "x0"
+    estimator._adopt(model, has_names=not is_from_array)
+    return estimator
