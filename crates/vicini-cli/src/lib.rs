@@ -5,7 +5,6 @@ mod flags;
 mod output;
 mod plot;
 mod progress;
-pub mod render;
 mod report;
 mod source;
 

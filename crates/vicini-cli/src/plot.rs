@@ -9,10 +9,10 @@ use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 use vicini::Cells;
 use vicini::table::{Curve, Evaluation, Task};
+use vicini_report::{Confusion, cell, number, printable};
 use vicini_table::format_date;
 
 use crate::output::Text;
-use crate::render::{Confusion, cell, number, printable};
 use crate::report::Usage;
 
 /// Okabe and Ito's palette, which stays distinct under colour blindness.

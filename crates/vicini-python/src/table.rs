@@ -8,7 +8,7 @@ use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 use serde_json::{Value as Json, json};
 use vicini::table::{Extras, Model, Note, Options, Resources, Weighting};
-use vicini_cli::render::{self, FitReport};
+use vicini_report::FitReport;
 use vicini_table::Conventions;
 
 use crate::call::{detached, runtime, to_python};
@@ -133,7 +133,7 @@ impl TableModel {
     /// The settings, with the names and types of the columns.
     fn describe(&self, py: Python<'_>) -> PyResult<String> {
         self.read(py, |model| {
-            let mut json = render::settings_json(model);
+            let mut json = vicini_report::settings_json(model);
             json["columns"] = json!(model.columns());
             json["names"] = json!(Conventions::of(model).map(|conventions| conventions.names));
             json["notes"] = texts(model.notes()).into();
@@ -176,10 +176,10 @@ impl TableModel {
         self.read(py, |model| {
             let target = model.target().0;
             let shown = |explanation| {
-                let mut json = render::explanation_json(explanation);
-                json["text"] = render::explanation_text(explanation, target).into();
-                json["heading"] = render::explanation_heading(explanation, target).into();
-                json["table"] = render::explanation_rows(explanation, target).into();
+                let mut json = vicini_report::explanation_json(explanation);
+                json["text"] = vicini_report::explanation_text(explanation, target).into();
+                json["heading"] = vicini_report::explanation_heading(explanation, target).into();
+                json["table"] = vicini_report::explanation_rows(explanation, target).into();
                 json
             };
             Ok(model.explain(&queries)?.iter().map(shown).collect::<Json>().to_string())
@@ -209,7 +209,7 @@ impl TableModel {
             });
             let curves = model
                 .curves(greatest_k, named.transpose()?.as_deref().unwrap_or(Weighting::ALL))?;
-            Ok(render::curves_json(&curves).to_string())
+            Ok(vicini_report::curves_json(&curves).to_string())
         })
     }
 

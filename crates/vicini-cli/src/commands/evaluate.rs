@@ -7,9 +7,9 @@ use clap::Args;
 use serde_json::Value as Json;
 use vicini::Column;
 use vicini::table::{Evaluation, Model, Score, Task};
+use vicini_report::Confusion;
 
 use crate::output::ReportFlags;
-use crate::render::{self, Confusion};
 use crate::source::{Rows, Source};
 use crate::{plot, progress, report};
 
@@ -58,15 +58,19 @@ impl Evaluate {
         };
         let mut others = if self.test.is_none() { other_validations(&model)? } else { Vec::new() };
         others.push(("baseline", baseline.into(), evaluation.scores.baseline));
-        let mut json = render::scores_json(evaluation.scores.model);
+        let mut json = vicini_report::scores_json(evaluation.scores.model);
         (json["rows"], json["validation"]) = (evaluation.scores.rows.into(), Json::from(&*name));
         let mut scores = vec![(name.clone(), evaluation.scores.model)];
         for (key, name, score) in others {
-            json[key] = render::scores_json(score);
+            json[key] = vicini_report::scores_json(score);
             scores.push((name, score));
         }
         let title = format!("{}: {name}, {} rows", model.target().0, evaluation.scores.rows);
-        let mut text = format!("{}\n\n{}", render::printable(&title), render::scores_text(&scores));
+        let mut text = format!(
+            "{}\n\n{}",
+            vicini_report::printable(&title),
+            vicini_report::scores_text(&scores)
+        );
 
         let confusion = (model.task() == Task::Classify).then(|| Confusion::of(&evaluation));
         if let Some(confusion) = &confusion {

@@ -8,7 +8,6 @@ use vicini::{Cells, Column};
 
 use crate::flags::QueryFlags;
 use crate::output::ReportFlags;
-use crate::render;
 use crate::source::Source;
 
 const EXAMPLES: &str = "\
@@ -62,11 +61,11 @@ impl Explain {
         let target = model.target().0;
         let texts: Vec<String> = explanations
             .iter()
-            .map(|explanation| render::explanation_text(explanation, target))
+            .map(|explanation| vicini_report::explanation_text(explanation, target))
             .collect();
         let json = match (self.queries.path(), &explanations[..]) {
-            (None, [only]) => render::explanation_json(only),
-            _ => explanations.iter().map(render::explanation_json).collect::<Json>(),
+            (None, [only]) => vicini_report::explanation_json(only),
+            _ => explanations.iter().map(vicini_report::explanation_json).collect::<Json>(),
         };
         output.finish(&texts.join("\n\n"), &json, Some(&as_columns(&explanations, target)))
     }
@@ -86,7 +85,7 @@ fn as_columns(explanations: &[Explanation], target: &str) -> Vec<Column> {
             Value::Missing => Some(f64::NAN),
             _ => None,
         };
-        let texts: Vec<String> = values.iter().map(render::cell).collect();
+        let texts: Vec<String> = values.iter().map(vicini_report::cell).collect();
         let as_text = || {
             Cells::Text(
                 texts

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail};
 use clap::Args;
 use vicini::table::Weighting;
+use vicini_report::FitReport;
 use vicini_table::Destination;
 
 use crate::output::Text;
-use crate::render::{self, FitReport};
 use crate::report::Usage;
 use crate::source::Source;
 use crate::{plot, progress};
@@ -72,9 +72,9 @@ impl Fit {
         if self.curve || plot.is_some() {
             let curves =
                 model.curves(CURVE_K.max(model.recipes()[0].k.min(400)), Weighting::ALL)?;
-            json["curve"] = render::curves_json(&curves);
+            json["curve"] = vicini_report::curves_json(&curves);
             if self.curve {
-                text += &format!("\n\n{}", render::curves_text(&curves, model.task()));
+                text += &format!("\n\n{}", vicini_report::curves_text(&curves, model.task()));
             }
             if let Some(plot) = plot {
                 plot.finish(&plot::curves(

@@ -7,11 +7,11 @@ use clap::Args;
 use serde_json::{Value, json};
 use vicini::table::Model;
 use vicini::{Cells, Column, Frame, Texts};
+use vicini_report::number;
 use vicini_table::{Conventions, DateOrder, Decimal, Reader, Separator, format_date};
 
 use crate::flags::ReadingFlags;
 use crate::output::ReportFlags;
-use crate::render::{self, number};
 use crate::{report, source};
 
 #[derive(Args)]
@@ -33,7 +33,11 @@ impl Info {
         let (name, options) = (report::input_name(&self.source), self.reading.options());
         let (frame, mut json, about) = if source::is_saved_model(&self.source) {
             let model = Model::load(&self.source, source::resources(&options, Some(0)))?;
-            (model.rows()?, render::settings_json(&model), render::settings_lines(&model))
+            (
+                model.rows()?,
+                vicini_report::settings_json(&model),
+                vicini_report::settings_lines(&model),
+            )
         } else {
             let table = Reader::open(&self.source, &options)
                 .and_then(|reader| reader.read(|_| true))
@@ -62,7 +66,7 @@ fn as_text(frame: &Frame, about: &[String]) -> String {
     let mut rows = vec![["column", "type", "missing", "values"].map(String::from).to_vec()];
     rows.extend(frame.columns().iter().map(row));
     let about: String = about.iter().map(|line| format!("{line}\n")).collect();
-    format!("rows: {}\n{about}\n{}", frame.row_count(), render::aligned(&rows))
+    format!("rows: {}\n{about}\n{}", frame.row_count(), vicini_report::aligned(&rows))
 }
 
 fn conventions(found: &Conventions) -> impl Iterator<Item = String> {

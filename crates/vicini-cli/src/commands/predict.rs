@@ -11,7 +11,7 @@ use vicini_table::Writer;
 use crate::flags::QueryFlags;
 use crate::output::output_name;
 use crate::source::Source;
-use crate::{progress, render, report};
+use crate::{progress, report};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -74,7 +74,7 @@ fn columns(
     columns.extend(["lower", "upper"].into_iter().zip(interval.into_iter().flatten()).map(named));
     if let (Some(shares), Some(classes)) = (probabilities, model.classes()) {
         columns.extend((0..classes.len()).map(|class| Column {
-            name: format!("probability_{}", render::cell(&Value::of(&classes, class))),
+            name: format!("probability_{}", vicini_report::cell(&Value::of(&classes, class))),
             cells: Cells::Number(
                 shares.iter().copied().skip(class).step_by(classes.len()).collect(),
             ),

@@ -1,4 +1,4 @@
-//! Reports as text and as JSON. The Python package shows the same ones.
+//! Reports as text and as JSON, shared by the command, the page and the Python package.
 
 mod explanation;
 mod model;
