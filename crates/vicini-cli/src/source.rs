@@ -30,6 +30,10 @@ pub struct Source {
 }
 
 impl Source {
+    pub fn new(source: PathBuf, model: ModelFlags, reading: ReadingFlags) -> Self {
+        Self { source, model, reading }
+    }
+
     /// Its path and `other`, which the output must not replace.
     pub fn inputs<'a>(&'a self, other: Option<&'a Path>) -> Result<Vec<&'a Path>> {
         let inputs: Vec<&Path> = [self.source.as_path()].into_iter().chain(other).collect();

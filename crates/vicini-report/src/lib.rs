@@ -2,10 +2,12 @@
 
 mod explanation;
 mod model;
+mod replay;
 mod scores;
 
 pub use explanation::{explanation_heading, explanation_json, explanation_rows, explanation_text};
 pub use model::{FitReport, curves_json, curves_text, settings_json, settings_lines};
+pub use replay::Replay;
 pub use scores::{Confusion, scores_json, scores_text};
 use serde_json::Value as Json;
 use vicini::table::Value;

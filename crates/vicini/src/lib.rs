@@ -34,6 +34,7 @@ mod rows;
 mod runtime;
 mod search;
 pub mod table;
+pub mod trace;
 
 pub use error::{Error, FileFault, Input, Result};
 pub use frame::{Cells, Column, Frame, Kind, Texts};

@@ -4,10 +4,13 @@ mod add;
 mod completions;
 mod evaluate;
 mod explain;
+mod explore;
 mod fit;
 mod info;
 mod predict;
 mod remove;
+mod serve;
+mod trace;
 
 use anyhow::Result;
 use clap::Subcommand;
@@ -22,6 +25,12 @@ pub enum Command {
     Evaluate(evaluate::Evaluate),
     /// Show the rows behind a prediction
     Explain(explain::Explain),
+    /// Show the textbook calculation of one prediction, step by step
+    Trace(trace::Trace),
+    /// Open the interactive page: a playground, a replay, and your own data
+    Explore(explore::Explore),
+    /// Answer requests for predictions over HTTP
+    Serve(serve::Serve),
     /// Add rows to a saved model
     Add(add::Add),
     /// Remove rows from a saved model
@@ -39,6 +48,9 @@ impl Command {
             Self::Fit(command) => command.run(),
             Self::Evaluate(command) => command.run(),
             Self::Explain(command) => command.run(),
+            Self::Trace(command) => command.run(),
+            Self::Explore(command) => command.run(),
+            Self::Serve(command) => command.run(),
             Self::Add(command) => command.run(),
             Self::Remove(command) => command.run(),
             Self::Info(command) => command.run(),

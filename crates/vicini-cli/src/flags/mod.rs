@@ -1,10 +1,12 @@
 //! Groups of flags that several commands share.
 
 mod at;
+mod listen;
 mod model;
 mod query;
 mod reading;
 
+pub use listen::{ListenFlags, announce};
 pub use model::ModelFlags;
 pub use query::QueryFlags;
 pub use reading::ReadingFlags;

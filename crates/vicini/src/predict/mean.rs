@@ -86,14 +86,17 @@ impl Summarise for Mean<'_> {
 /// Of (value, weight) pairs. Sums in their order, and divides once.
 #[inline]
 pub(crate) fn weighted_mean(terms: impl Iterator<Item = (f64, f64)> + Clone) -> f64 {
-    let add = |(sum, total): (f64, f64), (value, weight): (f64, f64)| {
-        (sum + value * weight, total + weight)
-    };
-    match terms.clone().fold((0.0, 0.0), add) {
+    match terms.clone().fold((0.0, 0.0), add_term) {
         // The sum overflowed, though the mean need not.
         (sum, total) if !sum.is_finite() => {
             terms.map(|(value, weight)| value * (weight / total)).sum()
         }
         (sum, total) => sum / total,
     }
+}
+
+/// Adds a (value, weight) pair to the running sum and the running weight.
+#[inline]
+pub(crate) fn add_term((sum, total): (f64, f64), (value, weight): (f64, f64)) -> (f64, f64) {
+    (sum + value * weight, total + weight)
 }

@@ -9,8 +9,8 @@ mod vote;
 mod weights;
 
 pub(crate) use local::Geometry;
-pub(crate) use mean::weighted_mean;
 pub use mean::{Mean, Targets};
+pub(crate) use mean::{add_term, weighted_mean};
 pub(crate) use neighbourhood::{Neighbourhood, Voter};
 pub use neighbourhood::{Ties, Weighting};
 pub use recipe::{Aggregate, Recipe};

@@ -40,6 +40,7 @@ pub(crate) use goal::check_k;
 pub(crate) use index::check_rows;
 pub use index::{Index, IndexBuilder};
 pub use metric::{BooleanMetric, Metric};
+pub(crate) use metric::{Definition, Fold, Formula};
 pub use neighbours::{Neighbour, Neighbours};
 pub use plan::Path;
 pub use queries::Queries;

@@ -1,0 +1,117 @@
+//! The routes of `vicini serve`. `docs/server.md` describes them.
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::body::Body;
+use axum::extract::State;
+use axum::routing::{get, post};
+use serde::Deserialize;
+use serde_json::{Value as Json, json};
+use vicini::table::{Extras, Model, Predictions};
+use vicini_report::{explanation_json, settings_json};
+
+use crate::http::{self, JSON_BYTES, Refusal, Reply, json_response};
+use crate::queries::{Loaded, cells_json};
+
+const PREDICTED_ROWS: usize = 100_000;
+const EXPLAINED_ROWS: usize = 1000;
+/// Bounds a reply's rows times its classes.
+const PROBABILITIES: usize = 10_000_000;
+
+/// A longer body is parsed off the I/O threads.
+const SHORT_BYTES: usize = 16 << 10;
+/// If even a full scan would read no more cells than this, handing the work to another thread costs
+/// about as much as doing it.
+const INLINE_CELLS: usize = 4_000_000;
+/// Larger neighbourhoods can make one local fit slow.
+const INLINE_K: usize = 128;
+/// A request of up to this many rows never waits for a turn.
+const LIGHT_ROWS: usize = 16;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "an object such as {\"rows\": [...]}")]
+struct Predict {
+    rows: Vec<Json>,
+    interval: Option<f64>,
+    #[serde(default)]
+    probabilities: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "an object such as {\"rows\": [...]}")]
+struct Explain {
+    rows: Vec<Json>,
+}
+
+pub fn routes(model: Model) -> Router {
+    Router::new()
+        .route("/predict", post(predict))
+        .route("/explain", post(explain))
+        .route(
+            "/model",
+            get(async |State(loaded): State<Arc<Loaded>>| json_response(&describe(&loaded.model))),
+        )
+        .route("/health", get(async || json_response(&json!({"status": "ok"}))))
+        .with_state(Arc::new(Loaded::new(model)))
+}
+
+async fn predict(State(loaded): State<Arc<Loaded>>, body: Body) -> Reply {
+    let bytes = http::read(body, JSON_BYTES).await?;
+    if bytes.len() > SHORT_BYTES {
+        return http::heavy(move || predictions(&loaded, &http::parse(&bytes)?)).await;
+    }
+    let (request, model): (Predict, _) = (http::parse(&bytes)?, &loaded.model);
+    let rows = request.rows.len();
+    // The first interval calibrates the model, which is long work.
+    let is_quick = request.interval.is_none()
+        && rows * model.row_count() * model.inputs().len() <= INLINE_CELLS
+        && model.recipes().iter().all(|recipe| rows * recipe.k <= INLINE_K);
+    let job = move || predictions(&loaded, &request);
+    match (is_quick, rows) {
+        (true, _) => Ok(json_response(&job()?)),
+        (false, ..=LIGHT_ROWS) => http::light(job).await,
+        (false, _) => http::heavy(job).await,
+    }
+}
+
+fn predictions(loaded: &Loaded, request: &Predict) -> Result<Json, Refusal> {
+    Refusal::check_limit(request.rows.len(), PREDICTED_ROWS, "rows")?;
+    let classes = request.probabilities.then(|| loaded.model.classes()).flatten();
+    let class_count = classes.as_ref().map_or(0, |classes| classes.len());
+    Refusal::check_limit(request.rows.len() * class_count, PROBABILITIES, "probabilities")?;
+    let extras = Extras { coverage: request.interval, probabilities: request.probabilities };
+    let Predictions { values, interval, probabilities, notes, .. } =
+        loaded.model.predict_with(&loaded.frame(&request.rows)?, extras)?;
+
+    let mut json = json!({"predictions": cells_json(&values)});
+    if let Some([lower, upper]) = interval {
+        (json["lower"], json["upper"]) = (cells_json(&lower), cells_json(&upper));
+    }
+    if let (Some(shares), Some(classes)) = (probabilities, classes) {
+        json["classes"] = cells_json(&classes);
+        json["probabilities"] = shares.chunks(class_count).collect();
+    }
+    if !notes.is_empty() {
+        json["notes"] = notes.iter().map(ToString::to_string).collect();
+    }
+    Ok(json)
+}
+
+async fn explain(State(loaded): State<Arc<Loaded>>, body: Body) -> Reply {
+    http::answer(body, move |Explain { rows }| {
+        Refusal::check_limit(rows.len(), EXPLAINED_ROWS, "rows to explain")?;
+        let explanations = loaded.model.explain(&loaded.frame(&rows)?)?;
+        Ok(json!({"explanations": explanations.iter().map(explanation_json).collect::<Json>()}))
+    })
+    .await
+}
+
+fn describe(model: &Model) -> Json {
+    let mut json = settings_json(model);
+    let inputs = model.inputs().into_iter().map(|(name, kind)| json!({"name": name, "type": kind}));
+    json["inputs"] = inputs.collect();
+    json["classes"] = model.classes().as_ref().map(cells_json).into();
+    json["version"] = env!("CARGO_PKG_VERSION").into();
+    json
+}

@@ -1,0 +1,70 @@
+//! The textbook calculation of one prediction, step by step.
+//!
+//! [`Model::trace`](crate::table::Model::trace) measures every row with the reference formula,
+//! sorts, keeps k and averages, and tells an observer of each [`Step`] as it happens. It shares the
+//! formula, the ties, the weights and the sum with ordinary prediction, and skips only the search.
+//!
+//! ```
+//! use vicini::table::{Model, Options, Resources};
+//! use vicini::trace::Step;
+//! use vicini::{Cells, Column, Frame, Scale};
+//!
+//! let numbers = |name: &str, values: &[f64]| Column { name: name.into(), cells: Cells::Number(values.into()) };
+//! let rows = Frame::new(vec![numbers("x", &[1.0, 4.0, 9.0]), numbers("y", &[10.0, 20.0, 90.0])])?;
+//! let options = Options { target: "y".into(), k: Some(2), scale: Some(Scale::None), ..Options::default() };
+//! let model = Model::fit(&rows, &options, Resources::default())?;
+//!
+//! let mut totals = Vec::new();
+//! model.trace(&Frame::new(vec![numbers("x", &[3.0])])?, &mut |step| {
+//!     if let Step::Added { total, .. } = step {
+//!         totals.push(total);
+//!     }
+//! })?;
+//! assert_eq!(totals, [20.0, 30.0]);
+//! # Ok::<(), vicini::Error>(())
+//! ```
+
+mod calculation;
+mod ruler;
+mod staircase;
+
+pub(crate) use calculation::Calculation;
+pub(crate) use ruler::Ruler;
+pub use staircase::step_places;
+
+use crate::table::Value;
+
+/// A training row and how far it is from the query.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Measured {
+    /// Its row id.
+    pub row: u64,
+    /// What rows are sorted by: under Euclidean distance its square, and otherwise the distance.
+    pub key: f64,
+    /// Its distance.
+    pub distance: f64,
+}
+
+/// One thing that the calculation did. The variants are in the order in which they happen.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[allow(missing_docs, reason = "each variant explains its fields")]
+pub enum Step<'a> {
+    /// Distance will be measured along these coordinates. A tuned model may derive several from one column.
+    Started { coordinates: &'a [String] },
+    /// A row less the query, in each coordinate, scaled. Cosine and haversine distance have no such step.
+    Subtracted { row: u64, differences: &'a [f64] },
+    /// A row was measured.
+    Measured(Measured),
+    /// All the rows, the nearest first.
+    Sorted(&'a [Measured]),
+    /// The k nearest, or more if some tie for the last places. Unless `is_weighted`, each counts as 1.
+    Chosen { nearest: &'a [Measured], is_weighted: bool },
+    /// A neighbour got its weight. Only if `is_weighted`.
+    Weighed { row: u64, distance: f64, weight: f64 },
+    /// For regression: `weight × target` went into `total`, and `weight` into `total_weight`.
+    Added { row: u64, target: f64, weight: f64, total: f64, total_weight: f64 },
+    /// For classification: `weight` went to `class`, which now has `votes`.
+    Voted { row: u64, class: &'a Value, weight: f64, votes: f64 },
+    /// The quotient of the two totals, or the class with the most votes.
+    Decided(&'a Value),
+}
