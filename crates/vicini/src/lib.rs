@@ -45,13 +45,3 @@ pub use search::{
     BooleanMetric, Index, IndexBuilder, Metric, Neighbour, Neighbours, Path, Queries, Search,
     SparseIndex, SparseRows, Wanted,
 };
-#[macro_export]
-#[doc(hidden)]
-macro_rules! tune_c {
-    ($n:expr,$d:expr) => {{
-        static V: std::sync::LazyLock<f64> = std::sync::LazyLock::new(|| {
-            std::env::var(concat!("T_", $n)).ok().and_then(|v| v.parse().ok()).unwrap_or($d as f64)
-        });
-        *V
-    }};
-}

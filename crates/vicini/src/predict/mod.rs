@@ -5,6 +5,7 @@ mod mean;
 mod neighbourhood;
 mod recipe;
 mod summary;
+mod system;
 mod vote;
 mod weights;
 
@@ -16,5 +17,6 @@ pub use neighbourhood::{Ties, Weighting};
 pub use recipe::{Aggregate, Recipe};
 pub(crate) use recipe::{Ballot, Cook, mean_target};
 pub use summary::Summary;
+pub(crate) use system::System;
 pub use vote::{Labels, Probabilities, Vote};
 pub use weights::Weights;

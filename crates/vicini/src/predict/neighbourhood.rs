@@ -89,21 +89,20 @@ impl Neighbourhood {
     pub fn weigh(&self, kernel: &Kernel, weights: &mut Vec<f64>) {
         let (voters, edge, k) = (self.nearest(kernel.k), self.edge(kernel.k), kernel.k as f64);
         let distances = voters.iter().map(|voter| voter.distance);
-        let mut of_u = |weight: &dyn Fn(f64) -> f64| {
-            weights.clear();
-            weights.extend(distances.clone().map(|distance| weight(distance / edge)));
-        };
+        let u = distances.clone().map(|distance| distance / edge);
+        weights.clear();
         match kernel.weighting {
             Weighting::Uniform => Weights::Uniform.of(distances, weights),
             Weighting::Distance => Weights::Distance.of(distances, weights),
-            Weighting::Triangular => of_u(&|u| 1.0 - u),
-            Weighting::Epanechnikov => of_u(&|u| 1.0 - u * u),
-            Weighting::Biweight => of_u(&|u| (1.0 - u * u).powi(2)),
-            Weighting::Triweight => of_u(&|u| (1.0 - u * u).powi(3)),
-            Weighting::Gaussian => of_u(&|u| exp(-0.5 * (u * kernel.width).powi(2))),
+            Weighting::Triangular => weights.extend(u.map(|u| 1.0 - u)),
+            Weighting::Epanechnikov => weights.extend(u.map(|u| 1.0 - u * u)),
+            Weighting::Biweight => weights.extend(u.map(|u| (1.0 - u * u).powi(2))),
+            Weighting::Triweight => weights.extend(u.map(|u| (1.0 - u * u).powi(3))),
+            Weighting::Gaussian => {
+                weights.extend(u.map(|u| exp(-0.5 * (u * kernel.width).powi(2))))
+            }
             Weighting::Rank => {
                 let places = |voter: &Voter| (voter.before, k.min(voter.before + voter.tied));
-                weights.clear();
                 weights.extend(voters.iter().map(places).map(|(from, to)| {
                     (kernel.rank_total(to) - kernel.rank_total(from)) / (to - from)
                 }));

@@ -56,7 +56,7 @@ impl Recipe {
             Aggregate::Mean => 3.0 * k,
             Aggregate::Median => 20.0 * k,
             Aggregate::Linear => k * features * (2.0 + 0.2 * features.min(k)),
-            Aggregate::Kriging => 0.2 * k * k * (features + k),
+            Aggregate::Kriging => 0.05 * k * k * (3.0 * features + k),
         }
     }
 }

@@ -34,13 +34,34 @@ pub(super) enum Transform {
     Missing,
     /// A learned number for each category; 0 for any other.
     Position { positions: Vec<f64> },
-    /// Roughly the value's rank: straight lines through the points `(values, ranks)`, level beyond.
+    /// Roughly the value's rank: straight lines through the points `(values, ranks)`, and on beyond them.
     Rank { fill: f64, values: Vec<f64>, ranks: Vec<f64> },
     /// `cos 2π (value / period + phase)`, for the time of the day, week or year.
     Cycle { period: f64, phase: f64 },
+    /// How far the column is from what the other columns of `basis` predict of it: `Σ factors ×
+    /// basis`, held within `±limit`.
+    Residual { basis: Vec<Basis>, factors: Vec<f64>, limit: f64 },
+}
+
+/// A number column, or the logarithm of a skewed one, less its mean.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Basis {
+    pub column: usize,
+    pub fill: f64,
+    /// For a logarithm, the least value that it is taken of.
+    pub floor: Option<f64>,
+    pub mean: f64,
+}
+
+impl Basis {
+    pub fn apply(&self, value: f64) -> f64 {
+        let value = if value.is_nan() { self.fill } else { value };
+        self.floor.map_or(value, |floor| libm::log(value.max(floor))) - self.mean
+    }
 }
 
 impl Transform {
+    /// A residual needs whole rows, so only [`encode`] can give one.
     #[inline]
     pub fn apply(&self, value: f64) -> f64 {
         let or = |fill: f64| if value.is_nan() { fill } else { value };
@@ -54,10 +75,10 @@ impl Transform {
             Self::Rank { fill, values, ranks } => {
                 let value = or(*fill);
                 let above = values.partition_point(|&knot| knot < value).clamp(1, values.len() - 1);
-                let share = ((value - values[above - 1]) / (values[above] - values[above - 1]))
-                    .clamp(0.0, 1.0);
+                let share = (value - values[above - 1]) / (values[above] - values[above - 1]);
                 ranks[above - 1] + share * (ranks[above] - ranks[above - 1])
             }
+            Self::Residual { .. } => f64::NAN,
             Self::Cycle { .. } if value.is_nan() => 0.0,
             Self::Cycle { period, phase } => {
                 libm::cos(std::f64::consts::TAU * (value.rem_euclid(*period) / period + phase))
@@ -142,11 +163,30 @@ pub(super) fn encode(
     points.truncate(size);
     let tasks = points.chunks_mut(ROWS_PER_TASK * features.len()).zip(rows.step_by(ROWS_PER_TASK));
     crew.map(3.0 * size as f64, tasks, |(points, first)| {
+        let rows = first..first + points.len() / features.len();
+        // Residuals share their basis, whose logarithms are slow.
+        let mut bases: (&[Basis], Vec<Vec<f64>>) = (&[], Vec::new());
         for (at, Feature { column, transform, .. }) in features.iter().enumerate() {
-            for (point, &value) in
-                points.chunks_exact_mut(features.len()).zip(&columns[*column][first..])
-            {
-                point[at] = transform.apply(value);
+            let cells = points.chunks_exact_mut(features.len()).map(|point| &mut point[at]);
+            let Transform::Residual { basis, factors, limit } = transform else {
+                cells
+                    .zip(&columns[*column][rows.clone()])
+                    .for_each(|(cell, &value)| *cell = transform.apply(value));
+                continue;
+            };
+            if bases.0 != basis {
+                let values = |basis: &Basis| {
+                    columns[basis.column][rows.clone()]
+                        .iter()
+                        .map(|&value| basis.apply(value))
+                        .collect()
+                };
+                bases = (basis, basis.iter().map(values).collect());
+            }
+            for (row, cell) in cells.enumerate() {
+                let sum: f64 =
+                    bases.1.iter().zip(factors).map(|(values, factor)| values[row] * factor).sum();
+                *cell = sum.min(*limit).max(-limit);
             }
         }
         Ok(())

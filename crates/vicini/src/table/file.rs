@@ -270,6 +270,9 @@ fn check(store: &mut Store, settings: &Settings) -> Result<(), &'static str> {
                 Transform::Rank { values, ranks, .. } => {
                     values.len() >= 2 && values.len() == ranks.len()
                 }
+                Transform::Residual { basis, .. } => {
+                    basis.iter().all(|basis| roles.inputs.contains(&basis.column))
+                }
                 _ => true,
             }
     };

@@ -1,14 +1,16 @@
 //! Further features for the column weights to choose among.
 
+use fearless_simd::{Level, dispatch};
+
 use super::Tuner;
 use crate::error::Result;
 use crate::frame::Kind;
 use crate::model::quantile;
-use crate::predict::{Aggregate, Recipe, Weighting};
+use crate::predict::{Aggregate, Recipe, System, Weighting};
 use crate::search::sample_rows;
 use crate::table::Settings;
 use crate::table::answer::Detail;
-use crate::table::features::{Feature, SECONDS_PER_DAY, Transform, present};
+use crate::table::features::{Basis, Feature, SECONDS_PER_DAY, Transform, present};
 use crate::table::options::{Metric, Task};
 
 const RANK_KNOTS: usize = 32;
@@ -44,8 +46,7 @@ impl Tuner<'_> {
             }
         }
         let (low, middle, high) = (knots[1].0, knots[RANK_KNOTS / 2].0, knots[RANK_KNOTS - 1].0);
-        let lopsided =
-            ((high - middle) - (middle - low)).abs() > crate::tune_c!("SKEW", 0.3) * (high - low);
+        let lopsided = ((high - middle) - (middle - low)).abs() > 0.1 * (high - low);
         let spiked = (high - low) * base.scale < 2.0;
         let tied = knots
             .chunk_by(|a, b| a.0 == b.0)
@@ -56,6 +57,87 @@ impl Tuner<'_> {
             offer(Transform::Rank { fill, values, ranks }, 0.5 * 12_f64.sqrt());
         }
         features
+    }
+
+    /// For each number column that the others nearly determine, what they leave of it. Rooms per
+    /// household says more than either count, yet is a tiny share of the distance between them.
+    pub(super) fn residuals(&self, numeric: &[Feature]) -> Vec<Feature> {
+        let rows = sample_rows(&self.judges(), 10_000);
+        let (mut basis, mut columns, mut deviations) = (Vec::new(), Vec::new(), Vec::new());
+        for feature in
+            numeric.iter().filter(|feature| self.store.columns[feature.column].kind == Kind::Number)
+        {
+            let Transform::Value { fill, .. } = feature.transform else { continue };
+            let values: Vec<f64> = rows
+                .iter()
+                .map(|&row| self.store.columns[feature.column].values[row as usize])
+                .collect();
+            let mut sorted = present(&values);
+            let [low, middle, high] = [0.03, 0.5, 0.97].map(|share| quantile(&mut sorted, share));
+            let is_skewed = low > 0.0 && (high - middle) - (middle - low) > 0.15 * (high - low);
+            let term = Basis {
+                column: feature.column,
+                fill,
+                floor: is_skewed.then_some(low / 8.0),
+                mean: 0.0,
+            };
+            let mut values: Vec<f64> = values.into_iter().map(|value| term.apply(value)).collect();
+            // A few mistyped cells must not decide the relation.
+            let [least, most] = [0.001, 0.999].map(|share| quantile(&mut values.clone(), share));
+            values.iter_mut().for_each(|value| *value = value.clamp(least, most));
+            let mean = values.iter().sum::<f64>() / rows.len() as f64;
+            let deviation = (values.iter().map(|value| (value - mean).powi(2)).sum::<f64>()
+                / rows.len() as f64)
+                .sqrt();
+            if deviation > 1e-100 {
+                columns.push(
+                    values.into_iter().map(|value| (value - mean) / deviation).collect::<Vec<_>>(),
+                );
+                basis.push(Basis { mean, ..term });
+                deviations.push(deviation);
+            }
+        }
+        let count = basis.len();
+        let mut correlations = System::default();
+        correlations.reset(count);
+        for (row, column) in
+            (0..count).flat_map(|row| (row..count).map(move |column| (row, column)))
+        {
+            let products = columns[row].iter().zip(&columns[column]).map(|(a, b)| a * b);
+            *correlations.cell(row, column) =
+                products.sum::<f64>() / rows.len() as f64 + 1e-6 * f64::from(row == column);
+        }
+
+        let residual = |own: usize| {
+            // A row of the inverse holds the regression of one column on the rest.
+            let mut inverse: Vec<f64> = (0..count).map(|at| f64::from(at == own)).collect();
+            dispatch!(Level::baseline(), simd => correlations.clone().solve(simd, &mut inverse));
+            let unexplained = inverse[own].recip();
+            let factors = inverse.iter().map(|entry| entry * unexplained.sqrt());
+            let size = |row: usize| {
+                columns
+                    .iter()
+                    .zip(factors.clone())
+                    .map(|(values, factor)| values[row] * factor)
+                    .sum::<f64>()
+                    .abs()
+            };
+            // Below the lower end, what is left is the rounding of an exact relation.
+            (1e-4..1.0 / 3.0).contains(&unexplained).then(|| {
+                let limit = quantile(&mut (0..rows.len()).map(size).collect::<Vec<_>>(), 0.997);
+                let factors = factors
+                    .clone()
+                    .zip(&deviations)
+                    .map(|(factor, deviation)| factor / deviation)
+                    .collect();
+                Feature {
+                    column: basis[own].column,
+                    transform: Transform::Residual { basis: basis.clone(), factors, limit },
+                    scale: 0.5,
+                }
+            })
+        };
+        (0..count).filter(|_| rows.len() >= 20 * count).filter_map(residual).collect()
     }
 
     /// Places each category by how far its rows lie above or below what their other columns predict.

@@ -1,34 +1,37 @@
 //! Chooses the settings that the user left open, by validation error on the training rows.
 //!
-//! 1. Try each way of measuring distance, among them learned column weights ([`weights`], on the
-//!    features of [`enrich`]), with the plain recipes.
+//! 1. Try each way of measuring [`distance`], among them learned column [`weights`], on the features
+//!    of [`enrich`].
 //! 2. Under the best, score every recipe from one search ([`sweep`]) and blend the best few ([`blend`]).
 //! 3. On a small table, repeat all that with part of the rows hidden. That shows how much the
 //!    choosing flatters, and whether choosing less would do better.
 
 mod blend;
+mod candidates;
+mod distance;
 mod enrich;
 mod sweep;
 mod weights;
 
 pub(super) use self::sweep::Sweep;
+use super::Settings;
 use super::answer::Detail;
 use super::evaluate::Rule;
-use super::options::{Metric, Options, Resources, Task};
+use super::options::{Options, Resources, Task};
 use super::space::{Space, Votes};
 use super::store::Store;
-use super::{Settings, features};
+use crate::Runtime;
 use crate::error::Result;
-use crate::frame::Kind;
 use crate::predict::{Aggregate, Recipe, Weighting};
 use crate::runtime::Crew;
 use crate::search::sample_rows;
-use crate::{Runtime, Scale};
 
 /// Column weights are learned on a sample of at most this many rows.
 const MOST_ROWS: usize = 100_000;
 /// Up to this many rows, the tuning is itself cross-validated.
 const SMALL_TABLE: usize = 1500;
+/// Every recipe is tried on this many rows, and the promising ones on more.
+const FIRST_LOOK: usize = 1000;
 const FOLDS: usize = 5;
 
 pub(super) fn tune(
@@ -52,7 +55,13 @@ pub(super) fn tune(
     if tuner.rule.eligible(rows.clone()).len() < 2 || textbook.farthest == 0.0 {
         return Ok(Settings { optimism: Some(1.0), ..textbook });
     } else if rows.len() > SMALL_TABLE {
-        return Ok(Settings { optimism: Some(1.0), ..tuner.choose(Ambition::Full)? });
+        let settings = tuner.choose(Ambition::Full)?;
+        let (parameters, mut optimism) = (settings.features.len(), 1.0);
+        if settings.scale.is_none() && parameters * 1000 > rows.len() {
+            let losses = tuner.losses(&settings, &sample_rows(&rows, 2000))?;
+            optimism = flattery(parameters, rows.len(), losses.iter().map(|loss| loss.1)).sqrt();
+        }
+        return Ok(Settings { optimism: Some(optimism), ..settings });
     }
 
     let folds: Vec<Vec<u32>> =
@@ -61,7 +70,7 @@ pub(super) fn tune(
         let loss =
             |fold: &Vec<u32>| tuner.loss(&Tuner { hidden: fold, ..tuner }.choose(ambition)?, fold);
         let losses = Crew::new(runtime)?.map(2e4 * rows.len() as f64, folds.iter(), loss)?;
-        Ok::<_, crate::Error>(losses.into_iter().fold((0.0, 0.0), |(a, b), (c, d)| (a + c, b + d)))
+        Ok::<_, crate::Error>(sum_pairs(losses))
     };
     let (modest, full) = (held_out(Ambition::Modest)?, held_out(Ambition::Full)?);
     let (ambition, (_, errors)) =
@@ -72,6 +81,23 @@ pub(super) fn tune(
         optimism: Some(if optimism > 1.0 { optimism.min(10.0) } else { 1.0 }),
         ..settings
     })
+}
+
+fn sum_pairs(pairs: Vec<(f64, f64)>) -> (f64, f64) {
+    pairs.into_iter().fold((0.0, 0.0), |(a, b), (c, d)| (a + c, b + d))
+}
+
+/// How many times larger a squared error is on new rows than on the `rows` that `parameters` were
+/// fitted to, by Akaike's rule. Where a few of the sampled `losses` make up their sum, the rows count
+/// as few.
+fn flattery(parameters: usize, rows: usize, losses: impl Iterator<Item = f64>) -> f64 {
+    let (count, sum, squares) = losses.fold((0.0, 0.0, 0.0), |(count, sum, squares), loss| {
+        (count + 1.0, sum + loss, squares + loss * loss)
+    });
+    // The squares of normal errors give a third.
+    let effective_share =
+        if squares > 0.0 { (3.0 * sum * sum / (count * squares)).min(1.0) } else { 1.0 };
+    1.0 + parameters as f64 / (effective_share * rows as f64)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -108,9 +134,14 @@ impl Tuner<'_> {
         self.rule.eligible(shown.collect())
     }
 
-    /// Over those of `rows` that can be predicted: the sum of the loss that tuning minimises, and of
-    /// the error that is reported. For regression both are the squared error.
+    /// The sums of [`Tuner::losses`].
     fn loss(&self, settings: &Settings, rows: &[u32]) -> Result<(f64, f64)> {
+        Ok(sum_pairs(self.losses(settings, rows)?))
+    }
+
+    /// For those of `rows` that can be predicted: the loss that tuning minimises, and the error that
+    /// is reported. For regression both are the squared error.
+    fn losses(&self, settings: &Settings, rows: &[u32]) -> Result<Vec<(f64, f64)>> {
         let judges = self.judges();
         let rows: Vec<u32> =
             rows.iter().copied().filter(|row| judges.binary_search(row).is_ok()).collect();
@@ -120,7 +151,7 @@ impl Tuner<'_> {
             Some(self.rule),
             Detail { difficulty: false, shares: true },
         )?;
-        let (mut loss, mut errors) = (0.0, 0.0);
+        let mut losses = Vec::new();
         for (&row, answer) in rows.iter().zip(answers).filter(|(_, answer)| !answer.value.is_nan())
         {
             let (target, weight) =
@@ -136,16 +167,19 @@ impl Tuner<'_> {
                     f64::from(answer.value != target),
                 ),
             };
-            (loss, errors) = (loss + weight * row_loss, errors + weight * error);
+            losses.push((weight * row_loss, weight * error));
         }
-        Ok((loss, errors))
+        Ok(losses)
     }
 
     fn choose(&self, ambition: Ambition) -> Result<Settings> {
         let judges = self.judges();
         let mut settings = match ambition {
             Ambition::Full if judges.len() >= 20 => self.choose_distance(&judges)?,
-            _ => self.textbook.clone(),
+            _ => Settings {
+                recipes: vec![Recipe::new(24, Weighting::Uniform, Aggregate::Mean)],
+                ..self.textbook.clone()
+            },
         };
         let space = self.space(&Settings {
             recipes: vec![Recipe::new(64, Weighting::Uniform, Aggregate::Mean)],
@@ -157,18 +191,21 @@ impl Tuner<'_> {
                 .products(recipes)
         };
 
-        // A first look with every recipe, at greater k if the best of them press against the limit.
-        let mut recipes = self.recipes(80, true);
-        let mut products = score(&recipes, crate::tune_c!("LOOK", 1500) as usize)?;
-        if recipes[blend::ranked(&products)[0]].k >= 64 && self.rows() > 100 {
-            recipes = self.recipes(400, true);
-            products = score(&recipes, 1500)?;
-        }
+        // A first look with every recipe, and at greater k if the plain ones press against the limit.
+        let mut recipes = self.recipes(
+            if settings.recipes[0].k >= 24 && settings.recipes[0].weights != Weighting::Distance {
+                400
+            } else {
+                120
+            },
+            true,
+        );
+        let mut products = score(&recipes, FIRST_LOOK)?;
         let most_parts = if ambition == Ambition::Full { 3 } else { 1 };
-        if judges.len() > 1500 {
+        if judges.len() > FIRST_LOOK {
             let mut finalists: Vec<usize> =
-                blend::blend(&products, 6).into_iter().map(|(recipe, _)| recipe).collect();
-            finalists.extend(blend::ranked(&products).into_iter().take(6));
+                blend::blend(&products, 5).into_iter().map(|(recipe, _)| recipe).collect();
+            finalists.extend(blend::ranked(&products).into_iter().take(3));
             finalists.extend(
                 (0..recipes.len())
                     .filter(|&at| recipes[at].aggregate == Aggregate::Mean && recipes[at].k <= 32),
@@ -176,7 +213,7 @@ impl Tuner<'_> {
             finalists.sort_unstable();
             finalists.dedup();
             recipes = finalists.into_iter().map(|at| recipes[at]).collect();
-            products = score(&recipes, crate::tune_c!("FINAL", 8000) as usize)?;
+            products = score(&recipes, 5 * FIRST_LOOK)?;
         }
         let part = |(at, share): (usize, f64)| Recipe { share, ..recipes[at] };
         settings.recipes = blend::blend(&products, most_parts).into_iter().map(part).collect();
@@ -185,127 +222,5 @@ impl Tuner<'_> {
 
     fn rows(&self) -> usize {
         self.store.ids.len() - self.hidden.len()
-    }
-
-    fn choose_distance(&self, judges: &[u32]) -> Result<Settings> {
-        let Options { metric, scale, .. } = *self.options;
-        let (rows, recipes) =
-            (sample_rows(judges, crate::tune_c!("DIST", 2000) as usize), self.recipes(24, false));
-        let best = |candidates: Vec<Settings>| {
-            let mut scored = Vec::new();
-            for settings in candidates {
-                let sweep = Sweep {
-                    settings: &settings,
-                    space: &self.space(&settings)?,
-                    rule: self.rule,
-                    rows: &rows,
-                };
-                let products = sweep.products(&recipes)?;
-                let best = blend::ranked(&products)[0];
-                if crate::tune_c!("V", 0) > 0.0 {
-                    eprintln!(
-                        "{:?} {:?} {}",
-                        settings.metric,
-                        settings.scale,
-                        products[best][best].sqrt()
-                    );
-                }
-                scored.push((products[best][best], settings));
-            }
-            Ok::<_, crate::Error>(
-                scored
-                    .into_iter()
-                    .min_by(|a, b| a.0.total_cmp(&b.0))
-                    .map_or(self.textbook.clone(), |(_, best)| best),
-            )
-        };
-
-        let mut candidates = vec![self.textbook.clone()];
-        let kinds = self.store.roles.inputs.iter().map(|&column| self.store.columns[column].kind);
-        // Many columns in one unit, such as pixels, are often best left in it.
-        if scale.is_none()
-            && metric != Some(Metric::Haversine)
-            && kinds.clone().all(|kind| kind == Kind::Number)
-            && kinds.count() > 12
-        {
-            let features = features::textbook(
-                self.store,
-                Scale::None,
-                self.textbook.metric,
-                &Crew::new(&self.resources.runtime)?,
-            )?;
-            candidates = vec![best(vec![
-                self.textbook.clone(),
-                Settings { features, scale: Some(Scale::None), ..self.textbook.clone() },
-            ])?];
-        }
-        let is_summed = matches!(
-            metric,
-            None | Some(Metric::Euclidean | Metric::Manhattan | Metric::Chebyshev)
-        );
-        if scale.is_none() && is_summed && self.store.roles.inputs.len() <= weights::MOST_COLUMNS {
-            let features = self.learn_features(candidates[0].features.clone())?;
-            candidates.push(Settings { features, scale: None, ..self.textbook.clone() });
-            if metric.is_none() {
-                candidates.push(Settings { metric: Metric::Manhattan, ..candidates[1].clone() });
-            }
-        } else if metric.is_none() {
-            candidates.push(Settings { metric: Metric::Manhattan, ..candidates[0].clone() });
-        }
-        best(candidates)
-    }
-
-    /// The recipes that the user's options allow, simplest first.
-    fn recipes(&self, greatest_k: usize, with_local_fits: bool) -> Vec<Recipe> {
-        let Options { weights, aggregate, .. } = *self.options;
-        let greatest_k = greatest_k.min(self.rows().saturating_sub(1)).max(1);
-        let up_to = |ks: &[usize]| {
-            let mut ks: Vec<usize> = ks.iter().map(|&k| k.min(greatest_k)).collect();
-            ks.dedup();
-            ks
-        };
-        let allows = |kind| aggregate.is_none_or(|asked| asked == kind);
-        let mut recipes = Vec::new();
-
-        let plain =
-            aggregate.filter(|&asked| asked == Aggregate::Median).unwrap_or(Aggregate::Mean);
-        if allows(plain) || !with_local_fits {
-            let weightings = [
-                Weighting::Uniform,
-                Weighting::Distance,
-                Weighting::Triangular,
-                Weighting::Triweight,
-            ];
-            for k in up_to(&[
-                1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 24, 32, 40, 50, 64, 80, 120, 180, 270, 400,
-            ]) {
-                let weightings = weights.as_ref().map_or(&weightings[..], std::slice::from_ref);
-                recipes.extend(weightings.iter().map(|&weights| Recipe::new(k, weights, plain)));
-            }
-        }
-        let local = |k, kind| Recipe::new(k, weights.unwrap_or(Weighting::Triangular), kind);
-        if with_local_fits
-            && allows(Aggregate::Linear)
-            && (self.textbook.task == Task::Regress || aggregate.is_some())
-        {
-            for k in up_to(&[20, 40, 80, 200, 400]) {
-                recipes.extend(
-                    [1.0, 0.1, 0.01, 1e-5]
-                        .map(|damping| Recipe { damping, ..local(k, Aggregate::Linear) }),
-                );
-            }
-        }
-        if with_local_fits && allows(Aggregate::Kriging) {
-            for k in up_to(&[crate::tune_c!("KK", 48) as usize]) {
-                for trend in [0.0, crate::tune_c!("TR", 1), 10.0 * crate::tune_c!("TR", 1)] {
-                    recipes.extend([0.1, 0.025, 0.006, 0.001].map(|damping| Recipe {
-                        damping,
-                        trend,
-                        ..local(k, Aggregate::Kriging)
-                    }));
-                }
-            }
-        }
-        recipes
     }
 }

@@ -2,7 +2,9 @@
 //!
 //! Each of a sample of rows is predicted as the softmax average of its neighbours' targets, by
 //! weighted Manhattan distance. That is smooth in the weights, so gradient descent on their
-//! logarithms can lower its squared error. Then the neighbours are searched for again.
+//! logarithms can lower its error. Then the neighbours are searched for again.
+
+use std::ops::Range;
 
 use fearless_simd::{Simd, dispatch};
 use fearless_simd_macros::simd;
@@ -15,12 +17,18 @@ use crate::predict::{Aggregate, Recipe, Ties, Weighting};
 use crate::runtime::Crew;
 use crate::search::sample_rows;
 use crate::table::Settings;
-use crate::table::features::{Feature, Transform};
+use crate::table::features::{Feature, Transform, encode};
 use crate::table::options::{Metric, Task};
 use crate::table::survey::{Pooling, Survey};
 
 /// With more, learning takes long and gains little.
 pub(super) const MOST_COLUMNS: usize = 200;
+const MOST_COLUMNS_TO_ENRICH: usize = 50;
+const ROUNDS: usize = 7;
+const STEPS: usize = 10;
+const MOST_EXAMPLES: usize = 6000;
+/// A feature is dropped when its typical gap falls below this share of the largest, or of 5.
+const NEGLIGIBLE: f64 = 0.04;
 const NEIGHBOURS: usize = 48;
 type Lanes = [f32; NEIGHBOURS];
 
@@ -48,111 +56,97 @@ impl Tuner<'_> {
             return Tuner { store: &store, votes: &votes, rule: super::Rule::of(&store), ..*self }
                 .learn_features(base);
         }
-        let (categories, mut features): (Vec<_>, Vec<_>) =
+        let (categories, numeric): (Vec<_>, Vec<_>) =
             base.into_iter().partition(|feature| feature.transform == Transform::Category);
-        if features.len() <= 64 {
-            let derived: Vec<Feature> =
-                features.iter().flat_map(|feature| self.derived_features(feature)).collect();
-            features.extend(derived);
+        let mut features = numeric.clone();
+        // The plain numbers first, so that only those that matter get derived features.
+        let mut first_round = 0;
+        if !features.is_empty() {
+            first_round = if features.len() > 16 { 3 } else { 2 };
+            self.descend(&mut features, 0..first_round)?;
         }
-        let rounds = crate::tune_c!("ROUNDS", 6) as usize;
-        if !categories.is_empty() {
-            if !features.is_empty() {
-                self.descend(&mut features, 2)?;
+        let mut sizes = self.sizes(&features)?;
+        let middling = quantile(&mut [&sizes[..], &[1.0]].concat(), 0.6);
+        let largest = sizes.iter().copied().fold(0.0, f64::max);
+        sizes.iter_mut().for_each(|size| *size = size.max(0.1 * largest.min(5.0)));
+
+        let mut added = self.positions(&features, &categories)?;
+        added.extend(categories.into_iter().map(|category| Feature { scale: 0.5, ..category }));
+        added.iter_mut().for_each(|feature| feature.scale *= middling);
+        if features.len() <= MOST_COLUMNS_TO_ENRICH {
+            // A date's cycles may matter although its trend does not, so they come from `numeric`.
+            let derived = numeric.iter().flat_map(|feature| self.derived_features(feature));
+            for mut feature in derived.chain(self.residuals(&features)) {
+                let own = features.iter().position(|own| own.column == feature.column);
+                match (&feature.transform, own) {
+                    (Transform::Rank { .. } | Transform::Residual { .. }, Some(own)) => {
+                        feature.scale *= sizes[own]
+                    }
+                    (Transform::Rank { .. }, None) => continue,
+                    _ => feature.scale *= middling,
+                }
+                added.push(feature);
             }
-            let mut added = self.positions(&features, &categories)?;
-            added.extend(categories.into_iter().map(|category| Feature { scale: 0.5, ..category }));
-            // They enter at about the weight of a middling column.
-            let mut sizes: Vec<f64> = features
-                .iter()
-                .map(|feature| feature.scale * self.spread(feature))
-                .chain([1.0])
-                .collect();
-            let size = quantile(&mut sizes, 0.5);
-            features.extend(
-                added.into_iter().map(|feature| Feature { scale: feature.scale * size, ..feature }),
-            );
         }
-        self.descend(&mut features, rounds)?;
+        features.extend(added);
+        self.descend(&mut features, first_round..ROUNDS)?;
         Ok(features)
     }
 
-    /// The mean unweighted gap in `feature` between two rows.
-    fn spread(&self, feature: &Feature) -> f64 {
-        let values = &self.store.columns[feature.column].values;
+    /// Each feature's mean gap between two rows.
+    fn sizes(&self, features: &[Feature]) -> Result<Vec<f64>> {
+        const PAIRS: usize = 1000;
+        if features.is_empty() {
+            return Ok(Vec::new());
+        }
         let mut random = fastrand::Rng::with_seed(0);
-        let mut draw = || feature.transform.apply(values[random.usize(..values.len())]);
-        let gap = |a: f64, b: f64| {
-            if feature.transform == Transform::Category { f64::from(a != b) } else { (a - b).abs() }
+        let rows: Vec<usize> =
+            (0..2 * PAIRS).map(|_| random.usize(..self.store.ids.len())).collect();
+        let columns = self
+            .store
+            .columns
+            .iter()
+            .map(|column| rows.iter().map(|&row| column.values[row]).collect())
+            .collect();
+        let points =
+            encode(features, &columns, 0..rows.len(), &Crew::new(&self.resources.runtime)?)?;
+        let size = |(at, feature): (usize, &Feature)| {
+            let differences = points
+                .chunks(2 * features.len())
+                .map(|pair| (pair[at] - pair[features.len() + at]).abs());
+            let cap = if feature.transform == Transform::Category { 1.0 } else { f64::INFINITY };
+            feature.scale * differences.map(|difference| difference.min(cap)).sum::<f64>()
+                / PAIRS as f64
         };
-        (0..1000).map(|_| gap(draw(), draw())).sum::<f64>() / 1000.0
+        Ok(features.iter().enumerate().map(size).collect())
     }
 
-    fn descend(&self, features: &mut Vec<Feature>, rounds: usize) -> Result<()> {
+    fn descend(&self, features: &mut Vec<Feature>, rounds: Range<usize>) -> Result<()> {
         let (crew, judges) = (Crew::new(&self.resources.runtime)?, self.judges());
-        let mut random = fastrand::Rng::with_seed(0);
-        for round in 0..rounds {
+        let mut random = fastrand::Rng::with_seed(rounds.start as u64);
+        for round in rounds {
             // Early rounds need only a rough direction, and are the slowest to search.
-            let size = crate::tune_c!("SAMPLE", 6000) as usize * (round + 2) / (rounds + 1);
+            let size = MOST_EXAMPLES * (round + 3) / (ROUNDS + 2);
             let mut rows = random.choose_multiple(
                 judges.iter().copied(),
-                size.min(100_000 / features.len()).max(500),
+                size.min(200_000 / features.len()).max(500),
             );
             rows.sort_unstable();
-            let examples = self.examples(features, &rows)?;
-            let Some(mut logs) = starting_point(&examples, features.len(), round == 0) else {
-                return Ok(());
-            };
-
-            // Adam, whose steps do not depend on the size of the gradient.
-            let rate = crate::tune_c!("RATE", 0.15)
-                * (1.0 - crate::tune_c!("DECAY", 0.7) * round as f64 / rounds as f64);
-            let (mut means, mut squares) = (vec![0.0; logs.len()], vec![0.0; logs.len()]);
-            let thrift = crate::tune_c!("THRIFT", 0.05) / (examples.len() as f64).sqrt();
-            for step in 1..=crate::tune_c!("STEPS", 10) as i32 {
-                let gradient = gradient(&examples, &logs, &crew)?;
-                let typical =
-                    gradient.iter().map(|slope| slope * slope).sum::<f64>() / logs.len() as f64;
-                for (feature, slope) in gradient.into_iter().enumerate() {
-                    // A slight pull towards 0 removes the features that make no difference.
-                    let slope = slope + thrift;
-                    means[feature] = 0.5 * means[feature] + 0.5 * slope;
-                    squares[feature] = 0.9 * squares[feature]
-                        + 0.1 * (slope * slope + crate::tune_c!("SHARED", 0.1) * typical);
-                    let (mean, square) = (
-                        means[feature] / (1.0 - 0.5_f64.powi(step)),
-                        squares[feature] / (1.0 - 0.9_f64.powi(step)),
-                    );
-                    logs[feature] -= rate * mean / square.sqrt();
-                }
-            }
+            let mut examples = self.examples(features, &rows)?;
+            random.shuffle(&mut examples);
+            let Some(start) = starting_point(&examples, round == 0) else { return Ok(()) };
+            let rate = 0.2 * (1.0 - 0.7 * round as f64 / ROUNDS as f64);
+            let logs = minimise(&examples, vec![start; features.len()], rate, &crew)?;
             if logs.iter().any(|log| !log.is_finite()) {
                 return Ok(());
             }
             features.iter_mut().zip(logs).for_each(|(feature, log)| feature.scale *= exp(log));
 
-            let sizes: Vec<f64> =
-                features.iter().map(|feature| feature.scale * self.spread(feature)).collect();
-            let least = crate::tune_c!("PRUNE", 0.01)
-                * sizes.iter().copied().fold(0.0, f64::max).min(crate::tune_c!("PRUNE_CAP", 5));
+            let sizes = self.sizes(features)?;
+            let least = NEGLIGIBLE * sizes.iter().copied().fold(0.0, f64::max).min(5.0);
             let mut sizes = sizes.into_iter();
             // A rare flag's spread can be missed by the sample, which says nothing against it.
             features.retain(|_| sizes.next().is_some_and(|size| size >= least || size == 0.0));
-            if crate::tune_c!("V", 0) > 0.0 {
-                eprintln!(
-                    "{:?}",
-                    features
-                        .iter()
-                        .map(|f| format!(
-                            "{}{}:{:.2}",
-                            f.column,
-                            &format!("{:?}", f.transform)[..1],
-                            f.scale * self.spread(f)
-                        ))
-                        .collect::<Vec<_>>()
-                        .join(" ")
-                );
-            }
         }
         Ok(())
     }
@@ -204,55 +198,70 @@ impl Tuner<'_> {
                         gaps[lane] = geometry.gap(voter.row, query, feature).abs().min(1e20) as f32;
                     }
                 }
-                (!near.voters.is_empty()).then_some(example)
+                // A row with an exact twin is predicted right under any weights, and only asks for larger ones.
+                near.voters
+                    .first()
+                    .filter(|first| first.distance > 0.0 || example.errors[0] != 0.0)
+                    .map(|_| example)
             },
         )?;
         Ok(examples.into_iter().flatten().collect())
     }
 }
 
-/// The logarithms of the factors to start from. At first they put a typical 11th neighbour at
-/// distance 4, where the softmax is neither flat nor all on one row.
-fn starting_point(examples: &[Example], features: usize, is_first: bool) -> Option<Vec<f64>> {
-    let distance = |example: &Example, lane: usize| {
-        example.gaps.iter().map(|gaps| f64::from(gaps[lane])).sum::<f64>()
-    };
-    let mut distances: Vec<f64> = examples
-        .iter()
-        .map(|example| distance(example, 10) - crate::tune_c!("REL", 0) * distance(example, 0))
-        .filter(|&distance| distance > 0.0)
-        .collect();
-    if distances.is_empty() {
-        return None;
-    }
-    Some(vec![
-        if is_first {
-            libm::log(crate::tune_c!("START", 4) / quantile(&mut distances, 0.5))
-        } else {
-            0.0
-        };
-        features
-    ])
+/// The logarithm of the factor to start from. At first it puts a typical 11th neighbour at distance
+/// 4, where the softmax is neither flat nor all on one row.
+fn starting_point(examples: &[Example], is_first: bool) -> Option<f64> {
+    let distance =
+        |example: &Example| example.gaps.iter().map(|gaps| f64::from(gaps[10])).sum::<f64>();
+    let mut distances: Vec<f64> =
+        examples.iter().map(distance).filter(|&distance| distance > 0.0).collect();
+    (!distances.is_empty())
+        .then(|| if is_first { libm::log(4.0 / quantile(&mut distances, 0.5)) } else { 0.0 })
 }
 
-/// Of the logarithm of the loss. Tasks are of a fixed size, so threads do not change the sums.
-fn gradient(examples: &[Example], logs: &[f64], crew: &Crew) -> Result<Vec<f64>> {
-    let factors: Vec<f32> = logs.iter().map(|&log| exp(log) as f32).collect();
+/// Each step moves a weight by up to `rate`, and by less the less sure the sample is of its slope. So
+/// a small or noisy table leaves the weights near where they began.
+fn minimise(examples: &[Example], mut logs: Vec<f64>, rate: f64, crew: &Crew) -> Result<Vec<f64>> {
+    // Of a fixed size, so that threads do not change the sums. Their spread gives a slope's error.
+    let groups = || examples.chunks(examples.len().div_ceil(40));
     let nanos = (examples.len() * (100 + 15 * logs.len())) as f64;
-    let parts = crew.map(nanos, examples.chunks(128), |examples| {
-        Ok(dispatch!(crew.level(), simd => accumulate(simd, examples, &factors)))
-    })?;
-    let loss = parts.iter().map(|(loss, _)| loss).sum::<f64>().max(1e-30);
-    let slope = |feature: usize| {
-        parts.iter().map(|(_, slopes)| slopes[feature]).sum::<f64>() * f64::from(factors[feature])
-            / loss
-    };
-    Ok((0..logs.len()).map(slope).collect())
+    let (mut moves, mut softness) = (vec![0.0; logs.len()], None);
+    for _ in 0..=STEPS {
+        let factors: Vec<f32> = logs.iter().map(|&log| exp(log) as f32).collect();
+        let parts = crew.map(nanos, groups(), |examples| {
+            Ok(dispatch!(crew.level(), simd => accumulate(simd, examples, &factors, softness.unwrap_or(0.0))))
+        })?;
+        // The first pass only measures the errors.
+        if softness.is_none() {
+            let total_weight: f32 = examples.iter().map(|example| example.weight).sum();
+            let mean_error = parts.iter().map(|(loss, _)| loss).sum::<f64>() as f32 / total_weight;
+            softness = Some(3.0 * mean_error);
+            continue;
+        }
+        for (feature, (log, last_move)) in logs.iter_mut().zip(&mut moves).enumerate() {
+            let slopes = parts.iter().map(|(_, slopes)| slopes[feature]);
+            let slope: f64 = slopes.clone().sum();
+            let error =
+                slopes.map(|part| (part - slope / parts.len() as f64).powi(2)).sum::<f64>().sqrt();
+            // The extra is a slight pull towards 0, which removes features that make no difference.
+            let sureness = if error > 0.0 { slope / error + 0.3 } else { 0.0 };
+            *last_move = 0.5 * *last_move + 0.5 * sureness / (sureness * sureness + 9.0).sqrt();
+            *log -= rate * *last_move;
+        }
+    }
+    Ok(logs)
 }
 
-/// The loss, and its slope in each factor.
+/// The loss, and its slope in each factor. It is `sqrt(error² + softness²)`: the square would let a
+/// few large errors decide every weight.
 #[simd]
-fn accumulate<S: Simd>(_: S, examples: &[Example], factors: &[f32]) -> (f64, Vec<f64>) {
+fn accumulate<S: Simd>(
+    _: S,
+    examples: &[Example],
+    factors: &[f32],
+    softness: f32,
+) -> (f64, Vec<f64>) {
     #[inline(always)]
     fn fold(lanes: &Lanes, combine: impl Fn(f32, f32) -> f32) -> f32 {
         let vectors = lanes.as_chunks::<8>().0;
@@ -280,8 +289,9 @@ fn accumulate<S: Simd>(_: S, examples: &[Example], factors: &[f32]) -> (f64, Vec
         }
         let total = fold(&shares, |a, b| a + b);
         let error = fold(&terms, |a, b| a + b) / total;
-        loss += f64::from(weight * error * error);
-        let factor = -2.0 * weight * error / total;
+        let size = (error * error + softness * softness).sqrt().max(1e-20);
+        loss += f64::from(weight * size);
+        let factor = -weight * error / size / total;
         (0..NEIGHBOURS)
             .for_each(|lane| terms[lane] = factor * shares[lane] * (errors[lane] - error));
         for (slopes, gaps) in slopes.iter_mut().zip(gaps) {

@@ -1,0 +1,117 @@
+//! What becomes of each kind of column.
+
+use vicini::table::{Metric, Task};
+use vicini::{Error, Scale};
+
+use super::*;
+
+fn notes(notes: &[vicini::table::Note]) -> String {
+    notes.iter().map(|note| format!("{note}\n")).collect()
+}
+
+#[test]
+fn ids_free_text_and_constants_are_left_out_with_a_note() {
+    let rows = || (0..60).map(f64::from);
+    let table = frame([
+        numbers("ListingID", rows().map(|row| row * row)),
+        numbers("n", rows().rev().map(|row| row + 101.0)),
+        numbers("humid", rows().map(f64::sqrt)),
+        texts("remark", rows().map(|row| format!("remark {row}"))),
+        numbers("flat", rows().map(|_| 1.0)),
+        numbers("blank", rows().map(|_| f64::NAN)),
+        numbers("y", rows().map(|row| if row == 7.0 { f64::NAN } else { row / 3.0 })),
+    ]);
+    let model = fit(&table, &with_k(3));
+    assert_eq!(model.inputs(), [("humid", vicini::Kind::Number)]);
+    assert_eq!(model.ids()[6..8], [6, 8]);
+    let said = notes(model.notes());
+    for part in [
+        "\"ListingID\": named like",
+        "\"n\": a running",
+        "\"remark\": free",
+        "\"flat\": the same",
+        "\"blank\": empty",
+        "1 row with no \"y\"",
+    ] {
+        assert!(said.contains(part), "{part} in {said}");
+    }
+    let options = Options {
+        features: Some(vec!["N".into(), "humid".into()]),
+        ignore: vec![" Humid".into()],
+        ..with_k(3)
+    };
+    assert_eq!(fit(&table, &options).inputs()[..], [("n", vicini::Kind::Number)]);
+}
+
+#[test]
+fn categories_match_or_differ_however_many_there_are() {
+    let level = |row: usize| format!("level {}", row % 5000);
+    let table = frame([
+        texts("c", (0..15_000).map(level)),
+        numbers("y", (0..15_000).map(|row| f64::from(row % 5000) + 0.5)),
+    ]);
+    let found = fit(&table, &with_k(3))
+        .predict(&frame([texts("C ", ["level 17", " LEVEL 4999", "new"])]))
+        .unwrap();
+    assert_close(found.values.numbers().unwrap(), &[17.5, 4999.5, 2500.0], 1e-6);
+    assert!(notes(&found.notes).contains("such as \"new\""));
+}
+
+#[test]
+fn a_missing_number_stands_at_the_median() {
+    let model = fit(&xy(&[1.0, 2.0, 90.0], &[10.5, 20.5, 30.5]), &with_k(1));
+    let found = model.predict(&xy(&[f64::NAN], &[0.0])).unwrap();
+    assert_eq!(found.values.numbers().unwrap(), [20.5]);
+    assert!(notes(&found.notes).contains("missing cells in \"x\""));
+}
+
+#[test]
+fn a_target_of_few_whole_numbers_names_the_task_assumed() {
+    for (y, task) in [([0.0, 1.0, 1.0, 0.0], Task::Classify), ([3.0, 5.0, 5.0, 4.0], Task::Regress)]
+    {
+        let model = fit(&xy(&[1.0, 2.0, 3.0, 5.0], &y), &with_k(1));
+        assert_eq!((model.task(), model.notes()[0].option.as_deref()), (task, Some("task")));
+    }
+}
+
+#[test]
+fn haversine_takes_degrees_and_gives_kilometres() {
+    let places = |longitudes: &[f64], latitudes: &[f64]| {
+        let y = (0..latitudes.len()).map(|row| row as f64 + 0.5);
+        frame([
+            numbers("Longitude", longitudes.to_vec()),
+            numbers("lat", latitudes.to_vec()),
+            numbers("y", y),
+        ])
+    };
+    let model = fit(
+        &places(&[-179.5, 170.0], &[0.0, 0.1]),
+        &Options { metric: Some(Metric::Haversine), ..with_k(1) },
+    );
+    let nearest = &model.explain(&places(&[179.5], &[0.0])).unwrap()[0].neighbours[0];
+    assert_close(&[nearest.id as f64, nearest.distance], &[0.0, 111.195], 0.001);
+    assert!(matches!(model.predict(&places(&[0.0], &[120.0])), Err(Error::BadCell { row: 0, .. })));
+}
+
+#[test]
+fn an_explanation_names_the_columns_and_warns_when_far() {
+    let steps = || (0..100).map(|step| f64::from(step) / 3.0);
+    let table =
+        frame([numbers("a", steps()), numbers("b", steps().map(f64::sin)), numbers("y", steps())]);
+    let queries = frame([numbers("a", [9.0, 500.0]), numbers("b", [0.4, 0.4])]);
+    let [near, far] = &fit(&table, &with_k(3)).explain(&queries).unwrap()[..] else { panic!() };
+    assert!(!near.is_far && near.notes.is_empty());
+    assert!(far.is_far && notes(&far.notes).contains("outside the training range: \"a\""));
+    assert!(far.distance_shares[0].0 == "a" && far.distance_shares[0].1 > 0.99);
+}
+
+#[test]
+fn extreme_magnitudes_work_or_are_refused() {
+    let options = Options { scale: Some(Scale::None), ..with_k(1) };
+    let table = |size: f64| xy(&[size, 3.0 * size, 4.0 * size], &[1.5, 2.5, 3.5]);
+    assert_eq!(predict_at(&fit(&table(1e-200), &options), 3.9e-200), 3.5);
+    assert!(matches!(
+        Model::fit(&table(1e200), &options, Resources::default()),
+        Err(Error::BadCell { .. })
+    ));
+}

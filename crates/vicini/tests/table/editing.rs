@@ -1,0 +1,75 @@
+//! Adding and removing rows.
+
+use vicini::table::{Metric, Ties, Value, Weighting};
+use vicini::{Error, Scale};
+
+use super::*;
+
+#[test]
+fn after_any_edits_the_answers_are_a_fresh_fits() {
+    for seed in 0..24 {
+        let random = &mut Rng::with_seed(seed);
+        let distinct = [2, 8, 500][random.usize(..3)];
+        let (pool, queries) = (lumpy(random, 2500, distinct), lumpy(random, 25, distinct));
+        // Without scaling or gaps, a fresh fit has the same scaling by itself.
+        let is_plain = random.bool();
+        let options = Options {
+            scale: is_plain.then_some(Scale::None),
+            ignore: Vec::from_iter(is_plain.then(|| "b".into())),
+            ties: Some(Ties::ALL[random.usize(..2)]),
+            metric: Some(Metric::ALL[random.usize(..3)]),
+            weights: Some([Weighting::Uniform, Weighting::Triangular][random.usize(..2)]),
+            ..with_k(random.usize(1..12))
+        };
+        let mut live: Vec<usize> = (0..400).collect();
+        let (mut model, mut next) = (fit(&select(&pool, &live), &options), live.len());
+        for _ in 0..10 {
+            let count = [1, 3, 30, 150][random.usize(..4)];
+            if random.bool() || live.len() < count + 20 {
+                let new: Vec<usize> = (next..next + count).collect();
+                assert_eq!(
+                    model.add(&select(&pool, &new)).unwrap().0,
+                    next as u64..(next + count) as u64
+                );
+                live.extend(new);
+                next += count;
+            } else {
+                let gone: Vec<u64> =
+                    (0..count).map(|_| live.remove(random.usize(..live.len())) as u64).collect();
+                model.remove(&gone).unwrap();
+            }
+            let fresh = match is_plain {
+                true => fit(&select(&pool, &live), &options),
+                false => {
+                    Model::from_bytes(&model.to_bytes().unwrap(), Resources::default()).unwrap()
+                }
+            };
+            assert_close(&predict(&model, &queries), &predict(&fresh, &queries), 1e-12);
+            assert!(model.ids().into_iter().eq(live.iter().map(|&id| id as u64)));
+        }
+    }
+}
+
+#[test]
+fn added_rows_bring_new_categories_and_classes() {
+    let table = |c: &[&str], y: &[&str]| frame([texts("c", c), texts("y", y)]);
+    let mut model = fit(&table(&["red", "green"], &["m", "z"]), &with_k(1));
+    model.add(&table(&["blue"], &["a"])).unwrap();
+    let found = model.predict(&table(&["blue", "green"], &["", ""])).unwrap();
+    assert_eq!(
+        [0, 1].map(|row| Value::of(&found.values, row)),
+        ["a", "z"].map(|class| Value::Text(class.into()))
+    );
+    assert!(found.notes.is_empty());
+}
+
+#[test]
+fn a_refused_edit_changes_nothing() {
+    let mut model = fit(&xy(&[1.0, 2.0, 3.0], &[1.5, 2.5, 3.5]), &with_k(2));
+    let before = model.to_bytes().unwrap();
+    assert_eq!(model.remove(&[0, 9]), Err(Error::NoSuchRow { id: 9 }));
+    assert!(model.remove(&[0, 1]).is_err());
+    assert!(model.add(&xy(&[4.0, f64::INFINITY], &[1.0, 1.0])).is_err());
+    assert!(model.add(&frame([numbers("x", [4.0])])).is_err());
+    assert_eq!(model.to_bytes().unwrap(), before);
+}
