@@ -13,9 +13,10 @@ import memory
 import peers
 import race
 import threadpoolctl
+import web
 from jobs import SHAPES, real_jobs
 
-SUITES = ["shapes", "real", "rust", "drop-in", "memory"]
+SUITES = ["shapes", "real", "rust", "drop-in", "memory", "web"]
 
 
 def main() -> None:
@@ -59,6 +60,8 @@ def main() -> None:
         drop_in.run(options.seed, options.only)
     if "memory" in suites:
         memory.run(options.seed)
+    if "web" in suites:
+        web.run(options.seed)
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ use crate::queries::{Loaded, cells_json};
 
 const PREDICTED_ROWS: usize = 100_000;
 const EXPLAINED_ROWS: usize = 1000;
+const LISTED_NEIGHBOURS: usize = 200_000;
 /// Bounds a reply's rows times its classes.
 const PROBABILITIES: usize = 10_000_000;
 
@@ -99,12 +100,30 @@ fn predictions(loaded: &Loaded, request: &Predict) -> Result<Json, Refusal> {
 }
 
 async fn explain(State(loaded): State<Arc<Loaded>>, body: Body) -> Reply {
-    http::answer(body, move |Explain { rows }| {
-        Refusal::check_limit(rows.len(), EXPLAINED_ROWS, "rows to explain")?;
-        let explanations = loaded.model.explain(&loaded.frame(&rows)?)?;
-        Ok(json!({"explanations": explanations.iter().map(explanation_json).collect::<Json>()}))
-    })
-    .await
+    let bytes = http::read(body, JSON_BYTES).await?;
+    if bytes.len() > SHORT_BYTES {
+        return http::heavy(move || explanations(&loaded, &http::parse(&bytes)?)).await;
+    }
+    let request: Explain = http::parse(&bytes)?;
+    let is_light = request.rows.len() <= LIGHT_ROWS;
+    let job = move || explanations(&loaded, &request);
+    if is_light { http::light(job).await } else { http::heavy(job).await }
+}
+
+fn explanations(loaded: &Loaded, Explain { rows }: &Explain) -> Result<Json, Refusal> {
+    Refusal::check_limit(rows.len(), EXPLAINED_ROWS, "rows to explain")?;
+    // All the rows are checked together, so that an error numbers them as the request does.
+    loaded.model.predict(&loaded.frame(rows)?)?;
+    // Any number of rows can tie for a place, so the size of the reply shows only as it grows.
+    let (mut explanations, mut neighbours) = (Vec::new(), 0);
+    for rows in rows.chunks(LIGHT_ROWS) {
+        for explanation in loaded.model.explain(&loaded.frame(rows)?)? {
+            neighbours += explanation.neighbours.len();
+            Refusal::check_limit(neighbours, LISTED_NEIGHBOURS, "neighbours in one reply")?;
+            explanations.push(explanation_json(&explanation));
+        }
+    }
+    Ok(Json::from_iter([("explanations", explanations)]))
 }
 
 fn describe(model: &Model) -> Json {

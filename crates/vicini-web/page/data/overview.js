@@ -64,13 +64,13 @@ function pick(dot) {
   askAboutRow(fit.dots.rows[dots[dot][2]], fit.dots.predicted[dots[dot][2]]);
 }
 
-dotPlot.canvas.onclick = (event) => pick(dotPlot.hit(dots, dotPlot.place(event), 30));
-dotPlot.canvas.onkeydown = (event) => {
+dotPlot.canvas.addEventListener("click", (event) => pick(dotPlot.hit(dots, dotPlot.place(event), 30)));
+dotPlot.canvas.addEventListener("keydown", (event) => {
   const move = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
   if (!move) return;
   event.preventDefault();
   pick(picked < 0 ? dots.length >> 1 : picked + move);
-};
+});
 
 /** @param {Fit["report"]} report */
 function scores({ expected, rows }) {

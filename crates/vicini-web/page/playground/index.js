@@ -149,9 +149,9 @@ byId("clear").onclick = () => {
 };
 byId("redraw").onclick = () => update({ seed: state.seed + 1, isEdited: false });
 byId("best-k").onclick = () => update({ k: losses.best ?? state.k });
-lossPlot.canvas.onclick = (event) => {
+lossPlot.canvas.addEventListener("click", (event) => {
   if (losses.best !== null) update({ k: Math.min(losses.losses.length, Math.round(lossPlot.place(event)[0])) });
-};
+});
 byId("save-points").onclick = () => download("points.csv", new Blob([toCsv(state)], { type: "text/csv" }));
 byId("save-picture").onclick = () => plot.canvas.toBlob((image) => image && download("neighbours.png", image));
 addEventListener("keydown", (event) => {

@@ -37,8 +37,9 @@ export function showSum(view, probe) {
   const [a, b] = probe.at.map((value) => value.toFixed(2));
   const place = view === "curve" ? `x = ${a}` : `a = ${a}, b = ${b}`;
   const counted = probe.neighbours.filter(({ weight }) => weight !== 0);
-  const terms = counted.slice(0, MOST_TERMS).map(({ weight, target }) => `${weight.toFixed(3)} × ${target.toFixed(2)}`);
-  if (counted.length > MOST_TERMS) terms.push(`${counted.length - MOST_TERMS} more`);
+  const shown = counted.length > MOST_TERMS + 1 ? MOST_TERMS : counted.length;
+  const terms = counted.slice(0, shown).map(({ weight, target }) => `${weight.toFixed(3)} × ${target.toFixed(2)}`);
+  if (counted.length > shown) terms.push(`${counted.length - shown} more`);
   const votes = probe.votes.map((vote) => `${CLASSES[vote.class]} ${percent(vote.share)}`);
   const [heading, working, result] =
     view === "regions"

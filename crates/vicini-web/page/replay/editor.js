@@ -65,11 +65,11 @@ function swapTargets() {
   if (targets.every((target, row) => target.value === from[row])) targets.forEach((target, row) => (target.value = to[row]));
 }
 
-form.onsubmit = (event) => event.preventDefault();
-form.oninput = (event) => {
+form.addEventListener("submit", (event) => event.preventDefault());
+form.addEventListener("input", (event) => {
   if (event.target === byId("example-task")) swapTargets();
   record();
-};
+});
 byId("add-row").onclick = () => setRows([...typedRows(), [5, 5, typedRows()[0][2]]]);
 byId("example-reset").onclick = reset;
 

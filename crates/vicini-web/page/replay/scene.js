@@ -17,7 +17,7 @@ function layOut({ rows, query, model, loops }) {
   const heights = around(places.map((place) => place[1]));
   const centre = isMap ? query.map(Number) : [0, (heights.from + heights.to) / 2];
   const titles = isMap ? model.features : [`${loops[0].headings.at(-1)} from the query`, hasHeights ? model.target : "row"];
-  const [across, up] = [0, 1].map((axis) => ({ ...around([centre, ...places].map((place) => place[axis]), 0.14), title: titles[axis] }));
+  const [across, up] = [0, 1].map((axis) => ({ ...around([centre, ...places].map((place) => place[axis]), 0.18), title: titles[axis] }));
   return { isMap, places, centre, across, up, isToScale: isMap && model.scale === "none" && model.metric === "euclidean" };
 }
 
@@ -66,10 +66,10 @@ export function paintStep(plot, recording, position) {
     plot.dot(places[at], { radius: isCurrent ? 7 : 5.5, fill: isHollow ? "card" : ink, edge: isHollow ? ink : "card", width: 2 });
     if (!isSparse && !isCurrent) return;
     const rank = ranks.indexOf(row);
-    const name = step.kind === "sort" && rank >= 0 ? `#${rank + 1}` : hasDone("keep") ? shortened(figure(target), 12) : `row ${row}`;
+    const name = step.kind === "sort" && rank >= 0 ? `#${rank + 1}` : hasDone("keep") ? shortened(figure(target), 12) : isCurrent ? `row ${row}` : String(row);
     const weight = changed("w");
     const note = !isCurrent ? "" : step.kind === "measure" ? `: ${figure(key)}` : weight === undefined ? "" : ` × ${figure(weight)}`;
-    plot.label(name + note, places[at], { colour: ink, rise: isMap && places[at][1] < centre[1] ? -17 : 17, size: 11 });
+    plot.label(name + note, places[at], { colour: ink, rise: (isMap && places[at][1] < centre[1] ? -1 : 1) * (isCurrent ? 29 : 16), size: isCurrent ? 12 : 11 });
   });
   plot.dot(centre, { radius: 7, fill: "blue", edge: "card", shape: "diamond" });
   const isAnswered = hasDone("decide");

@@ -87,7 +87,7 @@ export class Plot {
     const { context, canvas } = this;
     context.font = `11px ${PLOT_FONT}`;
     const height = canvas.clientHeight - 10 - (across.title ? 38 : 20);
-    const rows = Math.max(3, Math.floor(height / 45));
+    const rows = Math.max(3, Math.floor(height / 34));
     const widths = ticksOf(up, rows).map((tick) => context.measureText((up.label ?? tickLabel)(tick)).width);
     const left = Math.ceil(Math.max(14, ...widths)) + (up.title ? 28 : 10);
     const box = { left, top: 10, width: canvas.clientWidth - left - 12, height };

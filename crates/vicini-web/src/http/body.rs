@@ -1,32 +1,43 @@
 //! Request bodies.
 
+use std::pin::Pin;
 use std::time::Duration;
 
-use axum::body::{Body, Bytes, HttpBody, to_bytes};
+use axum::body::{Body, Bytes, HttpBody};
 use axum::http::StatusCode;
 use serde::de::DeserializeOwned;
+use tokio::time::timeout;
 
 use super::Refusal;
 
 pub const JSON_BYTES: usize = 16 << 20;
-const PATIENCE: Duration = Duration::from_secs(120);
+/// How long a body may pause, and how long the rest of a refused one is let pass.
+const PATIENCE: Duration = Duration::from_secs(30);
 
-/// Refuses a body that is declared too long without reading it.
-pub async fn read(body: Body, limit: usize) -> Result<Bytes, Refusal> {
-    let too_long = || {
-        let cause = format!("the body must arrive whole, and be at most {} MiB", limit >> 20);
-        Refusal(StatusCode::PAYLOAD_TOO_LARGE, cause)
-    };
-    if body.size_hint().lower() > limit as u64 {
-        return Err(too_long());
+/// A body that is declared too long is refused before it arrives.
+pub async fn read(mut body: Body, limit: usize) -> Result<Vec<u8>, Refusal> {
+    let mut bytes = Vec::new();
+    while body.size_hint().lower().saturating_add(bytes.len() as u64) <= limit as u64 {
+        let chunk = timeout(PATIENCE, next_chunk(&mut body)).await.map_err(|_| {
+            let cause = format!("the body stopped for {} seconds", PATIENCE.as_secs());
+            Refusal(StatusCode::REQUEST_TIMEOUT, cause)
+        })?;
+        let Some(chunk) = chunk else { return Ok(bytes) };
+        let broken =
+            |error| Refusal(StatusCode::BAD_REQUEST, format!("the body is broken: {error}"));
+        bytes.extend_from_slice(&chunk.map_err(broken)?);
     }
-    match tokio::time::timeout(PATIENCE, to_bytes(body, limit)).await {
-        Ok(bytes) => bytes.map_err(|_| too_long()),
-        Err(_) => {
-            let cause = format!("the body did not arrive within {} seconds", PATIENCE.as_secs());
-            Err(Refusal(StatusCode::REQUEST_TIMEOUT, cause))
-        }
-    }
+    // Many clients send all of a body before they read, and would see only a closed connection.
+    tokio::spawn(timeout(PATIENCE, async move {
+        while let Some(Ok(_)) = next_chunk(&mut body).await {}
+    }));
+    let cause = format!("the body is longer than the limit of {} MiB", limit >> 20);
+    Err(Refusal(StatusCode::PAYLOAD_TOO_LARGE, cause))
+}
+
+async fn next_chunk(body: &mut Body) -> Option<Result<Bytes, axum::Error>> {
+    let frame = std::future::poll_fn(|context| Pin::new(&mut *body).poll_frame(context)).await?;
+    Some(frame.map(|frame| frame.into_data().unwrap_or_default()))
 }
 
 pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Refusal> {

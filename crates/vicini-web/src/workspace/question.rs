@@ -25,7 +25,10 @@ pub struct Question {
 
 pub fn answer(fitted: &Fitted, Question { cells, slide, .. }: Question) -> Result<Json, Refusal> {
     let model = &fitted.loaded.model;
-    let query = fitted.loaded.frame(&[cells.clone().into()])?;
+    // The form is one row, so its number says nothing.
+    let unnumbered =
+        |Refusal(status, cause)| Refusal(status, cause.trim_start_matches("row 0: ").into());
+    let query = fitted.loaded.frame(&[cells.clone().into()]).map_err(unnumbered)?;
     let explanations = model.explain(&query)?;
     let mut json = json!({"coverage": COVERAGE});
     if let Some(explanation) = explanations.first() {

@@ -1,0 +1,42 @@
+"""A load generator on bare sockets, since an HTTP library would be slower than the server."""
+
+from __future__ import annotations
+
+import itertools
+import selectors
+import socket
+import time
+from collections.abc import Sequence
+
+
+def latencies(port: int, bodies: Sequence[str], connections: int, seconds: float) -> list[float]:
+    """Posts `bodies` to /predict in turn, one at a time on each connection, and times each."""
+    head = "POST /predict HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
+    requests = itertools.cycle(
+        [f"{head}Content-Length: {len(body)}\r\n\r\n{body}".encode() for body in bodies]
+    )
+    sent: dict[socket.socket, float] = {}
+    received: dict[socket.socket, bytes] = {}
+    times: list[float] = []
+
+    def send(connection: socket.socket) -> None:
+        sent[connection], received[connection] = time.perf_counter(), b""
+        connection.sendall(next(requests))
+
+    with selectors.DefaultSelector() as selector:
+        for _ in range(connections):
+            connection = socket.create_connection(("127.0.0.1", port))
+            selector.register(connection, selectors.EVENT_READ, connection)
+            send(connection)
+        end = time.perf_counter() + seconds
+        while time.perf_counter() < end:
+            for key, _ in selector.select(1):
+                connection = key.data
+                received[connection] += connection.recv(1 << 16)
+                if received[connection].endswith(b"}"):
+                    assert received[connection].startswith(b"HTTP/1.1 200"), received[connection]
+                    times.append(time.perf_counter() - sent[connection])
+                    send(connection)
+    for connection in sent:
+        connection.close()
+    return times

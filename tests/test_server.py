@@ -1,0 +1,141 @@
+"""`vicini serve`, and the guards that `vicini explore` shares with it."""
+
+import json
+import signal
+import sys
+from contextlib import closing
+from http.client import HTTPConnection
+from urllib.parse import urlsplit
+
+import pytest
+from web_fixtures import EXAMPLES, WORKED, listening, vicini
+
+HOMES = [EXAMPLES / "homes.csv", "-k", "5"]
+
+
+def connect(url):
+    return closing(HTTPConnection(urlsplit(url).netloc, timeout=60))
+
+
+def call(url, path, body=None, **headers):
+    with connect(url) as connection:
+        text = body if body is None or isinstance(body, bytes) else json.dumps(body)
+        connection.request("GET" if body is None else "POST", path, text, headers)
+        response = connection.getresponse()
+        return response.status, json.load(response)
+
+
+@pytest.fixture(scope="module")
+def worked(tmp_path_factory):
+    model = tmp_path_factory.mktemp("models") / "worked.vicini"
+    vicini("fit", *WORKED, "-o", model)
+    with listening("serve", model) as (_, url):
+        yield url
+
+
+def test_the_worked_example(worked):
+    assert worked.startswith("http://127.0.0.1:")
+    for row in ({"a": 2, "b": 2}, [2, 2], {"B": "2", "a": 2.0, "other": []}):
+        assert call(worked, "/predict", {"rows": [row]}) == (200, {"predictions": [65 / 3]})
+    assert call(worked, "/predict", {"rows": []}) == (200, {"predictions": []})
+    assert call(worked, "/predict", {"rows": [[2, 2]] * 5000})[1]["predictions"] == [65 / 3] * 5000
+    assert "median" in call(worked, "/predict", {"rows": [[2, None]]})[1]["notes"][0]
+    explained = json.loads(vicini("explain", *WORKED, "--at", "2,2", "--json").stdout)
+    assert call(worked, "/explain", {"rows": [[2, 2]] * 20})[1] == {
+        "explanations": [explained] * 20
+    }
+    model = call(worked, "/model")[1]
+    assert (model["k"], model["inputs"][0]) == (3, {"name": "a", "type": "number"})
+    assert call(worked, "/health") == (200, {"status": "ok"})
+
+
+def test_intervals_and_probabilities_are_the_commands():
+    row = {"sold": "2024-03-01", "district": "Harbour", "rooms": 4, "area": 120, "built": 1990}
+    row |= {"garden": True, "station_km": 1.5, "price": 400000}
+
+    def predicted(target, *flags):
+        at = ",".join(f"{name}={cell}" for name, cell in row.items() if name != target)
+        output = vicini("predict", *HOMES, "--target", target, "--at", at, *flags).stdout
+        return output.splitlines()[1].split(",")[7:]
+
+    with listening("serve", *HOMES, "--target", "price") as (_, url):
+        reply = call(url, "/predict", {"rows": [row], "interval": 0.8})[1]
+    served = reply["predictions"] + reply["lower"] + reply["upper"]
+    assert served == [float(cell) for cell in predicted("price", "--interval", "0.8")]
+    with listening("serve", *HOMES, "--target", "district") as (_, url):
+        reply = call(url, "/predict", {"rows": [row], "probabilities": True})[1]
+    winner, *shares = predicted("district", "--probabilities")
+    assert (reply["predictions"], reply["probabilities"]) == ([winner], [list(map(float, shares))])
+
+
+REFUSED = {
+    "not JSON": ("/predict", b"{rows", 400, "not JSON"),
+    "deep": ("/predict", b'{"rows":' + b"[" * 100_000, 400, "recursion"),
+    "no rows": ("/predict", {}, 422, "rows"),
+    "a file": ("/predict", {"rows": [], "file": "worked.csv"}, 422, "unknown field"),
+    "no value": ("/predict", {"rows": [[2, 2], {"a": 2}]}, 422, 'row 1: "b" has no value'),
+    "short": ("/predict", {"rows": [[2]]}, 422, "needs a, b"),
+    "text": ("/predict", {"rows": [[2, 2], [2, "two"]]}, 422, 'row 1: "b" must be a number'),
+    "nested": ("/explain", {"rows": [[2, [2]]]}, 422, "single value"),
+    "huge": ("/explain", {"rows": [[2, 1e300]]}, 422, "below 1e100"),
+    "coverage": ("/predict", {"rows": [[2, 2]], "interval": 90}, 422, "between 0 and 1"),
+    "no classes": ("/predict", {"rows": [], "probabilities": True}, 422, "classification"),
+    "many": ("/predict", {"rows": [[2, 2]] * 100_001}, 413, "limit of 100000"),
+    "many to explain": ("/explain", {"rows": [[2, 2]] * 1001}, 413, "limit of 1000"),
+    "long": ("/predict", b" " * (17 << 20), 413, "16 MiB"),
+    "method": ("/predict", None, 405, "GET"),
+    "path": ("/other", None, 404, "/other"),
+}
+
+
+@pytest.mark.parametrize(("path", "body", "status", "cause"), REFUSED.values(), ids=REFUSED)
+def test_a_bad_request_is_told_why(worked, path, body, status, cause):
+    found, reply = call(worked, path, body)
+    assert found == status
+    assert cause in reply["error"]
+
+
+def test_a_long_body_is_refused_before_it_is_sent(worked):
+    with connect(worked) as connection:
+        connection.request("POST", "/predict", headers={"Content-Length": str(1 << 40)})
+        assert connection.getresponse().status == 413
+
+
+def test_foreign_hosts_and_origins_are_refused(worked, playground_url):
+    for url, path in [(worked, "/model"), (playground_url, "/api/data")]:
+        assert call(url, path, Origin=url)[0] == 200
+        for host in ("localhost", "LOCALHOST:1", "[::1]:80"):
+            assert call(url, path, Host=host)[0] == 200
+        for host in ("other.example", "localhost.example", "other.example@localhost", ""):
+            assert call(url, path, Host=host)[0] == 403
+        for origin in ("http://other.example", "null", "http://127.0.0.1:1"):
+            assert call(url, path, Origin=origin)[0] == 403
+
+
+def test_the_pages_routes_refuse_bad_requests(playground_url):
+    scene = {"view": "curve", "points": [[1, 2]], "k": 1, "weights": "uniform", "aggregate": "mean"}
+    faults = [{"points": []}, {"points": [[1]]}, {"points": [[1, 2]] * 2001}, {"k": 0}, {"k": 51}]
+    statuses = [call(playground_url, "/api/playground/picture", scene | each)[0] for each in faults]
+    assert statuses == [422, 422, 413, 422, 413]
+    assert call(playground_url, "/page/../Cargo.toml")[0] == 404
+    assert call(playground_url, "/api/data/target", {"target": "y"})[0] == 422
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it sends Unix signals")
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_stopping_finishes_the_request_in_progress(stop):
+    body = b'{"rows": [[2, 2]]}'
+    with listening("serve", *WORKED) as (process, url), connect(url) as slow:
+        headers = {"Content-Length": str(len(body)), "Expect": "100-continue"}
+        slow.request("POST", "/predict", headers=headers)
+        assert slow.sock.recv(100).startswith(b"HTTP/1.1 100")
+        assert call(url, "/health")[0] == 200
+        process.send_signal(stop)
+        slow.send(body)
+        assert json.load(slow.getresponse()) == {"predictions": [65 / 3]}
+        assert process.wait(60) == 0
+
+
+def test_a_port_in_use_is_named(worked):
+    second = vicini("serve", *WORKED, "--port", str(urlsplit(worked).port), check=False)
+    assert (second.returncode, "choose another --port" in second.stderr) == (1, True)
