@@ -8,14 +8,16 @@ import subprocess
 from importlib import import_module
 from pathlib import Path
 
+import accuracy
 import drop_in
 import memory
 import peers
 import race
+import tables
 import threadpoolctl
 from jobs import SHAPES, real_jobs
 
-SUITES = ["shapes", "real", "rust", "drop-in", "memory"]
+SUITES = ["shapes", "real", "rust", "drop-in", "memory", "tables", "accuracy"]
 
 
 def main() -> None:
@@ -34,6 +36,10 @@ def main() -> None:
     if unknown := set(suites) - set(SUITES):
         parser.error(f"there is no suite {unknown.pop()!r}")
 
+    if not options.data and (left_out := {"real", "accuracy"}.intersection(suites)):
+        print(f"Left out, since --data names no folder: {', '.join(sorted(left_out))}")
+        suites = [suite for suite in suites if suite not in left_out]
+
     import_module("faiss")
     kernels = {pool.get("architecture") for pool in threadpoolctl.threadpool_info()} - {None}
     print(f"{peers.CORES} cores; OpenBLAS kernels: {', '.join(sorted(kernels))}")
@@ -44,12 +50,10 @@ def main() -> None:
     if "shapes" in suites:
         jobs = (shape.job(name, options.seed) for name, shape in SHAPES.items() if chosen(name))
         race.run("Generated shapes", jobs)
-    if "real" in suites and options.data:
+    if "real" in suites:
         race.run(
             "Real arrays", (job for job in real_jobs(options.data / "arrays") if chosen(job.name))
         )
-    elif "real" in suites:
-        print("\nThe real arrays are left out: --data names their folder.")
     if "rust" in suites:
         manifest = Path(__file__).parent / "rust/Cargo.toml"
         subprocess.run(
@@ -59,6 +63,10 @@ def main() -> None:
         drop_in.run(options.seed, options.only)
     if "memory" in suites:
         memory.run(options.seed)
+    if "tables" in suites:
+        tables.run(options.seed)
+    if "accuracy" in suites:
+        accuracy.run(options.data, options.seed, options.only)
 
 
 if __name__ == "__main__":

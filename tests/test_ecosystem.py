@@ -117,11 +117,9 @@ def test_omp_num_threads_limits_the_default_only():
     code = """
 for n_jobs in (None, 3):
     v.NearestNeighbors(n_jobs=n_jobs).fit(X).kneighbors(X)
-    print(len(os.listdir('/proc/self/task')))"""
-    assert run_python(code, OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1").stdout.split() == [
-        "1",
-        "3",
-    ]
+    names = [open(f'/proc/self/task/{task}/comm').read() for task in os.listdir('/proc/self/task')]
+    print(sum(name.startswith('vicini-') for name in names))"""
+    assert run_python(code, OMP_NUM_THREADS="1").stdout.split() == ["0", "2"]
 
 
 def test_the_simd_level_can_be_forced():

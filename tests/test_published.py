@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import vicini
 from vicini.neighbors import KNeighborsClassifier
 
 
@@ -22,3 +23,30 @@ def test_smarket(data, k, right):
     train, test = table[table.Year < 2005], table[table.Year >= 2005]
     model = KNeighborsClassifier(k).fit(train[["Lag1", "Lag2"]], train.Direction)
     assert (model.predict(test[["Lag1", "Lag2"]]) == test.Direction).sum() == right
+
+
+def test_chicago(data):
+    """The parsnip package's regression example, from R's kknn."""
+    table = pd.read_csv(data / "published/chicago.csv")
+    X, y = table.drop(columns="ridership"), table.ridership
+    model = vicini.Regressor(5, weights="triangular").fit(X[:-7], y[:-7])
+    assert [float(f"{value:.3}") for value in model.predict(X[-7:])] == [
+        20.5,
+        21.1,
+        21.4,
+        21.8,
+        19.5,
+        7.83,
+        5.54,
+    ]
+    assert model.expected_["mse"] == pytest.approx(11.218, abs=0.0005)
+
+
+def test_two_classes(data):
+    """The same package's classification example."""
+    table = pd.read_csv(data / "published/two_class_dat.csv")
+    X, y = table.drop(columns="Class"), table.Class
+    model = vicini.Classifier(11, weights="triangular").fit(X[10:], y[10:])
+    published = [0.177, 0.995, 0.590, 0.770, 0.333, 0.182, 0.692, 0.400, 0.814, 0.0273]
+    assert [float(f"{share:.3}") for share in model.predict_proba(X[:10])[:, 0]] == published
+    assert 1 - model.expected_["accuracy"] == pytest.approx(0.18694, abs=0.000005)

@@ -1,33 +1,9 @@
-//! The `vicini` binary, as a user runs it.
+//! `predict`, and what every command shares.
 
-use std::fs;
 use std::io::Read;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
-use serde_json::{Value, json};
-use tempfile::tempdir;
-
-const EXAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples");
-const WORKED: &str = "predict worked.csv --target y -k 3 --scale none";
-
-fn command(words: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_vicini"));
-    command.current_dir(EXAMPLES).args(words.split_whitespace());
-    command
-}
-
-/// Standard output and standard error.
-#[track_caller]
-fn finish(command: Command, input: &str, status: i32) -> (String, String) {
-    let done = assert_cmd::Command::from_std(command).write_stdin(input).assert().code(status);
-    let text = |bytes: &[u8]| String::from_utf8(bytes.to_vec()).unwrap();
-    (text(&done.get_output().stdout), text(&done.get_output().stderr))
-}
-
-#[track_caller]
-fn output(words: &str, input: &str) -> String {
-    finish(command(words), input, 0).0
-}
+use super::*;
 
 #[test]
 fn the_worked_example() {
@@ -61,7 +37,7 @@ fn a_text_target_is_voted_on_and_rows_without_one_are_counted() {
     let table = "x,size\n1,small\n2,small\n3,\n8,large\n9,large\n";
     let (out, notes) = finish(command("predict - --target size -k 3 --at 7"), table, 0);
     assert_eq!(out, "x,prediction\n7,large\n");
-    assert_eq!(notes, "note: standard input: left out the rows with no \"size\": 1\n");
+    assert_eq!(notes, "note: standard input: left out 1 row with no \"size\"\n");
 }
 
 #[test]
@@ -100,7 +76,7 @@ fn a_failure_is_one_message_with_its_cause() {
         (
             "predict worked.csv --target z --at 1",
             "",
-            "no column \"z\"; the columns are \"a\", \"b\", \"y\"",
+            "no column \"z\" in the table; its columns are \"a\", \"b\", \"y\"",
         ),
         ("predict worked.csv --target y --at 1", "", "the model needs 2: a, b"),
         ("predict worked.csv --target y --at a=1", "", "\"b\" has no value"),
@@ -108,12 +84,10 @@ fn a_failure_is_one_message_with_its_cause() {
         ("predict worked.csv --target y --at 1,1 -k 7", "", "smaller -k"),
         ("predict worked.csv --target y --at 1,1 -k 0", "", "k is 0"),
         ("predict worked.csv --target y --at 1,1 -o out.png", "", "cannot write .png"),
-        (
-            "predict worked.csv - --target y",
-            "a,b\n1,2\n3,\n",
-            "line 3, column \"b\": the cell is missing",
-        ),
-        ("predict - --target y --at 1 -k 1", "a,y\n1,\n2,2\n,3\n", "line 4, column \"a\""),
+        ("predict worked.csv - --target y", "a,b\n1,2\n3,1e200\n", "line 3, column \"b\""),
+        ("predict - --target y --at 1 -k 1", "a,y\n1,1\ninf,2\n3,3\n", "line 3, column \"a\""),
+        ("predict worked.csv --target y --at 1,1 --interval 0.9", "", "at least 9 rows"),
+        ("predict worked.csv --target y --at 1,1 --interval 90", "", "between 0 and 1"),
         ("predict - --target y --at 1", "a,y\n", "no rows"),
         ("predict - - --target y", "", "only one of the two tables"),
         ("info -", "a,b\n1,2\nx,3\n4,5\n", "line 3, column \"a\""),
@@ -132,6 +106,8 @@ fn wrong_usage_has_status_2() {
     for words in [
         "",
         WORKED,
+        "predict worked.csv --at 1,1",
+        "predict worked.csv --target y --at 1,1 --weights heavy",
         "predict worked.csv worked.csv --target y --at 1,1",
         "info worked.csv --decimal x",
     ] {
@@ -167,5 +143,31 @@ fn info_reports_types_gaps_and_means() {
     assert!(
         ["rows: 300", "date", "boolean", "4 distinct"].iter().all(|part| report.contains(part)),
         "{report}"
+    );
+}
+
+#[test]
+fn the_readme_job_gives_intervals_around_each_prediction() {
+    let (out, notes) =
+        finish(command("predict homes.csv new_homes.csv --target price --interval 0.9"), "", 0);
+    assert!(notes.contains("\"id\": named like an id; --features overrules this"), "{notes}");
+    assert!(out.starts_with(
+        "id,sold,district,rooms,area,built,garden,station_km,prediction,lower,upper\n1301,"
+    ));
+    for line in out.lines().skip(1) {
+        let last: Vec<f64> = line.rsplit(',').take(3).map(|cell| cell.parse().unwrap()).collect();
+        assert!(last[1] < last[2] && last[2] < last[0], "{line}");
+    }
+}
+
+#[test]
+fn class_probabilities_get_a_column_each() {
+    let out = output(
+        "predict - --target size -k 3 --at 1 --probabilities",
+        "x,size\n1,small\n2,Small\n3,small\n2,big\n",
+    );
+    assert_eq!(
+        out,
+        "x,prediction,probability_big,probability_small\n1,small,0.3333333333333333,0.6666666666666666\n"
     );
 }
