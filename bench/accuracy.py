@@ -98,7 +98,7 @@ def regression(title: str, sets: Iterator[tuple[str, Split]]) -> None:
         noisy = split.with_noise()
         error = split.rmse(model)
         lower, upper = model.predict_interval(split.queries, 0.9).T
-        # The narrowest constant width that covers 90% of these very rows: no conformal one does better.
+        # The narrowest constant width that covers 90% of these very rows.
         forest_width = 2 * np.quantile(np.abs(forest.predict(split.queries) - split.truth), 0.9)
         ratios.append(
             [

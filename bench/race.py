@@ -35,6 +35,8 @@ def contenders(job: Job) -> list[str]:
     until it finishes or is clearly beaten: some would otherwise take an hour."""
     estimates: dict[str, float] = {}
     for name, fit in peers.installed().items():
+        if name == "pykdtree" and job.rows.shape[1] > 127:  # It refuses more.
+            continue
         fit_seconds, predict = once(partial(fit, job))
         predict(job.queries[:2])
         count = 64

@@ -41,7 +41,10 @@ def call(*command: str | Path) -> None:
 
 def peak_megabytes(*command: str | Path) -> float:
     # Through a small parent, since a child's peak starts at its parent's size.
-    code = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True); print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+    code = (
+        "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True);"
+        "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+    )
     return int(subprocess.check_output([sys.executable, "-c", code, *command])) / 1e3
 
 
@@ -99,7 +102,7 @@ def run(seed: int) -> None:
             times["add"][0] / 200,
         )
 
-        worked = [
+        worked: list[str | Path] = [
             command,
             "predict",
             ROOT / "examples/worked.csv",

@@ -19,7 +19,8 @@ def positive_definite(rng, columns):
     return factor @ factor.T + np.eye(columns)
 
 
-PLAIN = ["euclidean", "manhattan", "chebyshev", "sqeuclidean", "cosine", "correlation", "canberra", "haversine", "braycurtis", "nan_euclidean"]
+PLAIN = ["euclidean", "manhattan", "chebyshev", "sqeuclidean", "cosine", "correlation"]
+PLAIN += ["canberra", "haversine", "braycurtis", "nan_euclidean"]
 METRICS = {
     **{name: lambda rng, columns, name=name: {"metric": name} for name in PLAIN},
     "minkowski": lambda rng, columns: {"p": rng.choice([0.3, 0.5, 1.2, 1.5, 2.6, 3, 7, 20])},

@@ -156,3 +156,26 @@ def test_it_works_in_a_parallel_grid_search():
 def test_bad_input(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_a_loaded_model_matches_columns_by_name(tmp_path):
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 3)), columns=["x0", "x1", "x2"])
+    model = vicini.Regressor(3).fit(X, X.x0)
+    model.save(tmp_path / "m.vicini")
+    loaded = vicini.load(tmp_path / "m.vicini")
+    np.testing.assert_array_equal(loaded.predict(X[["x2", "x1", "x0"]]), model.predict(X))
+
+
+def test_labels_that_read_like_gaps_are_classes():
+    X = np.array([[0.5], [1.5], [2.5], [3.5]])
+    model = vicini.Classifier(1).fit(X, ["null", "NA", "alt", "alt"])
+    model.add([[9.0]], ["None"])
+    assert list(model.predict([[0.5], [1.5], [9.0]])) == ["null", "NA", "None"]
+    with pytest.raises(ValueError, match="as text"):
+        vicini.Classifier(1).fit(X, 2**53 + np.arange(4))
+
+
+def test_a_mark_for_missing_is_named():
+    X = np.r_[np.linspace(0, 1, 20), [-9999] * 3].reshape(-1, 1)
+    with pytest.warns(UserWarning, match="`missing` parameter: -9999"):
+        vicini.Regressor(1).fit(X, X[:, 0] % 1)

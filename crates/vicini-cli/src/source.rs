@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
-use vicini::table::{Model, Note, Resources, is_model_file};
+use vicini::table::{Model, Note, Resources, Task, is_model_file};
 use vicini::{Frame, Kind, Runtime};
 use vicini_table::{
     Batch, Conventions, Options, Place, Places, Queries, Reader, Request, STANDARD_STREAM, Table,
@@ -67,7 +67,7 @@ impl Source {
     fn fit(&self, resources: Resources) -> Result<Model> {
         let name = report::input_name(&self.source);
         progress::stage(format!("reading {name}"));
-        let reader = Reader::open(&self.source, &self.options()).context(name.clone())?;
+        let mut reader = Reader::open(&self.source, &self.options()).context(name.clone())?;
         let Some(mut options) = self.model.options() else {
             let names = reader.names().join(", ");
             bail!(Usage(format!("name the column to predict with --target; {name} has {names}")));
@@ -92,6 +92,9 @@ impl Source {
             features.retain(|feature| !ignored.contains(feature));
         }
         options.ignore = special.iter().filter(|name| ignored.contains(name)).cloned().collect();
+        if options.task != Some(Task::Regress) {
+            reader.keep_words_of(&special[0]);
+        }
         let is_used = |name: &str| {
             let is_among = |names: &[String]| names.iter().any(|other| other == name);
             is_among(&special) || options.features.as_deref().map_or(!is_among(&ignored), is_among)

@@ -9,6 +9,7 @@ use vicini::{Cells, Column, Frame, Kind, Texts};
 use vicini_table::{Conventions, Options};
 
 /// A name, the type to hold, and the cells. For text whose type is to be found, the type is `None`.
+/// Text of the type "labels" stays as it is, even where it reads like a gap.
 #[derive(FromPyObject)]
 pub struct Given<'py>(String, Option<String>, Bound<'py, PyAny>);
 
@@ -21,7 +22,7 @@ fn in_python_terms(message: impl ToString) -> String {
     message
         .to_string()
         .replace("--missing", "the `missing` parameter:")
-        .replace("--text", "it with a categorical dtype:")
+        .replace("--text", "a categorical dtype for")
 }
 
 fn reading_failure(error: vicini_table::Error) -> PyErr {
@@ -35,14 +36,16 @@ fn reading_failure(error: vicini_table::Error) -> PyErr {
 }
 
 impl Given<'_> {
-    /// `read` is for text, unless its cells are to stay exactly as they are.
+    /// `read` is for text.
     fn column(
         self,
         options: &Options,
         read: impl FnOnce(&str, &Texts, Option<Kind>) -> vicini_table::Result<Cells>,
     ) -> PyResult<Column> {
         let Self(name, kind, cells) = self;
-        let kind = kind.map(|kind| kind.parse()).transpose().map_err(failure)?;
+        let is_labels = kind.as_deref() == Some("labels");
+        let kind =
+            kind.filter(|_| !is_labels).map(|kind| kind.parse()).transpose().map_err(failure)?;
         if let Ok(values) = cells.extract::<PyReadonlyArray1<'_, f64>>() {
             let mut values = values.to_vec()?;
             for mark in options.missing.iter().filter_map(|mark| mark.parse::<f64>().ok()) {
@@ -61,7 +64,12 @@ impl Given<'_> {
         let mut texts = Texts::default();
         for cell in cells.try_iter()? {
             let cell = cell?;
-            texts.push(cell.cast::<PyString>().ok().map(|text| text.to_str()).transpose()?);
+            let text = cell.cast::<PyString>().ok().map(|text| text.to_str()).transpose()?;
+            let is_mark = |text: &str| options.missing.iter().any(|mark| mark == text);
+            texts.push(text.filter(|text| !is_labels || !(text.is_empty() || is_mark(text))));
+        }
+        if is_labels {
+            return Ok(Column { name, cells: Cells::Text(texts) });
         }
         Ok(Column { cells: read(&name, &texts, kind).map_err(reading_failure)?, name })
     }
@@ -86,10 +94,11 @@ pub fn infer(
             &mut notes,
         )
     };
-    let columns = columns
+    let columns: Vec<Column> = columns
         .into_iter()
         .map(|given| given.column(&options, &mut read))
         .collect::<PyResult<_>>()?;
+    vicini_table::note_sentinels(&columns, &mut notes);
     Ok((
         Frame::new(columns).map_err(failure)?,
         conventions,

@@ -35,8 +35,8 @@ pub fn explanation_heading(explanation: &Explanation, target: &str) -> Vec<Strin
         explanation
             .notes
             .iter()
+            .next_back()
             .filter(|_| explanation.is_far)
-            .last()
             .map(|note| format!("Warning: {note}")),
     );
     lines

@@ -14,6 +14,9 @@ fn recipe_words(recipe: &Recipe, task: Task) -> String {
         (Aggregate::Linear, _) => "a linear fit to",
         (Aggregate::Kriging, _) => "kriging on",
     };
+    if recipe.k == 1 {
+        return "the nearest row".into();
+    }
     format!("{what} the {} nearest ({} weights)", recipe.k, recipe.weights)
 }
 
@@ -107,8 +110,8 @@ impl<'a> FitReport<'a> {
                 if matches!(validation, Validation::ForwardInTime(_)) { "later" } else { "new" };
             lines.push(printable(&match (*model, *baseline) {
                 (Score::Errors { rmse, mae, r2 }, Score::Errors { rmse: baseline, .. }) => format!(
-                    "Expect:   RMSE {}, MAE {}, R2 {r2:.3} on {rows} rows ({validation}); always the mean gives RMSE {}",
-                    number(rmse), number(mae), number(baseline),
+                    "Expect:   RMSE {}, MAE {}, R2 {} on {rows} rows ({validation}); always the mean gives RMSE {}",
+                    number(rmse), number(mae), if r2.is_nan() { "-".into() } else { format!("{r2:.3}") }, number(baseline),
                 ),
                 (Score::Accuracy(right), Score::Accuracy(baseline)) => format!(
                     "Expect:   {:.1}% right on {rows} rows ({validation}); always the commonest class gives {:.1}%",

@@ -127,7 +127,7 @@ impl Fault {
             }
         };
         format!(
-            "is not {what}; correct it, or pass --missing {:?} if it marks a gap, or --text \
+            "is not {what}; correct it, or pass --missing {:?} if it marks a gap, or fit with --text \
              {column:?} if the column holds categories",
             excerpt(cell)
         )

@@ -38,7 +38,7 @@ pub use names::find_column;
 pub use note::{Note, Oddity};
 pub use options::{Conventions, DateOrder, Decimal, Options, Separator};
 pub use place::{Place, Places};
-pub use read::{Queries, Reader, Request, Table};
+pub use read::{Queries, Reader, Request, Table, note_sentinels};
 pub use write::{Destination, Writer};
 
 /// The path that stands for standard input or output.

@@ -49,6 +49,8 @@ pub struct Options {
     pub missing: Vec<String>,
     /// `--text`: columns to read as text, whatever they hold.
     pub text: Vec<String>,
+    /// See [`Reader::keep_words_of`](crate::Reader::keep_words_of).
+    pub classes: Option<String>,
     /// `--threads`: how many convert the cells of a long text table. 0 means one for each core.
     pub threads: usize,
 }

@@ -106,7 +106,9 @@ pub enum Error {
     #[error("no training row can be predicted from the others, so there is no error to estimate")]
     NothingToValidate,
 
-    #[error("the model has no row {id}")]
+    #[error(
+        "the model has no row {id}; a row's id is its position from 0, which explanations show as \"row\""
+    )]
     NoSuchRow { id: u64 },
 
     #[error(

@@ -69,7 +69,7 @@ class Base(NeighborsBase):
         self.effective_metric_, self.effective_metric_params_ = _metrics.effective(
             self.metric, self.p, self.metric_params
         )
-        # A tree or an estimator that is given as the rows brings its metric, if ours is the default.
+        # A tree or an estimator given as the rows brings its metric, if ours is the default.
         if (
             source := self.__dict__.pop("_source_metric")
         ) and self.effective_metric_ == "euclidean":

@@ -80,7 +80,8 @@ class Supervised(Base):
 
     def _has_own_search(self) -> bool:
         """Whether a subclass has replaced the search, which predictions must then go through."""
-        return getattr(type(self), self._SEARCH).__module__ != "vicini.neighbors._queries"
+        module: str = getattr(type(self), self._SEARCH).__module__
+        return module != "vicini.neighbors._queries"
 
     def _summarise_found(self, X: Any, asked: Any) -> Array:
         given, found = getattr(self, self._SEARCH)(X)

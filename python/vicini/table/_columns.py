@@ -24,6 +24,7 @@ class Table:
     def __init__(self, X: Any) -> None:
         if issparse(X):
             raise TypeError("Sparse input is not supported here; vicini.neighbors takes it.")
+        self._columns: list[Any]
         if isinstance(X, dict):
             labels, self._columns = (
                 list(X),

@@ -42,9 +42,11 @@ class Classifier(ClassifierMixin, Model):
 
     def _target_column(self, y: Any, name: str, kind: str | None = None) -> Column:
         labels = np.asarray(y.to_numpy() if hasattr(y, "to_numpy") else y)
-        # Labels keep their own type: text is not read as numbers, nor categories of numbers as text.
+        # Labels keep their type: text is not read as numbers, nor categories of numbers as text.
         name, found, cells = column(labels if labels.dtype.kind in "iufb" else y, name, kind)
-        return name, found or "text", cells
+        if labels.dtype.kind in "iu" and np.any((labels > 2**53) | (labels < -(2**53))):
+            raise ValueError("Whole-number classes must be within 2**53; give them as text.")
+        return name, "labels" if found in (None, "text") else found, cells
 
     def _adopt(self, model: TableModel, has_names: bool, notes: list[str] | None = None) -> None:
         super()._adopt(model, has_names, notes)

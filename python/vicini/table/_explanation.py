@@ -51,7 +51,8 @@ class Explanation:
 
         heading = "<br>".join(map(escape, self.heading))
         body = "".join(row(cells, "td") for cells in self.table[1:])
-        return f"<p>{heading}</p><table><thead>{row(self.table[0], 'th')}</thead><tbody>{body}</tbody></table>"
+        head = row(self.table[0], "th")
+        return f"<p>{heading}</p><table><thead>{head}</thead><tbody>{body}</tbody></table>"
 
 
 class Explanations(list[Explanation]):

@@ -180,8 +180,8 @@ class Model(BaseEstimator):
                     f"{self.n_features_in_} features as input."
                 )
             names = self._names if len(names) == len(self._names) else wanted
-        elif not hasattr(self, "feature_names_in_") and len(names) == len(self._names):
-            names = self._names
+        elif not hasattr(self, "feature_names_in_") and not set(wanted) <= set(names):
+            names = self._names if len(names) == len(self._names) else names
         wanted = wanted + [name for name in also if name in names and name not in wanted]
         positions = range(len(names)) if names == wanted else find_columns(names, wanted)
         return [
@@ -223,7 +223,7 @@ class Model(BaseEstimator):
     def remove(self, row_ids: Any) -> None:
         """Remove rows by their ids, at once. Other rows keep theirs."""
         check_is_fitted(self)
-        ids = np.ravel(row_ids if isinstance(row_ids, Integral | np.ndarray) else list(row_ids))
+        ids = np.ravel(row_ids if isinstance(row_ids, np.ndarray) else _listed(row_ids))
         if ids.size and (ids.dtype.kind not in "iu" or ids.min() < 0):
             raise ValueError("Row ids are whole numbers from 0 up, as `row_ids_` holds them.")
         self._model.remove(ids.tolist())

@@ -58,6 +58,7 @@ impl Explain {
             },
         )?;
 
+        ensure!(count > 0, "the queries have no rows to explain");
         let target = model.target().0;
         let texts: Vec<String> = explanations
             .iter()

@@ -63,6 +63,7 @@ impl ReadingFlags {
             sheet: self.sheet.clone(),
             missing: self.missing.clone(),
             text: self.text.clone(),
+            classes: None,
             threads: self.threads.map_or(0, usize::from),
         }
     }

@@ -131,3 +131,9 @@ fn a_damaged_model_and_an_output_over_an_input_are_refused() {
     assert_eq!(fs::read_to_string(folder.path().join("table")).unwrap(), "x,y\n1,2\n");
     assert!(fs::read(folder.path().join("homes.vicini")).unwrap() == bytes);
 }
+
+#[test]
+fn a_target_of_yes_and_no_keeps_its_words() {
+    let out = output("predict - --target y -k 1 --at 2", "x,y\n1,Yes\n2,No\n3,no\n");
+    assert_eq!(out.trim(), "No");
+}

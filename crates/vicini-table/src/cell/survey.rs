@@ -70,6 +70,7 @@ pub struct Survey {
     pub has_identifier: bool,
     pub has_non_integer: bool,
     pub has_yes_or_no: bool,
+    has_true_or_false: bool,
 }
 
 impl Survey {
@@ -87,6 +88,7 @@ impl Survey {
         if boolean(cell).is_some() {
             self.booleans += 1;
             self.has_yes_or_no |= cell.len() < "true".len();
+            self.has_true_or_false |= cell.len() >= "true".len();
             return Class::Value(Kind::Boolean);
         }
         if cell.bytes().any(|byte| byte.is_ascii_digit()) {
@@ -96,9 +98,8 @@ impl Survey {
             if self.add_date(cell) {
                 return Class::Value(Kind::Date);
             }
-            let amount =
-                cell.trim_end_matches(|c: char| c.is_alphanumeric() && !c.is_ascii_digit());
-            self.measures += usize::from(number::plain(amount.trim_end()).is_some());
+            let unit = cell.trim_start_matches(|c: char| c.is_ascii_digit() || "+-.,".contains(c));
+            self.measures += usize::from(unit.len() < cell.len() && !unit.trim().contains(' '));
         }
         let is_code = (2..=5).contains(&cell.len()) && cell.bytes().all(|b| b.is_ascii_uppercase());
         self.codes += usize::from(is_code);
@@ -158,6 +159,10 @@ impl Survey {
 
     pub fn is_all_plain_dates(&self) -> bool {
         self.dates.total == self.filled() && self.dates.ambiguous == 0
+    }
+
+    pub fn is_only_yes_or_no(&self) -> bool {
+        self.has_yes_or_no && !self.has_true_or_false
     }
 
     pub fn is_all_codes(&self) -> bool {

@@ -23,8 +23,10 @@ mod source;
 mod split;
 mod table;
 mod text;
+mod total;
 mod workbook;
 
 pub use grid::{Grid, Row};
 pub use queries::{Queries, Request};
+pub use sentinel::note_sentinels;
 pub use table::{Reader, Table};

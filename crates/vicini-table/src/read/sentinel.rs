@@ -4,6 +4,7 @@ use vicini::{Cells, Column};
 
 use crate::note::Note;
 
+/// Adds a note for each number that seems to stand for a missing cell.
 pub fn note_sentinels(columns: &[Column], notes: &mut Vec<Note>) {
     let mut found: Vec<(f64, Vec<String>)> = Vec::new();
     for Column { name, cells } in columns {
@@ -29,7 +30,8 @@ fn is_sentinel(extreme: f64, values: &[f64]) -> bool {
     let (low, high) = extent(values.iter().copied().filter(|&value| value != extreme));
     let gap = (low - extreme).max(extreme - high);
     // Codes such as -1, 0 and 1 are a step apart, which is no isolation.
-    count >= (values.len() / 1000).max(3) && low < high && gap > 2.0 && gap > (high - low) / 2.0
+    let is_apart = gap > (high - low) / 2.0 || (is_nines && extreme < 0.0 && low >= 0.0);
+    count >= (values.len() / 1000).max(3) && low < high && gap > 2.0 && is_apart
 }
 
 /// Passes over NaN.

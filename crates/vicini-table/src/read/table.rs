@@ -11,12 +11,13 @@ use super::layout::Expected;
 use super::parquet::Parquet;
 use super::sentinel::note_sentinels;
 use super::source::{Input, Source};
+use super::total::drop_total;
 use crate::batch::{Stored, Type};
 use crate::cell::{Context, Marks, Reading, Survey, infer};
 use crate::error::Result;
 use crate::limits;
 use crate::names::find_column;
-use crate::note::Note;
+use crate::note::{Note, Oddity};
 use crate::options::{Conventions, Options};
 use crate::place::Places;
 
@@ -66,6 +67,11 @@ impl Reader {
         self.source.names()
     }
 
+    /// Names a column of classes. If it holds yes and no, those words are kept.
+    pub fn keep_words_of(&mut self, name: &str) {
+        self.options.classes = Some(name.into());
+    }
+
     /// Reads the columns whose names `uses` accepts. A fault in any other does not matter.
     pub fn read(self, mut uses: impl FnMut(&str) -> bool) -> Result<Table> {
         let names = self.names().to_vec();
@@ -78,7 +84,10 @@ impl Reader {
             Source::Parquet(file) => table.read_parquet(file, &used, &self.options)?,
         };
         let column = |(&at, cells): (&usize, _)| Column { name: names[at].clone(), cells };
-        let columns: Vec<Column> = used.iter().zip(cells).map(column).collect();
+        let mut columns: Vec<Column> = used.iter().zip(cells).map(column).collect();
+        if drop_total(&mut columns) {
+            Note::count(&mut table.notes, Oddity::Footer, table.places.of(columns[0].cells.len()));
+        }
         note_sentinels(&columns, &mut table.notes);
         Ok(Table { frame: Frame::new(columns)?, ..table })
     }
@@ -168,7 +177,9 @@ impl Table {
         survey: &Survey,
         options: &Options,
     ) -> Reading {
-        let is_text = options.text.iter().any(|other| other == name);
+        let is_answer = survey.kind() == Kind::Boolean && survey.is_only_yes_or_no();
+        let is_text = options.text.iter().any(|other| other == name)
+            || (is_answer && options.classes.as_deref() == Some(name));
         context.learn(name, is_text, survey, &mut self.conventions, &mut self.notes)
     }
 

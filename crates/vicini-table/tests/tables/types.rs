@@ -35,7 +35,26 @@ fn a_stray_word_is_an_error_only_in_a_used_column() {
 #[test]
 fn numbers_that_become_categories_are_noted() {
     assert_has(&notes(&read("a,b\n1,3 kg\n2,4 kg\n")), &["\"b\"", "\"3 kg\"", "categories"]);
-    assert_has(&notes(&read("a,b\n1,Rome\n2,rome\n")), &["\"Rome\" and \"rome\""]);
+    assert_has(&notes(&read("a,b\n1,49.5 m2\n2,60 m2\n")), &["\"49.5 m2\"", "categories"]);
+}
+
+#[test]
+fn a_row_of_sums_with_no_label_is_skipped() {
+    let rows = "a,b,c\n1,x,10\n2,y,20\n3,x,30\n4,y,40\n5,x,50.5\n";
+    for sums in [",,150.5", "15,,150.5"] {
+        let table = read(format!("{rows}{sums}\n"));
+        assert_eq!(show(&table.frame), show(&read(rows).frame));
+        assert_has(&notes(&table), &["line 7", "a total"]);
+    }
+    for data in ["6,,150.5", ",x,150.5", ",,150"] {
+        assert_eq!(read(format!("{rows}{data}\n")).frame.row_count(), 6);
+    }
+}
+
+#[test]
+fn negative_nines_among_large_amounts_are_named() {
+    let table = read("a\n-9999\n100000\n-9999\n900000\n-9999\n");
+    assert_has(&notes(&table), &["--missing -9999"]);
 }
 
 #[test]

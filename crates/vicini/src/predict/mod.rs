@@ -15,7 +15,7 @@ pub use mean::{Mean, Targets};
 pub(crate) use neighbourhood::{Neighbourhood, Voter};
 pub use neighbourhood::{Ties, Weighting};
 pub use recipe::{Aggregate, Recipe};
-pub(crate) use recipe::{Ballot, Cook, mean_target};
+pub(crate) use recipe::{Ballot, Cook, Reach, mean_target};
 pub use summary::Summary;
 pub(crate) use system::System;
 pub use vote::{Labels, Probabilities, Vote};

@@ -61,12 +61,20 @@ impl Recipe {
     }
 }
 
+/// How far a local fit may go.
+#[derive(Clone, Copy)]
+pub(crate) struct Reach {
+    /// The most by which it may pass its neighbours' targets.
+    pub farthest: f64,
+    pub stops_at_zero: bool,
+}
+
 /// Applies recipes to one neighbourhood after another.
 pub(crate) struct Cook<'a> {
     geometry: Geometry<'a>,
     recipes: Vec<(Recipe, Kernel)>,
-    /// The most by which a local fit may pass its neighbours' targets; `None` for classes.
-    farthest: Option<f64>,
+    /// `None` for classes.
+    reach: Option<Reach>,
     fit: LocalFit,
     plain: Vec<f64>,
     weights: Vec<f64>,
@@ -74,7 +82,7 @@ pub(crate) struct Cook<'a> {
 }
 
 impl<'a> Cook<'a> {
-    pub fn new(geometry: Geometry<'a>, recipes: &[Recipe], farthest: Option<f64>) -> Self {
+    pub fn new(geometry: Geometry<'a>, recipes: &[Recipe], reach: Option<Reach>) -> Self {
         let with_kernel = |recipe: &Recipe| {
             (*recipe, Kernel::new(recipe.k, recipe.weights, geometry.scales.len()))
         };
@@ -82,7 +90,7 @@ impl<'a> Cook<'a> {
         Self {
             geometry,
             recipes,
-            farthest,
+            reach,
             fit: LocalFit::default(),
             plain: Vec::new(),
             weights: Vec::new(),
@@ -132,7 +140,7 @@ impl<'a> Cook<'a> {
     /// A local fit may pass its neighbours' targets only as far as they support a plane: by their
     /// range times the odds of its explained variance. Beyond that it is mixed with the plain mean.
     fn rein_in(&mut self, around: Around<'_>) {
-        let Some(farthest) = self.farthest else { return };
+        let Some(Reach { farthest, stops_at_zero }) = self.reach else { return };
         let targets = around.voters.iter().zip(&self.plain).filter(|&(_, &weight)| weight > 0.0);
         let (low, high) = targets.fold((f64::MAX, f64::MIN), |(low, high), (voter, _)| {
             (low.min(voter.target), high.max(voter.target))
@@ -144,8 +152,11 @@ impl<'a> Cook<'a> {
         let explained = self.fit.explained(around, &self.plain).min(1.0 - 1e-9);
         let margin = ((high - low) * explained / (1.0 - explained)).min(farthest);
         let plain = mean_target(around.voters, &self.plain);
-        let kept = ((fitted.clamp(low - margin, high + margin) - plain) / (fitted - plain))
-            .clamp(0.0, 1.0);
+        // Just above 0, so that rounding cannot cross it.
+        let least =
+            if stops_at_zero { (low - margin).max(1e-9 * plain).min(high) } else { low - margin };
+        let kept =
+            ((fitted.clamp(least, high + margin) - plain) / (fitted - plain)).clamp(0.0, 1.0);
         let kept = if kept.is_nan() { 0.0 } else { kept };
         let (fitted_total, plain_total): (f64, f64) =
             (self.weights.iter().sum(), self.plain.iter().sum());

@@ -9,7 +9,7 @@ use super::survey::{LeftOut, Pooling, Survey};
 use super::{Model, Settings, features};
 use crate::error::{Error, Result, quoted};
 use crate::frame::{Cells, Frame, Kind};
-use crate::predict::{Aggregate, Ballot, Cook, Neighbourhood, Recipe, mean_target};
+use crate::predict::{Aggregate, Ballot, Cook, Neighbourhood, Reach, Recipe, mean_target};
 
 /// Bounds the features that are held at once.
 const CELLS_PER_CHUNK: usize = 1 << 21;
@@ -79,9 +79,10 @@ impl Settings {
         space: &'a Space,
         recipes: &'a [Recipe],
     ) -> Result<impl Fn() -> (Cook<'a>, Ballot) + Sync + use<'a>> {
-        let (geometry, farthest) =
-            (space.geometry(&space.crew()?), (self.task == Task::Regress).then_some(self.farthest));
-        Ok(move || (Cook::new(geometry, recipes, farthest), Ballot::default()))
+        let geometry = space.geometry(&space.crew()?);
+        let reach = Reach { farthest: self.farthest, stops_at_zero: self.is_amount };
+        let reach = (self.task == Task::Regress).then_some(reach);
+        Ok(move || (Cook::new(geometry, recipes, reach), Ballot::default()))
     }
 
     /// The prediction that `weights` make. For classes, `ballot` is left holding the shares.
@@ -154,10 +155,13 @@ impl Model {
                 answer.shares.iter().for_each(|&(class, share)| shares[start + class] = share);
             }
         })?;
+        if let Some(coverage) = extras.coverage {
+            self.widen_for_gaps(&columns, coverage, &mut margins)?;
+        }
+        let floor = if self.settings.is_amount { 0.0 } else { f64::NEG_INFINITY };
         let end = |side: f64| {
-            self.cells(
-                values.iter().zip(&margins).map(|(value, margin)| value + side * margin).collect(),
-            )
+            let end = |(value, margin): (&f64, &f64)| (value + side * margin).max(floor);
+            self.cells(values.iter().zip(&margins).map(end).collect())
         };
         let interval = margin.map(|_| [end(-1.0), end(1.0)]);
         Ok(Predictions {

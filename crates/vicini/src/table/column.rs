@@ -106,7 +106,11 @@ pub(super) struct Kept {
 /// What spellings of one level have in common. Case tells short codes apart, but not words.
 fn spelling(text: &str) -> String {
     let text = text.trim();
-    if text.chars().count() > 2 { text.to_lowercase() } else { text.to_owned() }
+    if text.chars().count() > 2 || text.eq_ignore_ascii_case("no") {
+        text.to_lowercase()
+    } else {
+        text.to_owned()
+    }
 }
 
 impl Kept {

@@ -24,6 +24,8 @@ impl Model {
         let added =
             self.store.append(admitted, conformed).and_then(|()| self.index_rows_from(first));
         added.inspect_err(|_| self.store.rewind(&before))?;
+        self.settings.is_amount &=
+            self.store.target().values[first..].iter().all(|&target| target >= 0.0);
         self.calibration.take();
         Ok((first_id..self.store.next_id, notes))
     }

@@ -19,7 +19,7 @@ pub(super) const CHECKED_ROWS: usize = 20_000;
 /// Which rows a training row is predicted from, when it stands in for a new one.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Validation {
-    /// All the others.
+    /// All the others, but for copies of a record that was entered twice.
     LeaveOneOut,
     /// Those outside its group, by this column.
     ByGroup(String),
@@ -50,8 +50,12 @@ impl<'a> Rule<'a> {
         match (store.roles.group, store.roles.time) {
             (Some(column), _) => Self::ByGroup(&store.columns[column].values),
             (_, Some(column)) => Self::ForwardInTime(&store.columns[column].values),
-            _ => Self::LeaveOneOut,
+            _ => Self::leave_one_out(store),
         }
+    }
+
+    fn leave_one_out(store: &'a Store) -> Self {
+        store.originals().map_or(Self::LeaveOneOut, Self::ByGroup)
     }
 
     /// Those of `rows` that it predicts.
@@ -218,7 +222,7 @@ impl Model {
         };
         let rule = match validation {
             None => None,
-            Some(Validation::LeaveOneOut) => Some(Rule::LeaveOneOut),
+            Some(Validation::LeaveOneOut) => Some(Rule::leave_one_out(&self.store)),
             Some(Validation::ByGroup(name)) => Some(Rule::ByGroup(values(name)?)),
             Some(Validation::ForwardInTime(name)) => Some(Rule::ForwardInTime(values(name)?)),
         };

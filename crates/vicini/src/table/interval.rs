@@ -4,17 +4,25 @@
 //! neighbours. A new row's interval is its own difficulty times a quantile of those ratios. Any
 //! measure of difficulty gives the right coverage; a good one gives narrow intervals.
 
+use std::sync::OnceLock;
+
 use libm::pow;
 
-use super::Model;
 use super::answer::Detail;
 use super::evaluate::{CHECKED_ROWS, Rule};
 use super::options::Task;
+use super::store::Conformed;
+use super::{Model, features};
 use crate::error::{Error, Result};
+use crate::model::quantile;
 use crate::predict::{Neighbourhood, weighted_mean};
+use crate::search::sample_rows;
 
 /// With fewer rows, choosing a gauge would fit their errors too well.
 const ENOUGH_TO_CHOOSE: usize = 400;
+
+/// The cost of a gap in a column is measured on this many rows.
+const ROWS_FOR_GAPS: usize = 1000;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Difficulty {
@@ -76,8 +84,7 @@ impl Gauge {
                 sample.iter().map(|&&(_, difficulty)| gauge.read(difficulty)).collect();
             let mut ratios: Vec<f64> =
                 sample.iter().zip(&readings).map(|((error, _), reading)| error / reading).collect();
-            let quantiles =
-                [0.85, 0.9, 0.95].map(|share| crate::model::quantile(&mut ratios, share));
+            let quantiles = [0.85, 0.9, 0.95].map(|share| quantile(&mut ratios, share));
             quantiles.iter().sum::<f64>() * readings.iter().sum::<f64>()
         };
         let spreads = [(1.0, 0.0), (0.3, 0.5), (0.05, 0.5), (0.3, 1.0), (0.05, 0.75), (0.05, 1.0)];
@@ -103,6 +110,8 @@ pub(super) struct Calibration {
     gauge: Gauge,
     /// Each error over its difficulty, in order.
     ratios: Vec<f64>,
+    /// For each column, once a query has lacked it: see [`Model::errors_without`].
+    gap_errors: Vec<OnceLock<Vec<f64>>>,
 }
 
 impl Model {
@@ -124,7 +133,8 @@ impl Model {
             errors.iter().map(|&(error, difficulty)| error / gauge.read(difficulty)).collect();
         ratios.sort_unstable_by(f64::total_cmp);
         let pairs = checked.into_iter().map(|(actual, answer)| (actual, answer.value)).collect();
-        Ok(self.calibration.get_or_init(|| Calibration { pairs, gauge, ratios }))
+        let gap_errors = vec![OnceLock::new(); self.store.columns.len()];
+        Ok(self.calibration.get_or_init(|| Calibration { pairs, gauge, ratios, gap_errors }))
     }
 
     /// A function from a query's difficulty to half the width of its interval.
@@ -150,5 +160,66 @@ impl Model {
         let ratio = ratios.get(rank - 1).ok_or_else(|| too_few(ratios.len()))?
             * self.settings.optimism.unwrap_or(1.0);
         Ok(move |difficulty| ratio * gauge.read(difficulty))
+    }
+
+    /// Widens the margins of queries that lack a cell which training rows seldom lack. Validation
+    /// has not met such rows, so their errors are measured apart, one column at a time.
+    pub(super) fn widen_for_gaps(
+        &self,
+        queries: &Conformed<'_>,
+        coverage: f64,
+        margins: &mut [f64],
+    ) -> Result<()> {
+        let Calibration { pairs, gap_errors, .. } = self.calibration()?;
+        let mut usual = None;
+        for &column in &self.store.roles.inputs {
+            if !queries[column].iter().any(|cell| cell.is_nan()) {
+                continue;
+            }
+            let mut errors = match gap_errors[column].get() {
+                Some(errors) => errors.clone(),
+                None => {
+                    let errors = self.errors_without(column)?;
+                    gap_errors[column].get_or_init(|| errors).clone()
+                }
+            };
+            if errors.is_empty() {
+                continue;
+            }
+            let usual = *usual.get_or_insert_with(|| {
+                let mut errors: Vec<f64> =
+                    pairs.iter().map(|(actual, value)| (actual - value).abs()).collect();
+                quantile(&mut errors, coverage)
+            });
+            let extra = (quantile(&mut errors, coverage).powi(2) - usual * usual).max(0.0).sqrt();
+            for (margin, _) in
+                margins.iter_mut().zip(&*queries[column]).filter(|(_, cell)| cell.is_nan())
+            {
+                *margin = libm::hypot(*margin, extra);
+            }
+        }
+        Ok(())
+    }
+
+    /// The validation errors of rows with `column` blanked. Empty if one row in twenty lacks it anyway.
+    fn errors_without(&self, column: usize) -> Result<Vec<f64>> {
+        let rule = Rule::of(&self.store);
+        let rows = sample_rows(&rule.eligible(self.space.live_rows()), ROWS_FOR_GAPS);
+        let of_rows = |values: &[f64]| rows.iter().map(|&row| values[row as usize]).collect();
+        let mut cells: Conformed<'_> =
+            self.store.columns.iter().map(|kept| of_rows(&kept.values)).collect();
+        if 20 * cells[column].iter().filter(|cell| cell.is_nan()).count() >= rows.len() {
+            return Ok(Vec::new());
+        }
+        cells[column].to_mut().fill(f64::NAN);
+        let points =
+            features::encode(&self.settings.features, &cells, 0..rows.len(), &self.space.crew()?)?;
+        let answers =
+            self.settings.answers(&self.space, &points, rule.left_out(&rows), Detail::default())?;
+        let errors = answers
+            .iter()
+            .zip(&*cells[self.store.roles.target])
+            .map(|(answer, target)| (answer.value - target).abs());
+        Ok(errors.filter(|error| !error.is_nan()).collect())
     }
 }

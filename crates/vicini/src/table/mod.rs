@@ -34,6 +34,7 @@ mod features;
 mod file;
 mod interval;
 mod options;
+mod repeats;
 mod roles;
 mod space;
 mod store;
@@ -91,6 +92,8 @@ struct Settings {
     recipes: Vec<Recipe>,
     /// The range of the targets: the most by which a local fit may pass its neighbours'.
     farthest: f64,
+    /// Whether the targets are amounts, such as prices, which no prediction may take below 0.
+    is_amount: bool,
     /// For a tuned model, how much larger errors on new rows are than leave-one-out suggests.
     optimism: Option<f64>,
 }
@@ -106,6 +109,13 @@ impl Settings {
             features::encode(&self.features, &store.borrowed(), 0..store.ids.len(), &crew)?;
         Space::new(self.metric, &self.features, points, votes, self.greatest_k(), resources)
     }
+}
+
+/// Amounts are never negative, and crowd towards 0. Other targets may just not have reached it yet.
+fn are_amounts(targets: &[f64]) -> bool {
+    let mean = targets.iter().sum::<f64>() / targets.len() as f64;
+    let below = targets.iter().filter(|&&target| 1.1 * target < mean).count();
+    2 * below > targets.len() && targets.iter().all(|&target| target >= 0.0)
 }
 
 /// The classes, and what each of the store's rows brings to a vote.
@@ -167,9 +177,11 @@ impl Model {
                 options.aggregate.unwrap_or(Aggregate::Mean),
             )],
             farthest: targets.clone().fold(f64::MIN, f64::max) - targets.fold(f64::MAX, f64::min),
+            is_amount: are_amounts(&store.target().values),
             optimism: None,
         };
         if options.k.is_none() {
+            notes.extend(store.repeats_note());
             settings = tune::tune(&store, settings, options, &resources.runtime)?;
         }
         Self::assemble(store, settings, notes, resources)

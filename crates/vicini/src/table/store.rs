@@ -1,6 +1,7 @@
 //! The training rows, in their own units.
 
 use std::borrow::Cow;
+use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
@@ -20,6 +21,9 @@ pub(super) struct Store {
     pub next_id: u64,
     /// See [`Model::origin`](super::Model::origin).
     pub origin: String,
+    /// Found when first needed.
+    #[serde(skip)]
+    originals: OnceLock<Option<Vec<f64>>>,
 }
 
 /// Another table's cells for each kept column, as that column holds them. Empty if not asked for.
@@ -48,11 +52,32 @@ impl Store {
             .into_iter()
             .map(|column| Kept::like(&frame.columns()[column]))
             .collect();
-        Self { columns, roles, ids: Vec::new(), next_id: 0, origin: String::new() }
+        Self {
+            columns,
+            roles,
+            ids: Vec::new(),
+            next_id: 0,
+            origin: String::new(),
+            originals: OnceLock::new(),
+        }
     }
 
     pub fn target(&self) -> &Kept {
         &self.columns[self.roles.target]
+    }
+
+    /// If some records were entered twice, the position of each row's first copy.
+    pub fn originals(&self) -> Option<&[f64]> {
+        self.originals.get_or_init(|| super::repeats::originals(self)).as_deref()
+    }
+
+    pub fn repeats_note(&self) -> Option<Note> {
+        let copies =
+            self.originals()?.iter().enumerate().filter(|&(row, &first)| first != row as f64);
+        Some(Note::new(format!(
+            "found {} repeating another in every column; repeats vote, but errors are estimated without them",
+            counted(copies.count(), "row")
+        )))
     }
 
     pub fn borrowed(&self) -> Conformed<'_> {
@@ -160,6 +185,7 @@ impl Store {
         self.ids.reserve(kept.len() + kept.len() / 16);
         self.ids.extend(kept.iter().map(|&row| self.next_id + row as u64));
         self.next_id += offered as u64;
+        self.originals.take();
         Ok(())
     }
 
@@ -186,6 +212,7 @@ impl Store {
             values.retain(|_| keep.next() == Some(&true));
         }
         retain(&mut self.ids, keep);
+        self.originals.take();
         self.columns.iter_mut().for_each(|column| retain(&mut column.values, keep));
         self.roles.labels.iter().for_each(|&column| self.columns[column].drop_unused_levels());
     }

@@ -205,3 +205,44 @@ fn intervals_adapt_and_stay_honest_after_rows_are_added() {
     let width = |row: usize| upper.numbers().unwrap()[row] - lower.numbers().unwrap()[row];
     assert!(width(1) > 2.0 * width(0));
 }
+
+#[test]
+fn records_entered_twice_do_not_flatter() {
+    let random = &mut Rng::with_seed(5);
+    let (once, test) = (wave(random, 400, 0), wave(random, 2000, 0));
+    let doubled = fit(&select(&once, &Vec::from_iter((0..400).chain(0..400))), &with_k(None));
+    assert!(doubled.notes()[0].to_string().contains("400 rows repeating"));
+
+    // A repeated id gives away even a few.
+    let named = frame([once.columns(), &[numbers("id", (0..400).map(f64::from))]].concat());
+    let mut added = fit(&named, &with_k(None));
+    added.add(&select(&named, &Vec::from_iter(0..150))).unwrap();
+    for model in [doubled, added] {
+        let (expected, real) = (model.expected().unwrap(), model.evaluate(&test).unwrap().scores);
+        assert_close(&[rmse(expected.model) / rmse(real.model)], &[1.0], 0.15);
+        assert_close(&[coverage(&model, &test)], &[0.9], 0.05);
+    }
+}
+
+#[test]
+fn intervals_allow_for_a_gap_that_training_rows_lack() {
+    let random = &mut Rng::with_seed(6);
+    let model = fit(&wave(random, 1000, 0), &with_k(None));
+    let mut columns = wave(random, 2000, 0).into_columns();
+    columns[1] = numbers("a", [f64::NAN; 2000]);
+    assert_close(&[coverage(&model, &frame(columns))], &[0.9], 0.04);
+}
+
+#[test]
+fn amounts_stay_above_zero() {
+    let x = Vec::from_iter((0..40).map(|step| 2.0 + 1.1_f64.powi(step)));
+    let options = Options { aggregate: Some(Aggregate::Linear), ..with_k(10) };
+    let mut model = fit(&xy(&x, &Vec::from_iter(x.iter().map(|x| x - 2.5))), &options);
+    let query = xy(&[1.0], &[0.0]);
+    let found =
+        model.predict_with(&query, Extras { coverage: Some(0.9), ..Extras::default() }).unwrap();
+    assert!((0.0..1e-6).contains(&found.values.numbers().unwrap()[0]));
+    assert!(found.interval.unwrap()[0].numbers().unwrap()[0] >= 0.0);
+    model.add(&xy(&[2.0], &[-0.5])).unwrap();
+    assert!(predict(&model, &query)[0] < -1.0);
+}

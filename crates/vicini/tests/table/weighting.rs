@@ -34,7 +34,8 @@ fn a_tied_vote_goes_to_the_nearest_row_or_the_first_class() {
 fn each_weighting_follows_its_formula() {
     let table = xy(&[1.0, 2.0, 3.0, 4.0], &[10.0, 20.0, 40.0, 80.0]);
     // The normal distribution has an eighth of its mass above 1.1503.
-    let formulas: [(Weighting, fn(f64) -> f64); 8] = [
+    type Formula = fn(f64) -> f64;
+    let formulas: [(Weighting, Formula); 8] = [
         (Weighting::Uniform, |_| 1.0),
         (Weighting::Distance, |u| 1.0 / u),
         (Weighting::Triangular, |u| 1.0 - u),
