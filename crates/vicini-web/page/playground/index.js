@@ -84,7 +84,9 @@ function show(next, isAllNew = false) {
   showControls(state);
   showGuide(state);
   byId("undo", HTMLButtonElement).disabled = undos.length === 0;
-  showResults();
+  // A new k shows on the plot only with its reply, which painting now would delay.
+  if (differs("view", "points", "residuals", "band", "isEdited")) showResults();
+  else lossPlot.redraw();
   showSum(state.view, probe);
   clearTimeout(urlTimer);
   urlTimer = setTimeout(() => byId("playground").hidden || history.replaceState(null, "", toUrl(state)), URL_DELAY_MS);
@@ -124,7 +126,7 @@ function askProbe() {
     probes.ask("playground/probe", { scene: asked, at }, (reply) => accept({ ...reply, at, points: asked.points }));
   } else {
     probes.cancel();
-    accept(null);
+    if (probe) accept(null);
   }
 }
 
