@@ -33,3 +33,11 @@ def test_mistakes_are_named(tmp_path):
     assert (many.returncode, "a trace follows one" in many.stderr) == (1, True)
     other = vicini("trace", *WORKED, "--at", "2,2", "-o", tmp_path / "steps.pdf", check=False)
     assert (other.returncode, ".html" in other.stderr) == (2, True)
+
+
+def test_a_small_result_keeps_its_digits_and_a_tie_is_explained(tmp_path):
+    table = tmp_path / "small.csv"
+    table.write_text("x,y,kind\n1,0.00001,red\n2,0.00003,blue\n9,0.5,red\n")
+    flags = [table, "--features", "x", "-k", "2", "--at", "1.2", "--target"]
+    assert float(vicini("trace", *flags, "y").stdout.split()[-1]) == pytest.approx(2e-5)
+    assert "A tie goes to the class with the nearest row" in vicini("trace", *flags, "kind").stdout

@@ -57,7 +57,9 @@ impl<'a> Replay<'a> {
             sheets.iter().zip(1..).map(|(sheet, number)| format!("{number}. {}", sheet.text())),
         );
         let result = match self.prediction {
-            Value::Number(value) if model.classes().is_none() => format!("{value:.4}"),
+            Value::Number(value) if model.classes().is_none() && value.abs() >= 0.1 => {
+                format!("{value:.4}")
+            }
             _ => cell(&self.prediction),
         };
         parts.push(printable(&format!("{}. {}", sheets.len() + 1, self.recorder.conclusion)));

@@ -258,12 +258,24 @@ impl<'a> Recorder<'a> {
         let answer = written(&cell_json(prediction));
         self.conclusion = match self.variables.get(&format!("votes[{}]", cell(prediction))) {
             Some(votes) => {
-                format!("No class has more votes than {answer}, with {}.", written(votes))
+                let is_leader = |&(name, other): &(&String, &Json)| {
+                    name.starts_with("votes[") && other == votes
+                };
+                let rule =
+                    match (self.variables.iter().filter(is_leader).count(), self.model.ties()) {
+                        (1, _) => "",
+                        (_, vicini::table::Ties::First) => " A tie goes to the first class.",
+                        _ => " A tie goes to the class with the nearest row.",
+                    };
+                format!("No class has more votes than {answer}, with {}.{rule}", written(votes))
             }
             None => {
                 format!("Divide: {} / {} = {answer}.", figure(self.totals.0), figure(self.totals.1))
             }
         };
+        if matches!(prediction, Value::Date(_)) {
+            self.conclusion += " Dates count as seconds since 1970.";
+        }
         let changes = vec![("prediction".into(), cell_json(prediction))];
         self.push(Line::Decide, "decide", None, self.conclusion.clone(), changes);
         let text = format!("The predicted {} is {answer}.", self.model.target().0);

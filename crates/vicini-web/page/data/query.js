@@ -25,9 +25,30 @@ const slidColumn = byId("slide-column", HTMLSelectElement);
 
 const slid = () => fit.inputs[slidColumn.selectedIndex];
 
+/**
+ * A field cannot hold the line breaks that a category may have.
+ * @param {string} text
+ * @param {number} column
+ */
+function asKnown(text, column) {
+  return fit.inputs[column].stops.find((stop) => typeof stop === "string" && stop.replace(/[\r\n]/g, "") === text) ?? text;
+}
+
+/**
+ * With enough digits to tell the ends of `interval` apart, and no fraction of a second.
+ * @param {Cell} value
+ * @param {Cell[] | null} interval
+ */
+function within(value, interval) {
+  if (typeof value === "string" && interval) return value.replace(/(T[\d:]+)\.\d+/, "$1");
+  const width = Number(interval?.[1]) - Number(interval?.[0]);
+  const isNarrow = typeof value === "number" && width > 1e-9 && width < Math.min(1, Math.abs(value) / 1000);
+  return isNarrow ? value.toFixed(1 - Math.floor(Math.log10(width))) : amount(value);
+}
+
 /** @returns {Cell[]} an empty field is a missing cell */
 function cells() {
-  return fields.map((field) => (field.value === "" ? null : field.type === "number" ? field.valueAsNumber : field.value));
+  return fields.map((field, at) => (field.value === "" ? null : field.type === "number" ? field.valueAsNumber : asKnown(field.value, at)));
 }
 
 function ask() {
@@ -45,8 +66,8 @@ function ask() {
 function showAnswer({ explanation, interval, coverage, table: [headings, ...lines] }) {
   const votes = explanation.votes.slice(0, 4).map((vote) => `${vote.class} ${percent(vote.share)}`);
   byId("answer-name").textContent = `Predicted ${fit.report.target}`;
-  byId("answer").textContent = amount(explanation.prediction);
-  byId("answer-range").textContent = interval ? `${percent(coverage)} interval: ${interval.map(amount).join(" to ")}` : votes.join(", ");
+  byId("answer").textContent = within(explanation.prediction, interval);
+  byId("answer-range").textContent = interval ? `${percent(coverage)} interval: ${interval.map((end) => within(end, interval)).join(" to ")}` : votes.join(", ");
   byId("answer-notes").textContent = explanation.notes.join("; ");
   const line = (/** @type {string[]} */ texts) => element("tr", {}, ...headings.map((_, at) => element("td", {}, texts[at] ?? "")));
   byId("comparables").replaceChildren(table(headings, lines.map(line)));

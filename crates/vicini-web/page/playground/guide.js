@@ -5,7 +5,7 @@ import { DEFAULTS } from "./state.js";
 
 /** @typedef {import("./state.js").State} State */
 
-const INVITATION = "The line is the prediction at every x, from the k nearest points. Take the steps in order, or just play.";
+const INVITATION = "The plot shows the prediction at every place, from the k nearest points. Take the steps in order, or just play.";
 
 const STEPS = [
   {

@@ -10,12 +10,13 @@ import { around } from "../shared/plot.js";
  * by the key that its rows are sorted by, with the query at 0.
  * @param {Recording} recording
  */
-function layOut({ rows, query, model, loops }) {
+function layOut({ rows, query, model, loops, result }) {
   const isMap = query.length === 2 && [query, ...rows.map((row) => row.cells)].flat().every((cell) => typeof cell === "number");
   const hasHeights = rows.every((row) => typeof row.target === "number");
   const places = rows.map(({ row, cells, key, target }) => (isMap ? cells : [key, hasHeights ? target : row]).map(Number));
   const heights = around(places.map((place) => place[1]));
-  const centre = isMap ? query.map(Number) : [0, (heights.from + heights.to) / 2];
+  const level = hasHeights && typeof result === "number" ? result : (heights.from + heights.to) / 2;
+  const centre = isMap ? query.map(Number) : [0, level];
   const titles = isMap ? model.features : [`${loops[0].headings.at(-1)} from the query`, hasHeights ? model.target : "row"];
   const [across, up] = [0, 1].map((axis) => ({ ...around([centre, ...places].map((place) => place[axis]), 0.18), title: titles[axis] }));
   return { isMap, places, centre, across, up, isToScale: isMap && model.scale === "none" && model.metric === "euclidean" };
@@ -62,7 +63,7 @@ export function paintStep(plot, recording, position) {
   rows.forEach(({ row, target, key }, at) => {
     const isCurrent = at === current;
     const ink = isCurrent ? "orange" : isKept(row) ? "blue" : hasDone("keep") ? "muted" : "ink";
-    const isHollow = isKept(row) && !hasDone("add", row);
+    const isHollow = isKept(row) && !hasDone("add", row) && !hasDone("decide");
     plot.dot(places[at], { radius: isCurrent ? 7 : 5.5, fill: isHollow ? "card" : ink, edge: isHollow ? ink : "card", width: 2 });
     if (!isSparse && !isCurrent) return;
     const rank = ranks.indexOf(row);

@@ -110,15 +110,21 @@ impl Input {
     }
 }
 
-/// The column's own values if it has few, and otherwise round ones across its range.
+/// Round values, evenly spaced across the column's range; or its own, if it has a few dates.
 fn stops(mut sorted: Vec<f64>, kind: Kind) -> Vec<f64> {
     sorted.dedup();
-    let (&[low, .., high], true) = (&sorted[..], sorted.len() > STOPS) else { return sorted };
+    let &[low, .., high] = &sorted[..] else { return sorted };
+    let is_whole = sorted.iter().all(|value| value.fract() == 0.0);
+    if kind == Kind::Date && sorted.len() <= STOPS {
+        return sorted;
+    } else if is_whole && high - low < STOPS as f64 {
+        return (0..=(high - low) as usize).map(|stop| low + stop as f64).collect();
+    }
     let step = (high - low) / (STOPS - 1) as f64;
     let round = |value: f64| match kind {
         Kind::Date if step >= 86_400.0 => (value / 86_400.0).round() * 86_400.0,
         Kind::Date => value.round(),
-        _ if step >= 1.0 && sorted.iter().all(|value| value.fract() == 0.0) => value.round(),
+        _ if is_whole => value.round(),
         _ => {
             let decimals = (1.0 - step.log10().floor()).clamp(0.0, 300.0) as usize;
             format!("{value:.decimals$}").parse().unwrap_or(value)
