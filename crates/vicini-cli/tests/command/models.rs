@@ -135,5 +135,5 @@ fn a_damaged_model_and_an_output_over_an_input_are_refused() {
 #[test]
 fn a_target_of_yes_and_no_keeps_its_words() {
     let out = output("predict - --target y -k 1 --at 2", "x,y\n1,Yes\n2,No\n3,no\n");
-    assert_eq!(out.trim(), "No");
+    assert_eq!(out, "x,prediction\n2,No\n");
 }
