@@ -97,6 +97,8 @@ def test_ctrl_c_stops_a_long_call(n_jobs):
     wide = rng.random((200_000, 40), dtype="f4")
     model = ours.KNeighborsRegressor(metric="braycurtis", n_jobs=n_jobs).fit(wide, wide[:, 0])
     queries = np.tile(wide, (5, 1))
+    # A job that a script starts in the background inherits an ignored SIGINT.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
         model.predict(queries)
