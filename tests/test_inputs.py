@@ -69,6 +69,8 @@ def test_every_form_of_array(form):
 )
 def test_frames_and_their_column_names(frame):
     table = frame(X)
+    if not hasattr(neighbors.NearestNeighbors().fit(table), "feature_names_in_"):
+        pytest.skip("this scikit-learn is too old to read this table's names")
     model = KNeighborsClassifier().fit(table, table["a"])
     assert model.feature_names_in_.tolist() == NAMES
     assert_array_equal(model.predict(table), KNeighborsClassifier().fit(X, X[:, 0]).predict(X))
