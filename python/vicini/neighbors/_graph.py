@@ -170,6 +170,6 @@ def _prepare(
         include_self = mode == "connectivity"
     if not include_self:
         return model, None
-    return model, model._fit_X if isinstance(X, sklearn_base.NeighborsBase) or not hasattr(
-        X, "columns"
-    ) else X
+    # A table is its own query, since the fitted rows have lost its column names.
+    is_table = hasattr(X, "columns") and not isinstance(X, sklearn_base.NeighborsBase)
+    return model, X if is_table else model._fit_X
