@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::mpsc::{self, RecvTimeoutError, TryRecvError};
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::thread::{self, ThreadId};
 use std::time::{Duration, Instant};
@@ -13,7 +13,7 @@ use super::{Runtime, pool, simd};
 use crate::error::{Error, Result};
 
 /// Waking a helper takes tens of microseconds, so each must get at least this much work.
-const NANOS_PER_THREAD: f64 = 100_000.0;
+const NANOS_PER_THREAD: f64 = 40_000.0;
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 thread_local! {
@@ -117,11 +117,13 @@ impl<'a> Crew<'a> {
                 let running = running.clone();
                 scope.spawn(move |_| {
                     job();
+                    pool::linger();
                     drop(running);
                 });
             }
             drop(running);
             job();
+            pool::stay_awake_until(|| finished.try_recv() != Err(TryRecvError::Empty));
             // Only the caller can see an interrupt, so it keeps looking until the helpers finish.
             while finished.recv_timeout(POLL_INTERVAL) == Err(RecvTimeoutError::Timeout)
                 && self.check().is_ok()

@@ -1,8 +1,10 @@
 //! The helper threads. rayon's global pool would hang in a forked child, so this one is ours.
 
+use std::cell::Cell;
 use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
-use rayon_core::{ThreadPool, ThreadPoolBuilder};
+use rayon_core::{ThreadPool, ThreadPoolBuilder, Yield};
 
 /// A pool of at least `size` threads in this process, or `None` if none can be started.
 pub(super) fn helpers(size: usize) -> Option<Arc<ThreadPool>> {
@@ -28,9 +30,33 @@ fn start(size: usize) -> Option<Arc<ThreadPool>> {
     builder.thread_name(|number| format!("vicini-{number}")).build().ok().map(Arc::new)
 }
 
+/// Keeps this helper ready for the next job, which usually follows at once.
+pub(super) fn linger() {
+    rayon_core::spawn(|| stay_awake_until(|| rayon_core::yield_now() == Some(Yield::Executed)));
+}
+
+/// Polls for a moment before the thread sleeps: waking it would take longer than a small job.
+pub(super) fn stay_awake_until(is_over: impl Fn() -> bool) {
+    const LONGEST: Duration = Duration::from_micros(300);
+    let start = Instant::now();
+    while !is_over() && start.elapsed() < LONGEST {
+        std::thread::yield_now();
+    }
+}
+
+/// Remembered for a second, since the system answers by reading several files.
+fn cores() -> usize {
+    thread_local!(static KNOWN: Cell<Option<(Instant, usize)>> = const { Cell::new(None) });
+    let recent = KNOWN.get().filter(|(asked, _)| asked.elapsed() < Duration::from_secs(1));
+    let ask = || (Instant::now(), std::thread::available_parallelism().map_or(1, usize::from));
+    let known = recent.unwrap_or_else(ask);
+    KNOWN.set(Some(known));
+    known.1
+}
+
 /// Every core that the process may use, up to `OMP_NUM_THREADS`, which joblib sets in its workers.
 pub(super) fn default_threads() -> usize {
-    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let cores = cores();
     let setting = std::env::var("OMP_NUM_THREADS").unwrap_or_default();
     // OpenMP allows a list, with the outermost level first.
     match setting.split(',').next().map(|first| first.trim().parse::<usize>()) {
