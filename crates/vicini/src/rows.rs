@@ -17,6 +17,8 @@ mod sealed {
 
     pub trait Sealed: Sized {
         fn erase(values: &[Self]) -> Values<'_>;
+        /// The nearest value of this type.
+        fn narrow(value: f64) -> Self;
         /// The largest magnitude, or NaN if there is one. Bits order as magnitudes do, NaN last.
         fn largest(values: &[Self]) -> f64;
     }
@@ -24,8 +26,14 @@ mod sealed {
     macro_rules! seal {
         ($float:ty, $variant:ident) => {
             impl Sealed for $float {
+                #[inline(always)]
                 fn erase(values: &[Self]) -> Values<'_> {
                     Values::$variant(values)
+                }
+
+                #[inline(always)]
+                fn narrow(value: f64) -> Self {
+                    value as Self
                 }
 
                 #[inline(always)]
@@ -134,7 +142,7 @@ impl<'a> Rows<'a> {
     }
 
     pub(crate) fn prefetch(self, chosen: impl Iterator<Item = usize>) {
-        with_matrix!(self, matrix => chosen.for_each(|row| prefetch(&matrix.row(row)[0])));
+        with_matrix!(self, matrix => chosen.for_each(|row| matrix.prefetch(row)));
     }
 
     /// Checks every value, and returns the largest magnitude.
@@ -238,6 +246,18 @@ impl<'a, T: Element> Matrix<'a, T> {
     #[inline(always)]
     pub fn row(&self, row: usize) -> &'a [T] {
         &self.values[row * self.columns..][..self.columns]
+    }
+
+    #[inline(always)]
+    pub fn cell(&self, row: u32, column: usize) -> f64 {
+        self.values[row as usize * self.columns + column].into()
+    }
+
+    /// Starts fetching both ends of a row. The hardware finds the middle of a long one.
+    #[inline(always)]
+    pub fn prefetch(&self, row: usize) {
+        prefetch(&self.values[row * self.columns]);
+        prefetch(&self.values[row * self.columns + self.columns - 1]);
     }
 
     pub fn gather(&self, chosen: impl Iterator<Item = usize>, out: &mut Vec<f64>) {

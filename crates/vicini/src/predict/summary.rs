@@ -60,7 +60,7 @@ impl Search<'_> {
         let mut answers = memory::zeroed(self.query_count().saturating_mul(width))?;
         let mut rest = answers.as_mut_slice();
         self.run(
-            summary.targets().0,
+            (summary.targets().0, weights != Weights::Uniform),
             |queries| (take(&mut rest, queries * width), Vec::new(), Vec::new()),
             |(answers, shares, scratch), offset, neighbours| {
                 weights.of(neighbours.iter().map(|neighbour| neighbour.distance), shares);

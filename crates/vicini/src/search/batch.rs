@@ -27,6 +27,12 @@ impl Found {
         self.neighbours.extend(best.iter().map(neighbour));
         self.queries.push((query, self.neighbours.len()));
     }
+
+    /// Whether more would outgrow the nearest cache.
+    #[inline]
+    pub fn is_full(&self) -> bool {
+        self.neighbours.len() + self.queries.len() > 1000
+    }
 }
 
 /// Takes what has been found, and leaves it empty.
@@ -120,7 +126,7 @@ impl<'a> Search<'a> {
         let (mut all_rows, mut all_distances) = (memory::zeroed(size)?, memory::zeroed(size)?);
         let (mut rows, mut distances) = (&mut all_rows[..], &mut all_distances[..]);
         self.run::<u8, _>(
-            &[],
+            (&[], true),
             |queries| (take(&mut rows, queries * k), take(&mut distances, queries * k)),
             |(rows, distances), offset, neighbours| {
                 write(neighbours, &mut rows[offset * k..], &mut distances[offset * k..]);
@@ -131,7 +137,7 @@ impl<'a> Search<'a> {
 
     fn ragged_neighbours(&self) -> Result<Neighbours> {
         let slabs = self.run::<u8, _>(
-            &[],
+            (&[], true),
             |queries| (vec![0..0; queries], Vec::new()),
             |(ranges, kept), offset, neighbours| {
                 ranges[offset] = kept.len()..kept.len() + neighbours.len();
@@ -168,14 +174,14 @@ impl<'a> Search<'a> {
     /// offset in its slab and its neighbours, whose rows it may look up in `targets`.
     pub(crate) fn run<Target: Sync, State: Send>(
         &self,
-        targets: &[Target],
+        (targets, needs_distances): (&[Target], bool),
         mut start: impl FnMut(usize) -> State + Send,
         accept: impl Fn(&mut State, usize, &[Neighbour]) + Sync,
     ) -> Result<Vec<State>> {
         let crew = Crew::new(&self.runtime)?;
         self.source.check(&crew)?;
         let k = self.goal.k.saturating_add(usize::from(self.own_row.is_some()));
-        let goal = Goal { k, ..self.goal };
+        let goal = Goal { k, needs_distances, ..self.goal };
         let nanos = self.source.nanos(goal.typical_count()) * self.query_count() as f64;
         let slabs = slabs(self.query_count(), crew.threads_for(nanos), self.source.smallest_slab());
         let stride = targets.len() / self.row_count();

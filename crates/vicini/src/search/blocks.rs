@@ -6,52 +6,69 @@
 //! | column 0 x 32 | column 1 x 32 | ...      | column 0 x 32 | ...
 //! ```
 
-use fearless_simd::{MaskNarrow, Simd, SimdBase, SimdMask, f64x8};
+use fearless_simd::{Simd, SimdBase, SimdFloat, SimdMask, f32x16, f64x8};
+use fearless_simd_macros::simd;
 
-use super::collector::{Collector, OFFER_SIZE};
-use super::metric::Formula;
+use super::collector::{Collector, OFFER_SIZE, set_bits};
+use super::metric::{Formula, Sketch};
+use super::narrowed::Narrowed;
 use crate::error::Result;
 use crate::rows::{Element, Matrix};
 use crate::runtime::Crew;
-use crate::runtime::memory::{Aligned, prefetch};
+use crate::runtime::memory::Aligned;
 
 pub(crate) const BLOCK_ROWS: usize = OFFER_SIZE;
 pub(crate) const LANES: usize = 8;
 
 pub(crate) struct Blocks<T> {
-    values: Aligned<T>,
+    values: Narrowed<T>,
     rows: Vec<u32>,
+    /// The first slot of each block, and then the number of rows.
+    starts: Vec<u32>,
     columns: usize,
 }
 
 impl<T: Element> Blocks<T> {
-    /// Copies the given `rows` of `matrix`, in that order. The last block is padded with repeats.
-    pub fn new(matrix: Matrix<'_, T>, rows: Vec<u32>, crew: &Crew) -> Result<Self> {
+    /// Copies the given `rows` of `matrix`, in that order. They come in `runs` of the given lengths,
+    /// and the last block of each is padded with repeats.
+    pub fn new(
+        matrix: Matrix<'_, T>,
+        rows: Vec<u32>,
+        runs: &[usize],
+        is_sketched: bool,
+        crew: &Crew,
+    ) -> Result<Self> {
         const BLOCKS_PER_TASK: usize = 64;
+        let starts = cut(runs, BLOCK_ROWS);
         let block_size = BLOCK_ROWS * matrix.columns;
-        let mut values = Aligned::zeroed(rows.len().div_ceil(BLOCK_ROWS) * block_size)?;
+        let mut values = Aligned::zeroed((starts.len() - 1) * block_size)?;
         let nanos = (values.len() + 4 * rows.len()) as f64;
-        let tasks = values
-            .chunks_mut(BLOCKS_PER_TASK * block_size)
-            .zip(rows.chunks(BLOCKS_PER_TASK * BLOCK_ROWS));
-        crew.map(nanos, tasks, |(values, rows)| {
-            for (block, rows) in values.chunks_mut(block_size).zip(rows.chunks(BLOCK_ROWS)) {
-                rows.iter().for_each(|&row| prefetch(&matrix.row(row as usize)[0]));
-                let block = block.as_chunks_mut::<BLOCK_ROWS>().0;
+        let tasks =
+            values.chunks_mut(BLOCKS_PER_TASK * block_size).zip((0..).step_by(BLOCKS_PER_TASK));
+        crew.map(nanos, tasks, |(values, first_block)| {
+            for (block, edges) in
+                values.chunks_mut(block_size).zip(starts[first_block..].windows(2))
+            {
+                let (slots, block) =
+                    (edges[0] as usize..edges[1] as usize, block.as_chunks_mut::<BLOCK_ROWS>().0);
                 for lane in 0..BLOCK_ROWS {
-                    let row = matrix.row(rows[lane.min(rows.len() - 1)] as usize);
-                    for (column, &value) in block.iter_mut().zip(row) {
+                    let slot = (slots.start + lane).min(slots.end - 1);
+                    if let Some(&ahead) = rows.get(slot + BLOCK_ROWS) {
+                        matrix.prefetch(ahead as usize);
+                    }
+                    for (column, &value) in block.iter_mut().zip(matrix.row(rows[slot] as usize)) {
                         column[lane] = value;
                     }
                 }
             }
             Ok(())
         })?;
-        Ok(Self { values, rows, columns: matrix.columns })
+        let values = Narrowed::new(values, is_sketched, crew)?;
+        Ok(Self { values, rows, starts, columns: matrix.columns })
     }
 
     pub fn len(&self) -> usize {
-        self.rows.len().div_ceil(BLOCK_ROWS)
+        self.starts.len() - 1
     }
 
     pub fn columns(&self) -> usize {
@@ -65,17 +82,23 @@ impl<T: Element> Blocks<T> {
     /// The columns of one block.
     #[inline(always)]
     pub fn block(&self, block: usize) -> &[[T; BLOCK_ROWS]] {
-        &self.values.as_chunks().0[block * self.columns..][..self.columns]
+        &self.values.exact().as_chunks().0[block * self.columns..][..self.columns]
     }
 
     pub fn copy_slot(&self, slot: usize, out: &mut Vec<f64>) {
-        let block = self.block(slot / BLOCK_ROWS);
-        out.extend(block.iter().map(|column| column[slot % BLOCK_ROWS].into()));
+        // Only padding can put a slot in a later block than its number says.
+        let padded = self.len() - self.rows.len() / BLOCK_ROWS;
+        let later = &self.starts[slot / BLOCK_ROWS + 1..];
+        let skipped =
+            later[..padded.min(later.len())].partition_point(|&start| start as usize <= slot);
+        let block = slot / BLOCK_ROWS + skipped;
+        let lane = slot - self.starts[block] as usize;
+        out.extend(self.block(block).iter().map(|column| column[lane].into()));
     }
 
-    /// Roughly how long [`Blocks::offer`] takes.
+    /// Roughly how long a block takes.
     pub fn nanos_per_block(&self) -> f64 {
-        8.0 + 3.0 * self.columns as f64
+        8.0 + 1.5 * self.columns as f64
     }
 
     /// Measures every row of `block`, and offers the collector those within its limit.
@@ -88,34 +111,112 @@ impl<T: Element> Blocks<T> {
         query: &[f64],
         collector: &mut Collector,
     ) {
-        let columns = &self.block(block)[..query.len()];
-        let zero = f64x8::splat(simd, 0.0);
-        let vectors = formula.keys(
-            zero,
-            query,
-            #[inline(always)]
-            |column| {
-                let mut cells = [zero; BLOCK_ROWS / LANES];
-                for (vector, values) in cells.iter_mut().zip(columns[column].as_chunks().0) {
-                    *vector = widen(simd, values);
-                }
-                cells
-            },
-        );
-        let limit = collector.limit();
-        let [a, b, c, d] = vectors;
-        let (low, high) =
-            (a.simd_le(limit).narrow(b.simd_le(limit)), c.simd_le(limit).narrow(d.simd_le(limit)));
-        let within = (low.to_bitmask() | high.to_bitmask() << 16) as u32;
+        let (vectors, mut within) = (self.keys::<S, 4>(simd, block, 0, formula, query), 0);
+        for (vector, keys) in vectors.iter().enumerate() {
+            within |= (keys.simd_le(collector.limit()).to_bitmask() as u32) << (vector * LANES);
+        }
         if within != 0 {
-            let rows = &self.rows[block * BLOCK_ROWS..];
             let mut keys = [[0.0; LANES]; BLOCK_ROWS / LANES];
             for (vector, keys) in vectors.iter().zip(&mut keys) {
                 vector.store_array(keys);
             }
+            let rows = self.rows_of(block);
             collector.offer(simd, keys.as_flattened(), rows, within & first_bits(rows.len()));
         }
     }
+
+    /// The rows of `block` whose sketched key is within `limit`, as bits.
+    #[inline(always)]
+    pub fn suspects<S: Simd>(
+        &self,
+        simd: S,
+        block: usize,
+        sketch: &Sketch,
+        query: &[f32],
+        limit: f32,
+    ) -> u32 {
+        let columns: &[[[f32; 16]; 2]] =
+            &self.values.narrow().as_chunks().0.as_chunks().0[block * query.len()..][..query.len()];
+        let [low, high] = sketch.keys(
+            simd,
+            query,
+            #[inline(always)]
+            |column, scale: f32x16<S>, query| {
+                let [low, high] = &columns[column];
+                [
+                    f32x16::load_array_ref(simd, low).mul_sub(scale, query),
+                    f32x16::load_array_ref(simd, high).mul_sub(scale, query),
+                ]
+            },
+        );
+        (low.simd_le(limit).to_bitmask() | high.simd_le(limit).to_bitmask() << 16) as u32
+    }
+
+    /// [`Blocks::offer`], when only the `suspects` can be within the limit. Returns whether any was.
+    #[simd]
+    pub fn offer_suspects<S: Simd>(
+        &self,
+        simd: S,
+        (block, suspects): (usize, u32),
+        formula: &Formula,
+        query: &[f64],
+        collector: &mut Collector,
+    ) -> bool {
+        // The top bit of each byte says whether that vector holds a suspect.
+        let vectors = (((suspects & 0x7f7f_7f7f) + 0x7f7f_7f7f) | suspects) & 0x8080_8080;
+        let (mut keys, mut within) = ([[0.0; LANES]; BLOCK_ROWS / LANES], 0);
+        for vector in set_bits(vectors).map(|bit| bit / LANES) {
+            let [measured] = self.keys(simd, block, vector, formula, query);
+            measured.store_array(&mut keys[vector]);
+            within |= (measured.simd_le(collector.limit()).to_bitmask() as u32) << (vector * LANES);
+        }
+        let rows = self.rows_of(block);
+        collector.offer(simd, keys.as_flattened(), rows, within & first_bits(rows.len()));
+        within != 0
+    }
+
+    #[inline(always)]
+    fn rows_of(&self, block: usize) -> &[u32] {
+        &self.rows[self.starts[block] as usize..self.starts[block + 1] as usize]
+    }
+
+    /// The reference keys of `N` vectors of a block.
+    #[inline(always)]
+    fn keys<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        block: usize,
+        first_vector: usize,
+        formula: &Formula,
+        query: &[f64],
+    ) -> [f64x8<S>; N] {
+        let (columns, zero) = (&self.block(block)[..query.len()], f64x8::splat(simd, 0.0));
+        formula.keys(
+            zero,
+            query,
+            #[inline(always)]
+            |column| {
+                let mut cells = [zero; N];
+                for (vector, values) in
+                    cells.iter_mut().zip(&columns[column].as_chunks().0[first_vector..][..N])
+                {
+                    *vector = widen(simd, values);
+                }
+                cells
+            },
+        )
+    }
+}
+
+/// Cuts consecutive runs into pieces of at most `size`: where each starts, and then where all end.
+pub(crate) fn cut(runs: &[usize], size: usize) -> Vec<u32> {
+    let (mut starts, mut end) = (Vec::new(), 0);
+    for run in runs {
+        starts.extend((end..end + run).step_by(size).map(|start| start as u32));
+        end += run;
+    }
+    starts.push(end as u32);
+    starts
 }
 
 /// A mask of the first `count` rows of an offer, or of all of them if `count` is greater.

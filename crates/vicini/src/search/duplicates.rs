@@ -22,14 +22,15 @@ pub(crate) struct Duplicates {
 }
 
 impl Duplicates {
-    /// If a sample shows enough duplicates to matter, keeps only first copies in `rows`, which
-    /// must be all the rows in order.
+    /// If a sample shows that a typical row equals `common` others or more, keeps only first copies
+    /// in `rows`, which must be all the rows in order.
     pub fn remove<T: Element>(
         matrix: Matrix<'_, T>,
         rows: &mut Vec<u32>,
+        common: f64,
         crew: &Crew,
     ) -> Result<Option<Self>> {
-        if !are_common(matrix, rows) {
+        if typical_equals(matrix, rows) < common {
             return Ok(None);
         }
         let mut next_copy = memory::zeroed::<u32>(rows.len())?;
@@ -54,8 +55,12 @@ impl Duplicates {
 
     /// A first copy and the rows that equal it, in order.
     pub fn copies(&self, first: u32) -> impl Iterator<Item = u32> {
-        let next = |&row: &u32| Some(self.next_copy[row as usize]).filter(|&next| next != 0);
-        std::iter::successors(Some(first), next)
+        std::iter::successors(Some(first), |&row| self.next_copy(row))
+    }
+
+    #[inline]
+    pub fn next_copy(&self, row: u32) -> Option<u32> {
+        Some(self.next_copy[row as usize]).filter(|&next| next != 0)
     }
 
     /// Turns the best first copies, in order, into the best rows.
@@ -90,8 +95,8 @@ impl Duplicates {
     }
 }
 
-/// Whether a typical row has about eight copies or more. Fewer cost a search nothing.
-fn are_common<T: Element>(matrix: Matrix<'_, T>, rows: &[u32]) -> bool {
+/// How many others a typical row equals, going by a sample.
+fn typical_equals<T: Element>(matrix: Matrix<'_, T>, rows: &[u32]) -> f64 {
     let sample = sample_rows(rows, 4 * rows.len().isqrt());
     let mut counts = HashTable::with_capacity(sample.len());
     let mut equal_pairs = 0_usize;
@@ -102,7 +107,7 @@ fn are_common<T: Element>(matrix: Matrix<'_, T>, rows: &[u32]) -> bool {
         *count += 1;
     }
     let equal_share = 2.0 * equal_pairs as f64 / (sample.len() as f64).powi(2);
-    equal_share * rows.len() as f64 >= 7.0
+    equal_share * rows.len() as f64
 }
 
 /// The place in `table` for rows that equal `row`.

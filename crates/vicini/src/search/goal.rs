@@ -31,6 +31,8 @@ pub(crate) struct Goal<'a> {
     pub keeps_ties: bool,
     /// Lists a radius search's rows by number, which is quicker than by distance.
     pub in_row_order: bool,
+    /// If not, any number that is finite when the distance is may be given in its place.
+    pub needs_distances: bool,
     pub wanted: Wanted<'a>,
 }
 
@@ -93,6 +95,7 @@ impl<'a> From<Wanted<'a>> for Goal<'a> {
             k,
             keeps_ties: matches!(wanted, Wanted::NearestAndTied(_)),
             in_row_order: false,
+            needs_distances: true,
             wanted,
         }
     }

@@ -1,9 +1,52 @@
 //! A stable counting sort.
+//!
+//! Virtual machines often bar a load from passing a store whose address is not yet known. So these
+//! loops read several items before they write any.
 
 use crate::error::Result;
 use crate::runtime::memory;
 
-/// Positions `0..n`, gathered by the group that each belongs to and otherwise in order.
+const TOGETHER: usize = 8;
+
+/// Turns zeroed `starts` into the place where each group will start.
+#[inline(always)]
+pub(crate) fn find_starts<T>(items: &[T], group_of: impl Fn(&T) -> usize, starts: &mut [u32]) {
+    let (chunks, rest) = items.as_chunks::<TOGETHER>();
+    for chunk in chunks {
+        let groups: [usize; TOGETHER] = std::array::from_fn(|at| group_of(&chunk[at]));
+        (0..TOGETHER).for_each(|at| starts[groups[at]] += 1);
+    }
+    rest.iter().for_each(|item| starts[group_of(item)] += 1);
+    let mut end = 0;
+    for size in starts {
+        (*size, end) = (end, end + *size);
+    }
+}
+
+/// Gives `put` each item's new place and its old one. Each group's start becomes its end.
+#[inline(always)]
+pub(crate) fn deal<T>(
+    items: &[T],
+    group_of: impl Fn(&T) -> usize,
+    starts: &mut [u32],
+    mut put: impl FnMut(usize, usize),
+) {
+    let mut claim = |group: usize| {
+        starts[group] += 1;
+        starts[group] as usize - 1
+    };
+    let (chunks, rest) = items.as_chunks::<TOGETHER>();
+    for (chunk, first) in chunks.iter().zip((0..).step_by(TOGETHER)) {
+        let groups: [usize; TOGETHER] = std::array::from_fn(|at| group_of(&chunk[at]));
+        let places: [usize; TOGETHER] = std::array::from_fn(|at| claim(groups[at]));
+        (0..TOGETHER).for_each(|at| put(places[at], first + at));
+    }
+    for (item, position) in rest.iter().zip(items.len() - rest.len()..) {
+        put(claim(group_of(item)), position);
+    }
+}
+
+/// The positions of some items, gathered by the group that each belongs to and otherwise in order.
 pub(crate) struct Groups {
     pub positions: Vec<u32>,
     /// Where each group starts in `positions`, and then where the last ends.
@@ -11,24 +54,37 @@ pub(crate) struct Groups {
 }
 
 impl Groups {
-    pub fn new(
-        group_of: impl ExactSizeIterator<Item = u32> + Clone,
-        groups: usize,
-    ) -> Result<Self> {
-        let mut starts = vec![0_u32; groups + 2];
-        for group in group_of.clone() {
-            starts[group as usize + 2] += 1;
-        }
-        for group in 2..starts.len() {
-            starts[group] += starts[group - 1];
-        }
-        let mut positions = memory::zeroed(group_of.len())?;
-        for (group, position) in group_of.zip(0..) {
-            let next = &mut starts[group as usize + 1];
-            positions[*next as usize] = position;
-            *next += 1;
-        }
-        starts.pop();
+    pub fn new<T>(items: &[T], group_of: impl Fn(&T) -> u32, groups: usize) -> Result<Self> {
+        let (mut starts, mut positions) = (vec![0; groups + 1], memory::zeroed(items.len())?);
+        let group_of = |item: &T| group_of(item) as usize;
+        find_starts(items, group_of, &mut starts[1..]);
+        deal(items, group_of, &mut starts[1..], |place, from| positions[place] = from as u32);
         Ok(Self { positions, starts })
     }
+
+    pub fn of(&self, group: usize) -> &[u32] {
+        &self.positions[self.starts[group] as usize..self.starts[group + 1] as usize]
+    }
+}
+
+/// Counts equal steps from `least`, up to `last` at `greatest`. A greater value never gets a lower step.
+#[inline(always)]
+pub(crate) fn steps((least, greatest): (f64, f64), last: u32) -> impl Fn(f64) -> u32 {
+    let (last, per_step) = (f64::from(last), f64::from(last) / (greatest - least));
+    move |value| {
+        let step = (value - least) * per_step;
+        // An empty or infinite range gives NaN, but only to values with no greater step below them.
+        let step = if step > 0.0 { step } else { 0.0 };
+        let step = if step < last { step } else { last };
+        // Adding 2^52 leaves the nearest integer in the low bits.
+        (step + 4_503_599_627_370_496.0).to_bits() as u32
+    }
+}
+
+/// The least and the greatest `value`.
+#[inline(always)]
+pub(crate) fn span<T>(items: &[T], value: impl Fn(&T) -> f64) -> (f64, f64) {
+    items.iter().map(value).fold((f64::INFINITY, f64::NEG_INFINITY), |(least, greatest), value| {
+        (if least < value { least } else { value }, if greatest > value { greatest } else { value })
+    })
 }

@@ -22,6 +22,9 @@ pub(crate) const MOST_ROWS: usize = u32::MAX as usize;
 /// The proofs about rounding and overflow assume no more.
 const MOST_COLUMNS: usize = 1 << 20;
 
+/// A row that equals fewer others than this costs a search nothing.
+const COMMON_EQUALS: f64 = 7.0;
+
 /// The options for building an [`Index`]. Only the metric and the scales affect answers.
 #[derive(Clone, Debug)]
 pub struct IndexBuilder {
@@ -35,7 +38,7 @@ pub struct IndexBuilder {
 
 impl Default for IndexBuilder {
     fn default() -> Self {
-        let hints = Hints { path: None, k: 10, queries: usize::MAX, code: None };
+        let hints = Hints { path: None, k: 10, queries: usize::MAX, code: None, sketch: None };
         Self {
             metric: Metric::default(),
             scales: None,
@@ -97,8 +100,7 @@ impl IndexBuilder {
 
         let mut chosen = memory::zeroed::<u32>(rows.len())?;
         chosen.iter_mut().zip(0..).for_each(|(chosen, row)| *chosen = row);
-        let duplicates =
-            with_matrix!(rows, matrix => Duplicates::remove(matrix, &mut chosen, &crew))?;
+        let duplicates = with_matrix!(rows, matrix => Duplicates::remove(matrix, &mut chosen, COMMON_EQUALS, &crew))?;
 
         let (mut judged, mut embedded) = (None, None);
         if let Some(judge) = judge {

@@ -21,6 +21,7 @@ mod grouping;
 mod index;
 mod judged;
 mod metric;
+mod narrowed;
 mod neighbours;
 mod plan;
 mod precomputed;
@@ -31,6 +32,7 @@ mod screen;
 mod sorted;
 mod source;
 mod sparse;
+mod split;
 mod tree;
 
 pub use batch::Search;

@@ -3,16 +3,16 @@
 //! The column count says little: a table of twenty columns may have three that matter. So the
 //! planner builds a small tree on a sample, and counts the leaves that a few queries read.
 
-use fearless_simd::Level;
+use fearless_simd::{Level, dispatch};
 
 use super::blocks::BLOCK_ROWS;
 use super::collector::Collector;
 use super::finder::{Batch, Finder, Share};
 use super::goal::Goal;
-use super::metric::Formula;
+use super::metric::{Formula, Sketch};
 use super::sample::sample_rows;
 use super::scan::Scan;
-use super::screen::{Code, FEWEST_FOR_CELLS, Screen};
+use super::screen::{Code, FEWEST_FOR_CELLS, Screen, has_vnni, multiplies_bytes};
 use super::sorted::Sorted;
 use super::tree::Tree;
 use crate::error::Result;
@@ -39,8 +39,9 @@ pub(crate) struct Hints {
     pub path: Option<Path>,
     pub k: usize,
     pub queries: usize,
-    /// Forced only by tests.
+    /// These two are forced only by tests.
     pub code: Option<Code>,
+    pub sketch: Option<bool>,
 }
 
 /// Building any index takes longer than scanning for this many queries.
@@ -54,55 +55,72 @@ pub(crate) fn build<T: Element>(
     hints: Hints,
     crew: &Crew,
 ) -> Result<Box<dyn Finder>> {
-    let mut leaves_per_query = 2.0 * matrix.columns as f64;
-    let sortable = matrix.columns == 1 && formula.monotonic_within() == Some(1.0);
+    let (count, columns) = (rows.len(), matrix.columns);
+    let sortable = columns == 1 && formula.monotonic_within() == Some(1.0);
+    let sketch = Sketch::new(formula).filter(|_| sketch_pays(count, columns, hints));
+    let mut leaves_per_query = 2.0 * columns as f64;
     let path = match hints.path {
         _ if formula.monotonic_within().is_none() => Path::Scan,
         Some(Path::Screen) if !formula.is_euclidean() => Path::Scan,
         Some(Path::Sorted) if !sortable => Path::Tree,
         Some(path) => path,
         None if hints.queries <= FEW_QUERIES => Path::Scan,
-        None if sortable && rows.len() > FEW_ROWS => Path::Sorted,
-        None if matrix.columns <= 4 && rows.len() > FEW_ROWS => Path::Tree,
+        None if sortable => Path::Sorted,
+        None if columns <= 4 => Path::Tree,
         None => {
             // Among many columns the screen's cells find what structure there is, without a trial.
-            let is_hopeless =
-                rows.len() <= FEW_ROWS || (formula.is_euclidean() && matrix.columns > 100);
+            let is_hopeless = count <= FEW_ROWS || (formula.is_euclidean() && columns > 100);
             leaves_per_query = match is_hopeless {
-                true => rows.len().div_ceil(BLOCK_ROWS) as f64,
+                true => count.div_ceil(BLOCK_ROWS) as f64,
                 false => estimate_leaves(matrix, &rows, formula, hints.k, crew)?,
             };
-            cheapest(rows.len(), formula, hints.k, leaves_per_query)
+            cheapest(count, formula, sketch.is_some(), hints, leaves_per_query)
         }
     };
     Ok(match path {
-        Path::Scan => Box::new(Scan::new(matrix, rows, crew)?),
-        Path::Tree => Box::new(Tree::new(matrix, rows, formula, leaves_per_query, crew)?),
-        Path::Sorted => Box::new(Sorted::new(matrix.values, rows, crew)?),
+        Path::Scan => Box::new(Scan::new(matrix, rows, sketch, crew)?),
+        Path::Tree => Box::new(Tree::new(matrix, rows, formula, sketch, leaves_per_query, crew)?),
+        Path::Sorted => Box::new(Sorted::new(matrix, rows, formula, crew)?),
         Path::Screen => {
-            let count = rows.len();
-            let code = |clustered: bool| {
-                let bytes = !clustered && bytes_pay(count, matrix.columns, hints.k, crew.level());
-                hints.code.unwrap_or(if bytes { Code::Byte } else { Code::Word })
-            };
+            let best =
+                |is_clustered| best_code(count, columns, hints.k, is_clustered, crew.level());
+            let code = |is_clustered| hints.code.unwrap_or_else(|| best(is_clustered));
             Box::new(Screen::new(matrix, rows, formula, code, crew)?)
         }
     })
 }
 
-/// Compares rough nanoseconds per query, fitted to the benchmark's shapes and real arrays.
-fn cheapest(rows: usize, formula: &Formula, k: usize, leaves_per_query: f64) -> Path {
-    let columns = formula.columns() as f64;
-    let tree = leaves_per_query * (30.0 + 5.0 * columns);
-    let scan = rows.div_ceil(BLOCK_ROWS) as f64 * (5.0 + 3.0 * columns);
-    // Choosing among cells is part of the screen's fixed cost, and a small table has none.
-    let fixed = if rows < FEWEST_FOR_CELLS { 1200.0 } else { 3800.0 };
+/// Whether a sketch excludes enough to repay its copy of the rows.
+fn sketch_pays(rows: usize, columns: usize, hints: Hints) -> bool {
+    let pays = columns > 4 && hints.queries > FEW_QUERIES && rows / BLOCK_ROWS >= hints.k;
+    hints.sketch.unwrap_or(pays)
+}
+
+/// Compares nanoseconds per query, fitted to generated shapes and real arrays on AVX2.
+fn cheapest(rows: usize, formula: &Formula, is_sketched: bool, hints: Hints, leaves: f64) -> Path {
+    let (count, columns, k) = (rows as f64, formula.columns() as f64, hints.k as f64);
+    // How often the k nearest so far are replaced, when rows come in no order.
+    let (blocks, turnover) = (rows.div_ceil(BLOCK_ROWS) as f64, (count / k).ln());
+    let (per_block, per_neighbour) = match is_sketched {
+        true => (5.0 + 2.2 * columns, 12.0 + 2.5 * columns),
+        false => (8.0 + 4.5 * columns, 12.0),
+    };
+    let scan = blocks * per_block + k * (25.0 + turnover * per_neighbour);
+
+    // Leaves are read in no order, so they cost more as they outgrow the cache.
+    let misses = 1.0 + 0.15 * (count * columns / 131_072.0).log2().max(0.0);
+    let tree = leaves * (per_block + 7.0 + 2.0 * columns) * misses + k * (25.0 + per_neighbour);
+
+    let every_row = blocks * (2.5 + 0.2 * columns);
+    let placing_rows = 200.0 * count / hints.queries.min(rows.div_ceil(4)) as f64;
+    let by_cells = 1200.0 + leaves * (25.0 + columns) + placing_rows;
     let screen = match formula.is_euclidean() {
-        true => {
-            fixed + k as f64 * (100.0 + 0.5 * columns) + leaves_per_query * (4.0 + 0.5 * columns)
-        }
+        true if rows < FEWEST_FOR_CELLS => every_row,
+        true => (every_row + 400.0).min(by_cells),
         false => f64::INFINITY,
     };
+    let screen = screen + 350.0 + 5.0 * columns + k * (45.0 + 0.4 * columns + 12.0 * turnover);
+
     let costs = [(tree, Path::Tree), (scan, Path::Scan), (screen, Path::Screen)];
     costs.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).map_or(Path::Scan, |(_, path)| path)
 }
@@ -118,29 +136,34 @@ fn estimate_leaves<T: Element>(
     const PROBES: usize = 16;
     let sample =
         sample_rows(rows, (rows.len() / 8).min((1 << 17) / matrix.columns).clamp(512, 8192));
-    let (sampled, leaves) = (sample.len(), sample.len().div_ceil(BLOCK_ROWS) as f64);
-    let tree = Tree::new(matrix, sample, formula, 1.0, crew)?;
+    let leaves = sample.len().div_ceil(BLOCK_ROWS) as f64;
+    let tree = Tree::new(matrix, sample, formula, None, 1.0, crew)?;
 
     let mut values = Vec::new();
     matrix.gather(sample_rows(rows, PROBES).into_iter().map(|row| row as usize), &mut values);
     let mut collectors: Vec<_> = Collector::several(&Goal::nearest(k.max(2)), PROBES);
     let batch = Batch { values: &values, formula, share: Share::ALL, crew };
-    let read = tree.walk(&batch, &mut collectors) as f64 / PROBES as f64;
+    let mut read = tree.walk(&batch, &mut collectors) as f64 / PROBES as f64;
 
-    // A tree that read a small share of its leaves has settled, and reads few more as it grows.
+    // A tree that read a small share of its leaves has settled, and reads few more as it doubles.
     // One that read them all goes on doing so.
-    let growth = (read / leaves).powf(0.75);
-    Ok(read * (rows.len() as f64 / sampled as f64).powf(growth))
+    let (mut leaves, all_leaves) = (leaves, rows.len().div_ceil(BLOCK_ROWS) as f64);
+    while leaves < all_leaves {
+        let growth = (all_leaves / leaves).min(2.0);
+        (read, leaves) = (read * growth.powf(read / leaves), (2.0 * leaves).min(all_leaves));
+    }
+    Ok(read)
 }
 
-/// Whether the doubled rate of byte codes outweighs their extra survivors.
-fn bytes_pay(rows: usize, columns: usize, k: usize, level: Level) -> bool {
-    #[cfg(target_arch = "x86_64")]
-    let doubled = matches!(level, Level::Avx2(_));
-    #[cfg(not(target_arch = "x86_64"))]
-    let doubled = {
-        _ = level;
-        false
-    };
-    doubled && columns <= Code::MOST_BYTE_COLUMNS && rows >= 1000 * k
+/// Byte codes multiply twice as fast, and leave more rows for the reference.
+fn best_code(rows: usize, columns: usize, k: usize, is_clustered: bool, level: Level) -> Code {
+    // With VNNI, 32-bit sums cost nothing more.
+    let has_vnni = dispatch!(level, simd => has_vnni(simd));
+    match columns {
+        _ if !multiplies_bytes(level) || rows / k < 100 + columns / 8 => Code::Word,
+        49.. if has_vnni => Code::ScaledByte,
+        ..=Code::MOST_BYTE_COLUMNS if !is_clustered => Code::Byte,
+        ..=100 => Code::Word,
+        _ => Code::ScaledByte,
+    }
 }

@@ -6,6 +6,7 @@ use fearless_simd_macros::simd;
 use super::blocks::Blocks;
 use super::collector::Collector;
 use super::finder::{Batch, Finder};
+use super::metric::Sketch;
 use super::plan::Path;
 use crate::error::Result;
 use crate::rows::{Element, Matrix};
@@ -13,11 +14,18 @@ use crate::runtime::Crew;
 
 pub(crate) struct Scan<T> {
     blocks: Blocks<T>,
+    sketch: Option<Sketch>,
 }
 
 impl<T: Element> Scan<T> {
-    pub fn new(matrix: Matrix<'_, T>, rows: Vec<u32>, crew: &Crew) -> Result<Self> {
-        Ok(Self { blocks: Blocks::new(matrix, rows, crew)? })
+    pub fn new(
+        matrix: Matrix<'_, T>,
+        rows: Vec<u32>,
+        sketch: Option<Sketch>,
+        crew: &Crew,
+    ) -> Result<Self> {
+        let all = [rows.len()];
+        Ok(Self { blocks: Blocks::new(matrix, rows, &all, sketch.is_some(), crew)?, sketch })
     }
 }
 
@@ -47,24 +55,47 @@ impl<T: Element> Finder for Scan<T> {
     }
 
     fn search(&self, batch: &Batch<'_>, collectors: &mut [Collector]) -> Result<()> {
-        dispatch!(batch.crew.level(), simd => scan(simd, &self.blocks, batch, collectors))
+        dispatch!(batch.crew.level(), simd => scan(simd, self, batch, collectors))
     }
 }
 
 #[simd]
 fn scan<S: Simd, T: Element>(
     simd: S,
-    blocks: &Blocks<T>,
+    scan: &Scan<T>,
     batch: &Batch<'_>,
     collectors: &mut [Collector],
 ) -> Result<()> {
+    let (Scan { blocks, sketch }, formula) = (scan, batch.formula);
+    let mut cells = vec![0.0; batch.values.len()];
+    let queries = batch.queries().zip(cells.chunks_mut(formula.columns())).zip(&*collectors);
+    // For each query that is sketched: the sketch, the query's blur, and its sketched limit.
+    let mut sketched: Vec<_> = queries
+        .map(|((query, cells), collector)| {
+            let sketch = sketch.as_ref()?;
+            let blur = sketch.place(query, cells)?;
+            Some((sketch, blur, sketch.limit(collector.limit(), blur)))
+        })
+        .collect();
+
     // Blocks are the outer loop, so each is read from memory once for the whole batch.
     for block in batch.share.of(0..blocks.len()) {
         if block % 1024 == 1023 {
             batch.crew.check()?;
         }
-        for (query, collector) in batch.queries().zip(&mut *collectors) {
-            blocks.offer(simd, block, batch.formula, query, collector);
+        let queries = batch.queries().zip(cells.chunks_exact(formula.columns()));
+        for (((query, cells), sketched), collector) in
+            queries.zip(&mut sketched).zip(&mut *collectors)
+        {
+            let Some((sketch, blur, limit)) = sketched else {
+                blocks.offer(simd, block, formula, query, collector);
+                continue;
+            };
+            let suspects = blocks.suspects(simd, block, sketch, cells, *limit);
+            if suspects != 0 {
+                blocks.offer_suspects(simd, (block, suspects), formula, query, collector);
+                *limit = sketch.limit(collector.limit(), *blur);
+            }
         }
     }
     Ok(())

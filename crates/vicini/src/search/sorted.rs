@@ -1,18 +1,23 @@
 //! The path for one column: in sorted order, a query's neighbours lie side by side.
 
-use fearless_simd::{Simd, dispatch};
+use fearless_simd::{Simd, SimdBase, SimdMask, dispatch, f64x8};
 use fearless_simd_macros::simd;
 
-use super::collector::{Collector, OFFER_SIZE, ordered_bits};
+use super::batch::take;
+use super::blocks::{LANES, first_bits, widen};
+use super::collector::{Candidate, Collector, OFFER_SIZE, sort};
 use super::finder::{Batch, Finder};
+use super::metric::Formula;
 use super::plan::Path;
+use super::split::Buckets;
 use crate::error::Result;
-use crate::rows::Element;
+use crate::rows::{Element, Matrix};
 use crate::runtime::{Crew, memory};
 
 const SLOTS_PER_REGION: usize = 256;
 
 pub(crate) struct Sorted<T> {
+    /// Padded by one vector.
     values: Vec<T>,
     rows: Vec<u32>,
     /// The first value of each region but the first: a small array that stays in cache.
@@ -20,35 +25,38 @@ pub(crate) struct Sorted<T> {
 }
 
 impl<T: Element> Sorted<T> {
-    pub fn new(column: &[T], mut rows: Vec<u32>, crew: &Crew) -> Result<Self> {
-        let mut entries = memory::zeroed::<(T, u32)>(rows.len())?;
-        for (entry, &row) in entries.iter_mut().zip(&rows) {
-            *entry = (column[row as usize], row);
-        }
-        let key = |entry: &(T, u32)| ordered_bits(entry.0.into());
-        let nanos = 30.0 * rows.len() as f64;
-        let longest_run = rows.len().div_ceil(crew.threads_for(nanos)).min(1 << 22);
-        let mut runs = vec![entries.as_mut_slice()];
-        while runs[0].len() > longest_run {
-            let halves = crew.map(nanos, runs.into_iter(), |run| {
-                if run.len() > 1 {
-                    run.select_nth_unstable_by_key(run.len().div_ceil(2), key);
-                }
-                Ok(<[_; 2]>::from(run.split_at_mut(run.len().div_ceil(2))))
-            })?;
-            runs = halves.into_iter().flatten().collect();
-        }
-        crew.map(nanos, runs.into_iter(), |run| {
-            run.sort_unstable_by_key(key);
+    pub fn new(
+        matrix: Matrix<'_, T>,
+        rows: Vec<u32>,
+        formula: &Formula,
+        crew: &Crew,
+    ) -> Result<Self> {
+        let count = rows.len();
+        let buckets = Buckets::new(matrix, rows, formula, crew)?;
+        let (mut values, mut rows) = (memory::zeroed::<T>(count + LANES)?, memory::zeroed(count)?);
+        let (mut values_left, mut rows_left) = (&mut values[..], &mut rows[..]);
+        let tasks = buckets
+            .sizes()
+            .into_iter()
+            .map(|size| (take(&mut values_left, size), take(&mut rows_left, size)));
+        crew.map(10.0 * count as f64, tasks.enumerate(), |(bucket, (values, rows))| {
+            let mut entries = Vec::with_capacity(rows.len());
+            buckets
+                .rows(bucket)
+                .for_each(|row| entries.push(Candidate { key: matrix.cell(row, 0), row }));
+            sort(&mut entries, false);
+            for (entry, (value, row)) in entries.iter().zip(values.iter_mut().zip(rows)) {
+                (*value, *row) = (T::narrow(entry.key), entry.row);
+            }
             Ok(())
         })?;
-
-        let mut values = memory::zeroed(rows.len())?;
-        for (entry, (value, row)) in entries.iter().zip(values.iter_mut().zip(&mut rows)) {
-            (*value, *row) = *entry;
-        }
-        let fences = entries.iter().step_by(SLOTS_PER_REGION).skip(1).map(|entry| entry.0.into());
-        Ok(Self { values, rows, fences: fences.collect() })
+        let fences = values[..count]
+            .iter()
+            .step_by(SLOTS_PER_REGION)
+            .skip(1)
+            .map(|&value| value.into())
+            .collect();
+        Ok(Self { values, rows, fences })
     }
 
     #[inline(always)]
@@ -56,12 +64,16 @@ impl<T: Element> Sorted<T> {
         self.fences.partition_point(|&fence| fence < query)
     }
 
-    /// The first slot whose value is not below `query`.
+    /// The first slot whose value is not below `query`. `region` is a guess, and is corrected.
     #[inline(always)]
-    fn position(&self, query: f64) -> usize {
-        let start = self.region(query) * SLOTS_PER_REGION;
-        let region = &self.values[start..self.values.len().min(start + SLOTS_PER_REGION)];
-        start + region.partition_point(|&value| value.into() < query)
+    fn position(&self, query: f64, region: &mut usize) -> usize {
+        let is_below = |fence: usize| self.fences.get(fence).is_some_and(|&fence| fence < query);
+        if is_below(*region) || (*region > 0 && !is_below(*region - 1)) {
+            *region = self.region(query);
+        }
+        let start = *region * SLOTS_PER_REGION;
+        let values = &self.values[start..self.rows.len().min(start + SLOTS_PER_REGION)];
+        start + values.partition_point(|&value| value.into() < query)
     }
 }
 
@@ -105,37 +117,51 @@ fn search<S: Simd, T: Element>(
     batch: &Batch<'_>,
     collectors: &mut [Collector],
 ) {
-    let Sorted { values, rows, .. } = sorted;
+    let (Sorted { values, rows, .. }, len, mut region) = (sorted, sorted.rows.len(), 0);
     for (&query, collector) in batch.values.iter().zip(collectors) {
-        let key_of = |value: T| batch.formula.keys(0.0, &[query], |_| [value.into()])[0];
-        let key = |slot: usize| key_of(values[slot]);
-        let k = collector.k().unwrap_or(0).min(values.len());
-        let position = sorted.position(query);
+        let k = collector.k().unwrap_or(0).min(len);
+        let position = sorted.position(query, &mut region);
 
         // Guess the k nearest: slide a window right while it drops a farther row than it gains.
         let first = position.saturating_sub(k);
-        let starts = first..position.min(values.len() - k);
-        let slides = values[starts.clone()].iter().zip(&values[first + k..]);
+        let slides = values[first..position.min(len - k)].iter().zip(&values[first + k..]);
         let farther = |&(&left, &right): &(&T, &T)| query - left.into() > right.into() - query;
         let start = first + slides.filter(farther).count();
 
         // Keys grow outwards from `position`, so each side ends at its first row past the limit.
-        let (mut window, mut fresh) = (start..start + k, start..start + k);
+        let mut window = start.saturating_sub(1)..len.min(start + k + 1);
+        let (mut fresh, mut edges) = (window.clone(), [0.0; 2]);
         loop {
             for slot in fresh.clone().step_by(OFFER_SIZE) {
                 let count = OFFER_SIZE.min(fresh.end - slot);
-                let (mut keys, mut within) = ([0.0; OFFER_SIZE], 0);
-                for (lane, &value) in values[slot..slot + count].iter().enumerate() {
-                    keys[lane] = key_of(value);
-                    within |= u32::from(keys[lane] <= collector.limit()) << lane;
+                let (mut keys, mut within) = ([[0.0; LANES]; OFFER_SIZE / LANES], 0);
+                for (vector, cells) in
+                    values[slot..].as_chunks().0[..count.div_ceil(LANES)].iter().enumerate()
+                {
+                    let [measured] = batch.formula.keys(
+                        f64x8::splat(simd, 0.0),
+                        &[query],
+                        #[inline(always)]
+                        |_| [widen(simd, cells)],
+                    );
+                    measured.store_array(&mut keys[vector]);
+                    within |= (measured.simd_le(collector.limit()).to_bitmask() as u32)
+                        << (vector * LANES);
                 }
-                collector.offer(simd, &keys, &rows[slot..], within);
+                let keys = keys.as_flattened();
+                if slot == window.start {
+                    edges[0] = keys[0];
+                }
+                if slot + count == window.end {
+                    edges[1] = keys[count - 1];
+                }
+                collector.offer(simd, keys, &rows[slot..], within & first_bits(count));
             }
-            if window.start > 0 && key(window.start - 1) <= collector.limit() {
-                fresh = window.start.saturating_sub(OFFER_SIZE)..window.start;
+            if window.start > 0 && edges[0] <= collector.limit() {
+                fresh = window.start.saturating_sub(LANES)..window.start;
                 window.start = fresh.start;
-            } else if window.end < values.len() && key(window.end) <= collector.limit() {
-                fresh = window.end..values.len().min(window.end + OFFER_SIZE);
+            } else if window.end < len && edges[1] <= collector.limit() {
+                fresh = window.end..len.min(window.end + LANES);
                 window.end = fresh.end;
             } else {
                 break;

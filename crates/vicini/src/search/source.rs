@@ -4,12 +4,14 @@ use std::ops::Range;
 
 use super::batch::{Emit, Found, Source};
 use super::collector::Collector;
+use super::duplicates::Duplicates;
 use super::finder::{Batch, Share};
-use super::goal::Goal;
+use super::goal::{Goal, Wanted};
 use super::grouping::Groups;
 use super::index::Index;
 use super::queries::Queries;
 use crate::error::Result;
+use crate::rows::{Matrix, with_matrix};
 use crate::runtime::Crew;
 
 /// With no more queries than this, threads divide the rows instead.
@@ -36,16 +38,37 @@ impl IndexSource<'_> {
         Batch { values, formula: &self.index.formula, share: Share::ALL, crew }
     }
 
-    /// Offsets into `slab`, with queries from the same region together.
-    fn order(&self, slab: Range<usize>, crew: &Crew) -> Result<Vec<u32>> {
+    /// Rows with many copies suggest queries with many, and each of those is then searched once.
+    fn repeats(
+        &self,
+        slab: Range<usize>,
+        offsets: &mut Vec<u32>,
+        goal: &Goal<'_>,
+        crew: &Crew,
+    ) -> Result<Option<Duplicates>> {
+        let differ =
+            self.index.duplicates.is_none() || matches!(goal.wanted, Wanted::WithinEach(_));
+        match self.queries {
+            Some(Queries::Dense(rows)) if !differ && slab.len() > FEW_QUERIES => {
+                with_matrix!(rows, matrix => {
+                    let values = &matrix.values[slab.start * matrix.columns..slab.end * matrix.columns];
+                    Duplicates::remove(Matrix { values, ..matrix }, offsets, 1.0, crew)
+                })
+            }
+            _ => Ok(None),
+        }
+    }
+
+    /// Reorders `offsets` from query `first`, so that queries from the same region are together.
+    fn order(&self, first: usize, offsets: Vec<u32>, crew: &Crew) -> Result<Vec<u32>> {
         let finder = &self.index.finder;
-        if finder.regions() == 1 || slab.len() <= finder.batch_size() {
-            return Ok((0..slab.len() as u32).collect());
+        if finder.regions() == 1 || offsets.len() <= finder.batch_size() {
+            return Ok(offsets);
         }
         let step = ((1 << 12) / self.index.columns()).max(24);
-        let (mut regions, mut values) = (vec![0; slab.len()], Vec::new());
-        for (regions, first) in regions.chunks_mut(step).zip(slab.clone().step_by(step)) {
-            self.gather(first..first + regions.len(), &mut values);
+        let (mut regions, mut values) = (vec![0; offsets.len()], Vec::new());
+        for (regions, offsets) in regions.chunks_mut(step).zip(offsets.chunks(step)) {
+            self.gather(offsets.iter().map(|&offset| first + offset as usize), &mut values);
             if let Some(judged) = &self.index.judged {
                 values = judged.embed(&values);
             }
@@ -53,9 +76,11 @@ impl IndexSource<'_> {
             crew.check()?;
         }
         // More groups than queries would only take longer to count.
-        let shift = (finder.regions() / slab.len()).max(1).ilog2();
-        let groups = regions.iter().map(|region| region >> shift);
-        Ok(Groups::new(groups, (finder.regions() >> shift) + 1)?.positions)
+        let shift = (finder.regions() / offsets.len()).max(1).ilog2();
+        let groups = (finder.regions() >> shift) + 1;
+        let mut order = Groups::new(&regions, |region| region >> shift, groups)?.positions;
+        order.iter_mut().for_each(|position| *position = offsets[*position as usize]);
+        Ok(order)
     }
 
     /// Fills the collectors from the search path.
@@ -133,7 +158,11 @@ impl Source for IndexSource<'_> {
         let (mut values, mut best, mut expanded) = (Vec::new(), Vec::new(), Vec::new());
         let mut found = Found::default();
 
-        let order = self.order(slab.clone(), crew)?;
+        let mut offsets = (0..slab.len() as u32).collect();
+        let repeats = self.repeats(slab.clone(), &mut offsets, goal, crew)?;
+        let order = self.order(slab.start, offsets, crew)?;
+        let keys_suffice =
+            !goal.needs_distances && judged.is_none() && self.index.formula.takes_root();
         let mut batches = order
             .chunks(batch_size)
             .map(|offsets| offsets.iter().map(|&offset| slab.start + offset as usize))
@@ -163,9 +192,17 @@ impl Source for IndexSource<'_> {
                     duplicates.expand(&best, goal, &mut expanded);
                     std::mem::swap(&mut best, &mut expanded);
                 }
-                found.push(query, &best, |key| self.distance(key));
-                if best.len() > 1000 {
-                    emit(&mut found);
+                let mut next = Some((query - slab.start) as u32);
+                while let Some(offset) = next {
+                    match keys_suffice {
+                        true => found.push(slab.start + offset as usize, &best, |key| key),
+                        false => found
+                            .push(slab.start + offset as usize, &best, |key| self.distance(key)),
+                    }
+                    if found.is_full() {
+                        emit(&mut found);
+                    }
+                    next = repeats.as_ref().and_then(|repeats| repeats.next_copy(offset));
                 }
             }
             emit(&mut found);

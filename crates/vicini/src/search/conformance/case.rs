@@ -7,9 +7,14 @@ use crate::search::metric::{Definition, Formula};
 use crate::search::screen::Code;
 use crate::{Index, Metric, Neighbour, Path, Rows, Runtime, Wanted};
 
-pub(super) type Plan = (Option<Path>, Option<Code>);
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Plan {
+    pub path: Option<Path>,
+    pub code: Option<Code>,
+    pub sketch: Option<bool>,
+}
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Case {
     pub metric: Metric,
     pub columns: usize,
@@ -118,26 +123,29 @@ impl Case {
 
     /// The planner's choice, and every path that the metric can take.
     pub fn plans(&self) -> Vec<Plan> {
-        let mut plans = vec![(None, None)];
+        let mut plans = vec![Plan::default()];
         for path in [Path::Scan, Path::Sorted, Path::Tree, Path::Screen] {
-            if self.index((Some(path), None), Runtime::default().threads(1)).path() == path {
-                plans.push((Some(path), (path == Path::Screen).then_some(Code::Word)));
+            let plan = Plan { path: Some(path), ..Plan::default() };
+            if self.index(plan, Runtime::default().threads(1)).path() != path {
+                continue;
             }
-        }
-        if plans.last().is_some_and(|plan| plan.1.is_some())
-            && self.columns <= Code::MOST_BYTE_COLUMNS
-        {
-            plans.push((Some(Path::Screen), Some(Code::Byte)));
+            let fits = |code: &Code| *code != Code::Byte || self.columns <= Code::MOST_BYTE_COLUMNS;
+            let codes = [Code::Word, Code::Byte, Code::ScaledByte].into_iter().filter(fits);
+            match path {
+                Path::Sorted => plans.push(plan),
+                Path::Screen => plans.extend(codes.map(|code| Plan { code: Some(code), ..plan })),
+                _ => plans.extend([false, true].map(|on| Plan { sketch: Some(on), ..plan })),
+            }
         }
         plans
     }
 
-    pub fn index(&self, (path, code): Plan, runtime: Runtime) -> Index {
+    pub fn index(&self, Plan { path, code, sketch }: Plan, runtime: Runtime) -> Index {
         let mut builder = Index::builder().metric(self.metric.clone()).runtime(runtime);
         if let Some(scales) = &self.scales {
             builder = builder.scales(&**scales);
         }
-        (builder.hints.path, builder.hints.code) = (path, code);
+        (builder.hints.path, builder.hints.code, builder.hints.sketch) = (path, code, sketch);
         let narrow: Vec<f32> = self.rows.iter().map(|&value| value as f32).collect();
         let rows = match self.single_precision {
             true => Rows::new(&narrow, self.columns),

@@ -6,7 +6,7 @@ mod data;
 
 use fastrand::Rng;
 
-use self::case::Case;
+use self::case::{Case, Plan};
 use self::data::Data;
 use crate::{
     BooleanMetric, Metric, Neighbour, Runtime, Search, SimdLevel, SparseIndex, SparseRows, Wanted,
@@ -75,8 +75,28 @@ fn deep_trees_and_many_cells() {
 fn a_tree_on_rows_that_outgrow_the_cache() {
     let mut case = Case::draw(0, Metric::Euclidean, Data::Clusters, (100_000, 3));
     case.wanted = Wanted::Nearest(10);
-    let index = case.index((Some(crate::Path::Tree), None), Runtime::default().threads(2));
+    let plan = Plan { path: Some(crate::Path::Tree), ..Plan::default() };
+    let index = case.index(plan, Runtime::default().threads(2));
     assert_finds(&index.search(case.queries(), case.wanted).unwrap(), &case.expected(), "");
+}
+
+#[test]
+fn large_k_among_many_rows() {
+    for_each_case(&MAIN, &[(3000, 3), (1500, 40)], |case, label| {
+        let wanted = match case.wanted {
+            Wanted::NearestAndTied(k) => Wanted::NearestAndTied(64 + k % 300),
+            _ => Wanted::Nearest(64 + case.queries.len() % 300),
+        };
+        every_way(&Case { wanted, ..case.clone() }, label);
+    });
+}
+
+#[test]
+fn repeated_queries_get_the_same_answers() {
+    for data in [Data::Duplicates, Data::Ties, Data::AllEqual] {
+        let case = Case::draw(1, Metric::Euclidean, data, (600, 2));
+        every_way(&Case { queries: case.rows.clone(), ..case }, &format!("{data:?}"));
+    }
 }
 
 #[test]
@@ -124,7 +144,7 @@ fn leave_one_out_skips_a_row_by_its_number() {
     let metrics = [Metric::Euclidean, Metric::Manhattan, Metric::Minkowski(3.0)];
     for_each_case(&metrics, &[(150, 1), (150, 3), (150, 18)], |case, label| {
         if matches!(case.wanted, Wanted::Nearest(150) | Wanted::NearestAndTied(150)) {
-            let index = case.index((None, None), Runtime::default());
+            let index = case.index(Plan::default(), Runtime::default());
             return assert!(index.leave_one_out(case.wanted).is_err());
         }
         let rows = || case.rows.chunks(case.columns).enumerate();
@@ -182,13 +202,7 @@ fn sparse_rows_give_the_dense_answer() {
         (500, 100),
     ];
     for_each_case(&metrics, &sizes, |case, label| {
-        let case = Case {
-            scales: None,
-            rows: case.rows.clone(),
-            queries: case.queries.clone(),
-            metric: case.metric.clone(),
-            ..*case
-        };
+        let case = Case { scales: None, ..case.clone() };
         let (rows, queries) =
             (compress(&case.rows, case.columns), compress(&case.queries, case.columns));
         let rows = SparseRows::new(&rows.0, &rows.1, &rows.2, case.columns).unwrap();
@@ -197,7 +211,7 @@ fn sparse_rows_give_the_dense_answer() {
             (SparseIndex::new(rows, &case.metric, Runtime::default()).unwrap(), case.expected());
         assert_finds(&sparse.search(queries, case.wanted).unwrap(), &expected, label);
         assert_finds(&sparse.search(case.queries(), case.wanted).unwrap(), &expected, label);
-        let dense = case.index((None, None), Runtime::default());
+        let dense = case.index(Plan::default(), Runtime::default());
         assert_finds(&dense.search(queries, case.wanted).unwrap(), &expected, label);
     });
 }

@@ -41,15 +41,16 @@ impl Fold {
 /// It computes *keys*: distances before their final root, by which neighbours are ordered.
 #[derive(Clone, Debug)]
 pub(crate) struct Formula {
-    fold: Fold,
+    pub(super) fold: Fold,
     /// What each column's difference is multiplied by, `unit` included.
     scales: Vec<f64>,
     /// A power of two that keeps squares clear of overflow and underflow. It alters no rounding.
     unit: f64,
     total_scale: f64,
     /// The greatest that each column's gap can be: infinity, unless it holds categories.
-    caps: Vec<f64>,
-    has_caps: bool,
+    pub(super) caps: Vec<f64>,
+    pub(super) has_caps: bool,
+    pub(super) largest_row: f64,
     largest_query: f64,
     smallest_value: f64,
 }
@@ -79,6 +80,7 @@ impl Formula {
             total_scale: scales.iter().sum(),
             scales,
             unit,
+            largest_row: largest,
             largest_query,
             smallest_value,
         })
@@ -99,6 +101,10 @@ impl Formula {
 
     pub fn is_euclidean(&self) -> bool {
         matches!(self.fold, Fold::Squares { .. }) && !self.has_caps
+    }
+
+    pub fn takes_root(&self) -> bool {
+        self.fold == Fold::EUCLIDEAN
     }
 
     /// If a key never shrinks as a cell moves away from the query's, the factor that keeps that true

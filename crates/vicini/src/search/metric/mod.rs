@@ -10,9 +10,11 @@ mod haversine;
 mod lanes;
 mod mahalanobis;
 mod minkowski;
+mod sketch;
 
 pub(crate) use self::angular::cosine_distance;
 pub(crate) use self::formula::{Fold, Formula, LARGEST_VALUE};
+pub(crate) use self::sketch::Sketch;
 use crate::error::{Error, Result};
 use crate::rows::Rows;
 

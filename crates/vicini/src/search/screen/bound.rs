@@ -6,7 +6,8 @@
 //! The directions are rounded to integer codes, `u' ≈ M u` and `v' ≈ N v`, and the errors
 //! `a = |u'/M - u|` and `b = |v'/N - v|` are measured. Integer dot products are exact, so by
 //! Cauchy-Schwarz `u'·v' / (M N)` is within `a + b + a b` of `u·v`. The kernel may drop the low
-//! bits of a dot product, which adds one unit of it to that error.
+//! bits of a dot product, which adds a unit or two of it to that error. For scaled codes it also adds
+//! each row's own `a` to the product, which moves that term from the lower bound to the upper.
 //!
 //! Floating-point rounding, in the lengths, in the lines below and in the reference itself, moves
 //! a key by less than `rounding × (X² + Q²)`. Underflow moves it by less than [`UNDERFLOW`]. So:
@@ -21,7 +22,7 @@
 
 use fearless_simd::{Simd, SimdBase, SimdFloat, SimdNarrow, SimdSplit, f64x8, i32x8};
 
-use super::code::Code;
+use super::code::{Code, SCALED_UNIT};
 use crate::search::blocks::LANES;
 
 /// Shorter vectors, whose squares may underflow, are given this length and a code of zeros.
@@ -69,29 +70,34 @@ impl Bound {
     /// `rows` gives the stretch of the rows and their greatest error.
     #[inline(always)]
     pub fn new(code: Code, query: Encoding, rows: Encoding, rounding: f64) -> Self {
-        let unit = f64::from(1 << code.dropped_bits());
-        let per_dot = 2.0 * query.length * unit / (query.stretch * rows.stretch);
-        let dropped = if code.dropped_bits() > 0 { per_dot } else { 0.0 };
-        let error = query.error + rows.error + query.error * rows.error;
-        Self { length: query.length, per_dot, blur: 2.0 * query.length * error + dropped, rounding }
+        let exact_unit = (query.stretch * rows.stretch).recip();
+        let (unit, lost_units, row_error) = match code {
+            Code::Word => (exact_unit * f64::from(1 << Code::DROPPED_BITS), 1.0, rows.error),
+            Code::Byte => (exact_unit, 0.0, rows.error),
+            Code::ScaledByte => (f64::from(SCALED_UNIT).recip(), 2.0, 0.0),
+        };
+        let error = query.error + row_error + query.error * rows.error + lost_units * unit;
+        let [per_dot, blur] = [2.0 * query.length * unit, 2.0 * query.length * error];
+        Self { length: query.length, per_dot, blur, rounding }
     }
 
     /// The least key that a row with this length and this dot product can have.
     #[inline(always)]
     pub fn least_key(&self, length: f64, dot: i16) -> f64 {
-        self.key(length, dot, -1.0)
+        self.key(length, dot.into(), -1.0)
+    }
+
+    /// `allowance` is what the kernel added to `dot` for the row's own error.
+    #[inline(always)]
+    pub fn greatest_key(&self, length: f64, dot: i16, allowance: f32) -> f64 {
+        self.key(length, f64::from(dot) - 2.0 * f64::from(allowance), 1.0)
     }
 
     #[inline(always)]
-    pub fn greatest_key(&self, length: f64, dot: i16) -> f64 {
-        self.key(length, dot, 1.0)
-    }
-
-    #[inline(always)]
-    fn key(&self, length: f64, dot: i16, side: f64) -> f64 {
+    fn key(&self, length: f64, dot: f64, side: f64) -> f64 {
         let factor = 1.0 + side * self.rounding;
         let own = self.length * self.length * factor + side * UNDERFLOW;
-        length * (length * factor + side * self.blur - f64::from(dot) * self.per_dot) + own
+        length * (length * factor + side * self.blur - dot * self.per_dot) + own
     }
 
     /// The same bound turned around, for eight bands of rows: the *bar* that a dot product must reach

@@ -16,6 +16,8 @@ use crate::search::sample::sample_rows;
 
 /// Unit tests are small, and must still cover the cells.
 pub(crate) const FEWEST_FOR_CELLS: usize = if cfg!(test) { 16 } else { 2000 };
+/// Every row is compared with every centre, which must cost less than a few hundred queries.
+const MOST_CENTRES: usize = 256;
 const SAMPLED_PER_CENTRE: usize = 16;
 const REFINEMENTS: usize = 2;
 /// Cells pay when they bring rows this much closer to a centre than the middle of the data is.
@@ -45,7 +47,7 @@ impl Centres {
         if rows.len() < FEWEST_FOR_CELLS {
             return Ok(alone);
         }
-        let count = (rows.len().isqrt() / 2).clamp(1, 1024).next_multiple_of(PANEL_ROWS);
+        let count = (rows.len().isqrt() / 2).clamp(1, MOST_CENTRES).next_multiple_of(PANEL_ROWS);
         let sample = sample_rows(rows, count * SAMPLED_PER_CENTRE);
         let mut points = Vec::new();
         matrix.gather(sample_rows(&sample, count).into_iter().map(|row| row as usize), &mut points);
@@ -140,7 +142,7 @@ impl Centres {
         for keys in separations.chunks_mut(TILE_QUERIES * self.padded_len()) {
             let points = points.by_ref().take(TILE_QUERIES);
             surveyor.survey(simd, points, keys, |bound, length, dot| {
-                bound.greatest_key(length, dot).sqrt()
+                bound.greatest_key(length, dot, 0.0).sqrt()
             });
         }
         separations
@@ -169,7 +171,7 @@ fn encode<S: Simd>(simd: S, centres: &mut Centres, scales: &[f64]) {
         for (row, (point, length)) in points.by_ref().take(PANEL_ROWS).enumerate() {
             *length = encoder.measure(simd, point, &centres.middle);
             let (encoding, pairs) = encoder.encode_row(simd, Code::Word, *length);
-            place_in_panel(Code::Word, panel, row, pairs);
+            place_in_panel(Code::Word, panel, row, (encoding, pairs));
             centres.encoding = centres.encoding.widened_by(encoding);
         }
     }

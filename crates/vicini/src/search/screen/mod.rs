@@ -9,6 +9,7 @@
 mod bound;
 mod centres;
 mod code;
+mod instructions;
 mod kernel;
 mod panels;
 mod route;
@@ -25,6 +26,7 @@ pub(crate) use self::centres::FEWEST_FOR_CELLS;
 use self::centres::{Centres, Home};
 pub(crate) use self::code::Code;
 use self::code::Encoder;
+pub(crate) use self::instructions::{has_vnni, multiplies_bytes};
 use self::panels::{PANEL_ROWS, Panels, place_in_panel};
 use super::collector::Collector;
 use super::finder::{Batch, Finder};
@@ -160,8 +162,7 @@ fn order_rows(
     cells: usize,
     crew: &Crew,
 ) -> Result<(Vec<u32>, Vec<u32>)> {
-    let Groups { mut positions, starts } =
-        Groups::new(homes.iter().map(|home| home.centre), cells)?;
+    let Groups { mut positions, starts } = Groups::new(&homes, |home| home.centre, cells)?;
     let mut rest = positions.as_mut_slice();
     let cells = starts.windows(2).map(|cell| rest.split_off_mut(..(cell[1] - cell[0]) as usize));
     crew.map(20.0 * rows.len() as f64, cells.flatten(), |cell| {
@@ -215,7 +216,7 @@ impl<T: Element> Stretch<'_, T> {
             for (lane, (copy, length)) in copies.iter().zip(&mut lengths).enumerate() {
                 *length = encoder.measure(simd, copy, centres.point(span.centre as usize));
                 let (encoding, pairs) = encoder.encode_row(simd, code, *length);
-                place_in_panel(code, panel, lane, pairs);
+                place_in_panel(code, panel, lane, (encoding, pairs));
                 whole = whole.widened_by(encoding);
             }
             encodings.push(whole);

@@ -8,28 +8,25 @@ use fearless_simd_macros::simd;
 
 use super::bound::Bound;
 use super::kernel::{Dots, TILE_QUERIES};
+use super::panels::PANEL_ROWS;
 use super::{Screen, Span};
 use crate::rows::Element;
 use crate::search::blocks::{LANES, first_bits, widen};
-use crate::search::collector::{Collector, OFFER_SIZE, set_bits};
-use crate::search::goal::Goal;
+use crate::search::collector::{Collector, Gauge, bits, keep, set_bits};
 use crate::search::metric::Formula;
 
 #[derive(Clone, Copy)]
 struct Survivor {
     least_key: f64,
+    greatest_key: f64,
     slot: u32,
-}
-
-/// Keys on their way to a collector.
-#[derive(Default)]
-struct Offer {
-    keys: [f64; OFFER_SIZE],
-    len: usize,
 }
 
 /// The most panels in a [`Run`].
 pub(super) const LONGEST_RUN: usize = 32;
+
+/// Enough panels for a useful first limit.
+const FIRST_RUN: usize = 8;
 
 /// Consecutive panels, multiplied by a tile of queries.
 pub(super) struct Run<'a> {
@@ -45,23 +42,21 @@ pub(super) struct Shortlist<'a> {
     formula: &'a Formula,
     panels_seen: usize,
     found: &'a mut Collector,
-    /// `None` in a radius search, whose limit never moves.
-    greatest_keys: Option<Collector>,
+    greatest_keys: Gauge,
     waiting: Vec<Survivor>,
     limit: f64,
 }
 
 impl<'a> Shortlist<'a> {
     pub fn new(query: &'a [f64], formula: &'a Formula, found: &'a mut Collector) -> Self {
-        let (greatest_keys, limit) =
-            (found.k().map(|k| Collector::new(&Goal::nearest(k))), found.limit());
+        let (greatest_keys, limit) = (Gauge::new(found.k()), found.limit());
         Self {
             query,
             formula,
             panels_seen: 0,
             found,
             greatest_keys,
-            waiting: Vec::with_capacity(128),
+            waiting: Vec::with_capacity(64),
             limit,
         }
     }
@@ -78,7 +73,52 @@ impl<'a> Shortlist<'a> {
 
     /// How many panels to judge by the present limit. A young limit falls fast.
     pub fn patience(&self) -> usize {
-        if self.greatest_keys.is_some() { self.panels_seen.max(1) } else { LONGEST_RUN }
+        match self.found.k() {
+            Some(k) => self.panels_seen.max(FIRST_RUN).max(k / 4),
+            None => LONGEST_RUN,
+        }
+    }
+
+    /// Finds a first limit without listing any row: the best of each lane of some panels are all
+    /// different rows, and the k-th of them is nearly the k-th of all.
+    #[simd]
+    pub fn seed<S: Simd, T: Element>(
+        &mut self,
+        simd: S,
+        screen: &Screen<T>,
+        bound: &Bound,
+        run: &Run<'_>,
+        lane: usize,
+    ) {
+        let groups = self.found.k().unwrap_or(usize::MAX).div_ceil(PANEL_ROWS / 2);
+        if groups > run.dots.len() / 2 {
+            return;
+        }
+        let mut best = vec![[f64::INFINITY; PANEL_ROWS]; groups];
+        for ((Dots(dots), panel), group) in
+            run.dots.iter().zip(run.first_panel..).zip((0..groups).cycle())
+        {
+            let Span { first_slot, slots, .. } = screen.spans[panel];
+            if let Some(lengths) =
+                screen.lengths[first_slot as usize..][..slots as usize].first_chunk::<PANEL_ROWS>()
+            {
+                let (dots, allowances, mut keys) =
+                    (&dots[lane], screen.panels.allowances(panel), [0.0; PANEL_ROWS]);
+                for row in 0..PANEL_ROWS {
+                    keys[row] = bound.greatest_key(lengths[row], dots[row], allowances[row]);
+                }
+                for (best, keys) in best[group].as_chunks_mut().0.iter_mut().zip(keys.as_chunks().0)
+                {
+                    widen(simd, best).min(widen(simd, keys)).store_array(best);
+                }
+            }
+        }
+        Gauge::new(self.found.k()).follow(
+            simd,
+            (best.as_flattened(), 0),
+            |&key| key,
+            &mut self.limit,
+        );
     }
 
     /// Takes the rows of `run` that reach the bar of their band. `lane` is this query's place in the
@@ -115,37 +155,25 @@ impl<'a> Shortlist<'a> {
         lane: usize,
         panels: u32,
     ) {
-        let mut greatest_keys = Offer::default();
+        let fresh = self.waiting.len();
         for panel in set_bits(panels) {
             let Span { first_slot, slots, .. } = screen.spans[run.first_panel + panel];
             let (dots, bar) = (&run.dots[panel].0[lane], run.bars[lane][panel >> run.band_shift]);
+            let allowances = screen.panels.allowances(run.first_panel + panel);
             let reached = i16x32::load_array_ref(simd, dots).simd_ge(bar as i16).to_bitmask();
             for row in set_bits(reached as u32 & first_bits(slots as usize)) {
                 let slot = first_slot + row as u32;
                 let length = screen.lengths[slot as usize];
-                self.waiting.push(Survivor { least_key: bound.least_key(length, dots[row]), slot });
-                let greatest = bound.greatest_key(length, dots[row]);
-                greatest_keys.keys[greatest_keys.len % OFFER_SIZE] = greatest;
-                greatest_keys.len += usize::from(greatest < self.limit);
-                if greatest_keys.len == OFFER_SIZE {
-                    self.tighten(simd, &mut greatest_keys);
-                }
+                let (least_key, greatest_key) = (
+                    bound.least_key(length, dots[row]),
+                    bound.greatest_key(length, dots[row], allowances[row]),
+                );
+                self.waiting.push(Survivor { least_key, greatest_key, slot });
             }
         }
-        if greatest_keys.len > 0 {
-            self.tighten(simd, &mut greatest_keys);
-        }
+        let key = |survivor: &Survivor| survivor.greatest_key;
+        self.greatest_keys.follow(simd, (&self.waiting, fresh), key, &mut self.limit);
         self.keep_short(simd, screen);
-    }
-
-    #[simd]
-    fn tighten<S: Simd>(&mut self, simd: S, offer: &mut Offer) {
-        // Which rows they were does not matter to a limit.
-        let chosen = first_bits(std::mem::take(&mut offer.len));
-        if let Some(greatest_keys) = &mut self.greatest_keys {
-            greatest_keys.offer(simd, &offer.keys, &[0; OFFER_SIZE], chosen);
-            self.limit = self.limit.min(greatest_keys.limit());
-        }
     }
 
     #[inline(always)]
@@ -160,44 +188,47 @@ impl<'a> Shortlist<'a> {
     }
 
     fn drop_beaten(&mut self) {
-        let mut kept = 0;
-        for index in 0..self.waiting.len() {
-            self.waiting[kept] = self.waiting[index];
-            kept += usize::from(self.waiting[index].least_key <= self.limit);
-        }
+        let kept = keep(&mut self.waiting, |survivor| survivor.least_key <= self.limit);
         self.waiting.truncate(kept);
     }
 
-    /// Runs the reference on the waiting rows, eight at a time.
+    /// Runs the reference on the waiting rows.
     #[simd]
     pub fn decide<S: Simd, T: Element>(&mut self, simd: S, screen: &Screen<T>) {
         self.drop_beaten();
+        // Where many wait, the likeliest go first: their true keys may then excuse the rest.
         let k = self.found.k().unwrap_or(usize::MAX);
-        // The likeliest go first: their true keys may then excuse the rest.
-        let mut likely = self.waiting.len();
-        if likely > k.saturating_add(2 * LANES) {
-            likely = (k + k / 2).next_multiple_of(LANES).min(likely - 1);
-            self.waiting.select_nth_unstable_by(likely, |a, b| a.least_key.total_cmp(&b.least_key));
-        }
+        let likely =
+            if self.waiting.len() > k.saturating_add(LANES) { self.limit } else { f64::INFINITY };
         let (mut slots, mut count) = ([0; LANES], 0);
-        for index in 0..self.waiting.len() {
-            if index == likely {
-                self.found.cut_back();
-                self.limit = self.limit.min(self.found.limit());
+        for wanted in [true, false] {
+            for first in (0..self.waiting.len()).step_by(PANEL_ROWS) {
+                let chosen = bits(&self.waiting[first..], |survivor| {
+                    ((survivor.greatest_key <= likely) == wanted)
+                        & (survivor.least_key <= self.limit)
+                });
+                set_bits(chosen).for_each(|at| {
+                    screen.matrix().prefetch(self.waiting[first + at].slot as usize)
+                });
+                for at in set_bits(chosen) {
+                    if self.waiting[first + at].least_key <= self.limit {
+                        (slots[count], count) = (self.waiting[first + at].slot as usize, count + 1);
+                    }
+                    if count == LANES {
+                        self.measure(simd, screen, slots, std::mem::take(&mut count));
+                    }
+                }
             }
-            slots[count] = self.waiting[index].slot as usize;
-            count += usize::from(self.waiting[index].least_key <= self.limit);
-            if count == LANES || (count > 0 && index + 1 == self.waiting.len()) {
-                let first = slots[0];
-                slots[count..].fill(first);
-                self.measure(simd, screen, slots, count);
-                count = 0;
-            }
+        }
+        if count > 0 {
+            let first = slots[0];
+            slots[count..].fill(first);
+            self.measure(simd, screen, slots, count);
         }
         self.waiting.clear();
     }
 
-    #[inline(always)]
+    #[simd]
     fn measure<S: Simd, T: Element>(
         &mut self,
         simd: S,

@@ -85,7 +85,7 @@ impl<'a, T: Element> Visit<'a, T> {
     #[simd]
     fn encode<S: Simd>(&mut self, simd: S, cell: usize, shortlists: &[Shortlist<'_>]) {
         let Screen { centres, cells, panels, columns, .. } = self.screen;
-        let steps = columns.div_ceil(2);
+        let steps = panels.code.query_len(*columns);
         self.codes.resize(self.codes.len().max(self.visitors.len() * steps), 0);
         for (visitor, start) in self.visitors.iter_mut().zip((0..).step_by(steps)) {
             let length =
@@ -117,7 +117,7 @@ impl<'a, T: Element> Visit<'a, T> {
         shortlists: &mut [Shortlist<'_>],
     ) {
         let screen = self.screen;
-        let tiles = self.tiles.chunks(screen.columns.div_ceil(2));
+        let tiles = self.tiles.chunks(screen.panels.code.query_len(screen.columns));
         for (visitors, tile) in self.visitors.chunks(TILE_QUERIES).zip(tiles) {
             let mut panels = self.within_reach(visitors, run.clone(), shortlists);
             while !panels.is_empty() {
@@ -132,18 +132,22 @@ impl<'a, T: Element> Visit<'a, T> {
                     longest[band] =
                         screen.longest[first + ((band + 1) << band_shift).min(count) - 1];
                 }
-                let mut bars = [[0; LANES]; TILE_QUERIES];
-                for (bars, Visitor { query, bound, .. }) in bars.iter_mut().zip(visitors) {
-                    *bars = bound.bars(
-                        widen(simd, &shortest),
-                        widen(simd, &longest),
-                        shortlists[*query].limit(),
-                    );
-                }
-
                 let (codes, dots) = (screen.panels.starting_at(first), &mut self.dots[..count]);
                 kernel::multiply(simd, screen.panels.code, codes, (tile, visitors.len()), dots);
-                let run = Run { first_panel: first, dots, bars, band_shift };
+
+                let mut run =
+                    Run { first_panel: first, dots, bars: [[0; LANES]; TILE_QUERIES], band_shift };
+                for (lane, Visitor { query, bound, .. }) in visitors.iter().enumerate() {
+                    let shortlist = &mut shortlists[*query];
+                    if shortlist.is_short_of_rows() {
+                        shortlist.seed(simd, screen, bound, &run, lane);
+                    }
+                    run.bars[lane] = bound.bars(
+                        widen(simd, &shortest),
+                        widen(simd, &longest),
+                        shortlist.limit(),
+                    );
+                }
                 for (lane, visitor) in visitors.iter().enumerate() {
                     shortlists[visitor.query].sift(simd, screen, &visitor.bound, &run, lane);
                 }
