@@ -23,6 +23,8 @@ from ._rows import CallableRows, DenseRows, Part, PrecomputedRows, Rows, SparseR
 Reach = int | Array
 
 TREES = ("kd_tree", "ball_tree")
+PLAIN_TYPES = frozenset({int, float, str, type(None)})
+_VALID_PARAMETERS: set[Any] = set()
 
 
 class Base(NeighborsBase):
@@ -43,7 +45,7 @@ class Base(NeighborsBase):
                 setattr(self, name, value)
 
     def _check_training_rows(self, X: Any) -> Matrix:
-        self._validate_params()
+        self._check_parameters()
         self._source_metric = None
         if isinstance(X, NeighborsBase):
             self._source_metric, X = (X.effective_metric_, X.effective_metric_params_), X._fit_X
@@ -52,14 +54,30 @@ class Base(NeighborsBase):
             self._source_metric, X = (metric, {}), np.asarray(X.data)
         # A fit that fails must not leave the old rows beside the new targets.
         self.__dict__.pop("_rows", None)
+        if _is_plain(X) and not self._is_unchecked():
+            self.__dict__.pop("feature_names_in_", None)
+            self.n_features_in_ = X.shape[1]
+            return X
         return self._validate_rows(X, reset=True)
 
+    def _check_parameters(self) -> None:
+        """scikit-learn's check takes as long as a small fit, so plain values that pass are noted."""
+        values = [getattr(self, name, None) for name in self._parameter_constraints]
+        kinds = tuple(map(type, values))
+        key = (type(self), kinds, tuple(values)) if PLAIN_TYPES.issuperset(kinds) else None
+        if key not in _VALID_PARAMETERS:
+            self._validate_params()
+            if key and len(_VALID_PARAMETERS) < 1000:
+                _VALID_PARAMETERS.add(key)
+
+    def _is_unchecked(self) -> bool:
+        """The engine checks the values that it reads, and names the row and column of a bad one."""
+        return callable(self.metric) or self.metric == "pyfunc"
+
     def _validate_rows(self, X: Any, reset: bool) -> Matrix:
-        # The engine checks the values, and names the row and column of a bad one.
-        unchecked = callable(self.metric) or self.metric == "pyfunc"
         try:
             return validate_data(
-                self, X, accept_sparse="csr", ensure_all_finite=unchecked, reset=reset
+                self, X, accept_sparse="csr", ensure_all_finite=self._is_unchecked(), reset=reset
             )
         except ValueError as error:
             raise _naming_the_cell(error, X) from None
@@ -156,12 +174,8 @@ class Base(NeighborsBase):
                     f"{self._rows.shape[0]} features as input: a distance to each training row."
                 )
             return X
-        # A plain array needs none of scikit-learn's checks, which take longer than a small search.
         if (
-            type(X) is np.ndarray
-            and X.ndim == 2
-            and X.dtype in FLOATS
-            and X.shape[0] > 0
+            _is_plain(X)
             and X.shape[1] == self._rows.shape[1]
             and "feature_names_in_" not in self.__dict__
             and type(self._rows) is DenseRows
@@ -245,6 +259,11 @@ class Base(NeighborsBase):
 def joined(arrays: Any) -> Array:
     joined: Array = arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
     return joined
+
+
+def _is_plain(X: Any) -> bool:
+    """Such an array needs none of scikit-learn's checks, which take longer than a small search."""
+    return type(X) is np.ndarray and X.ndim == 2 and X.dtype in FLOATS and X.size > 0
 
 
 def _check_distances(X: Any) -> Matrix:
