@@ -50,3 +50,8 @@ pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
     _ = io::stdout().flush();
     status
 }
+
+// Runs the readme's examples. Packaging moves that file, so Cargo has to say where it is.
+#[cfg(doctest)]
+#[doc = include_str!(concat!("../", env!("CARGO_PKG_README")))]
+struct Readme;

@@ -46,3 +46,8 @@ pub use search::{
     BooleanMetric, Index, IndexBuilder, Metric, Neighbour, Neighbours, Path, Queries, Search,
     SparseIndex, SparseRows, Wanted,
 };
+
+// Runs the readme's examples. Packaging moves that file, so Cargo has to say where it is.
+#[cfg(doctest)]
+#[doc = include_str!(concat!("../", env!("CARGO_PKG_README")))]
+struct Readme;
