@@ -3,7 +3,7 @@
 use serde_json::{Map, Value as Json, json};
 use vicini::table::{Comparable, Explanation, Value};
 
-use super::{aligned, cell, cell_json, number, printable, shares};
+use crate::format::{aligned, cell, cell_json, number, printable, shares};
 
 /// A longer list shows its weightiest rows, and sums up the rest.
 const SHOWN: usize = 15;
@@ -108,7 +108,15 @@ pub fn explanation_json(explanation: &Explanation) -> Json {
     let named = |cells: &[Value]| -> Map<_, _> {
         explanation.columns.iter().cloned().zip(cells.iter().map(cell_json)).collect()
     };
-    let neighbour = |Comparable { id, distance, weight, target, cells, .. }: &Comparable| json!({"row": id, "distance": distance, "weight": weight, "target": cell_json(target), "values": named(cells)});
+    let neighbour = |Comparable { id, distance, weight, target, cells, .. }: &Comparable| {
+        json!({
+            "row": id,
+            "distance": distance,
+            "weight": weight,
+            "target": cell_json(target),
+            "values": named(cells),
+        })
+    };
     let votes = explanation
         .votes
         .iter()

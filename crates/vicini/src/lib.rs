@@ -35,6 +35,7 @@ mod runtime;
 mod search;
 pub mod table;
 pub mod trace;
+mod value;
 
 pub use error::{Error, FileFault, Input, Result};
 pub use frame::{Cells, Column, Frame, Kind, Texts};

@@ -26,6 +26,11 @@ pub fn key_names(model: &Model) -> (&'static str, &'static str) {
     }
 }
 
+/// Whether its distance is made of the columns' differences.
+pub fn has_differences(model: &Model) -> bool {
+    !matches!(model.metric(), Metric::Cosine | Metric::Haversine)
+}
+
 pub fn listing(model: &Model, is_weighted: bool) -> Vec<(Line, String)> {
     let (key, is_vote) = (key_names(model).0, model.task() == Task::Classify);
     let subtract = match model.scale() {
@@ -33,12 +38,12 @@ pub fn listing(model: &Model, is_weighted: bool) -> Vec<(Line, String)> {
         Some(_) => "(row - query) / spread",
         None => "(row - query) * importance",
     };
-    let (has_differences, measure) = match model.metric() {
-        Metric::Euclidean => (true, "sum(diff ** 2)"),
-        Metric::Manhattan => (true, "sum(abs(diff))"),
-        Metric::Chebyshev => (true, "max(abs(diff))"),
-        Metric::Cosine => (false, "1 - cos(angle(row, query))"),
-        Metric::Haversine => (false, "kilometres(row, query)"),
+    let measure = match model.metric() {
+        Metric::Euclidean => "sum(diff ** 2)",
+        Metric::Manhattan => "sum(abs(diff))",
+        Metric::Chebyshev => "max(abs(diff))",
+        Metric::Cosine => "1 - cos(angle(row, query))",
+        Metric::Haversine => "kilometres(row, query)",
     };
     let weigh = match model.recipes() {
         [only] => match (only.aggregate, only.weights) {
@@ -72,7 +77,7 @@ pub fn listing(model: &Model, is_weighted: bool) -> Vec<(Line, String)> {
         (Line::Return, "return prediction".into()),
     ];
     lines.retain(|(line, _)| match line {
-        Line::Subtract => has_differences,
+        Line::Subtract => has_differences(model),
         Line::Weigh => is_weighted,
         _ => true,
     });

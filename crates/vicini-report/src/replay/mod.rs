@@ -6,7 +6,7 @@ mod sheet;
 
 use std::collections::HashSet;
 
-use serde_json::{Value as Json, json};
+use serde_json::Value as Json;
 use vicini::table::{Model, Value};
 use vicini::trace::Step;
 use vicini::{Frame, Result};
@@ -72,7 +72,7 @@ impl<'a> Replay<'a> {
         let mut json = self.recorder.json();
         json["model"] = settings_json(self.recorder.model);
         json["query"] = self.query.iter().map(cell_json).collect();
-        json["result"] = json!(cell_json(&self.prediction));
+        json["result"] = cell_json(&self.prediction);
         json
     }
 }

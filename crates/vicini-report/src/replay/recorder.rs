@@ -7,7 +7,7 @@ use vicini::table::{Metric, Model, Task, Value};
 use vicini::trace::{Measured, Step};
 use vicini::{Frame, Result};
 
-use super::listing::{Line, key_names, listing};
+use super::listing::{Line, has_differences, key_names, listing};
 use super::sheet::Sheet;
 use super::{FIRST_PASSES, MOST_PASSES, NEAREST_PASSES, figure, written};
 use crate::{cell, cell_json};
@@ -92,9 +92,8 @@ impl<'a> Recorder<'a> {
 
     fn started(&mut self, coordinates: &[String]) {
         let (rows, key) = (self.model.row_count(), key_names(self.model).1);
-        let has_differences = !matches!(self.model.metric(), Metric::Cosine | Metric::Haversine);
-        let differences =
-            coordinates.iter().filter(|_| has_differences).map(|name| format!("diff {name}"));
+        let shown = if has_differences(self.model) { coordinates } else { &[] };
+        let differences = shown.iter().map(|name| format!("diff {name}"));
         let headings = ["row".into()].into_iter().chain(differences).chain([key.into()]);
         self.sheets.push(Sheet::new("Measure every row against the query".into(), headings));
         let k = self.model.recipes().iter().map(|recipe| recipe.k).max();

@@ -9,4 +9,3 @@ pub use classifier::KnnClassifier;
 pub use knn::Knn;
 pub use regressor::{KnnRegressor, Target};
 pub use scale::Scale;
-pub(crate) use scale::quantile;

@@ -2,6 +2,7 @@
 
 use crate::error::Result;
 use crate::named::named;
+use crate::predict::quantile;
 use crate::rows::{Element, Matrix, Rows, with_matrix};
 use crate::runtime::Crew;
 
@@ -46,16 +47,6 @@ fn ranges<T: Element>(matrix: Matrix<'_, T>, tails: &[f64]) -> Vec<f64> {
         ranges.find(|&range| range > 0.0).unwrap_or(0.0)
     };
     (0..matrix.columns).map(range).collect()
-}
-
-/// Interpolated as NumPy's default does. `values` must not be empty, and is reordered.
-pub(crate) fn quantile(values: &mut [f64], share: f64) -> f64 {
-    let position = share * (values.len() - 1) as f64;
-    let (_, &mut low, above) = values.select_nth_unstable_by(position as usize, f64::total_cmp);
-    match position.fract() {
-        0.0 => low,
-        fraction => low + fraction * (above.iter().copied().fold(f64::INFINITY, f64::min) - low),
-    }
 }
 
 /// Sums are taken in fixed point, where they are exact. So the order of the rows cannot move a

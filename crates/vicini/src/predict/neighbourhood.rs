@@ -2,7 +2,7 @@
 
 use libm::{erfc, exp, pow};
 
-use super::Weights;
+use super::{Weights, weighted_mean};
 use crate::named::named;
 
 named! {
@@ -55,6 +55,10 @@ pub(crate) struct Voter {
     /// How many rows come before those that it ties with, and how many those are.
     pub before: f64,
     pub tied: f64,
+}
+
+pub(crate) fn mean_target(voters: &[Voter], weights: &[f64]) -> f64 {
+    weighted_mean(voters.iter().map(|voter| voter.target).zip(weights.iter().copied()))
 }
 
 /// Voters in order of distance. It serves any k below the number of its rows, or any k at all if

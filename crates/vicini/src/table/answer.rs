@@ -1,15 +1,14 @@
 //! Predictions.
 
-use super::column::UNSEEN;
-use super::interval::Difficulty;
-use super::options::{Metric, Note, Task};
-use super::space::Space;
-use super::store::{Conformed, Store};
-use super::survey::{LeftOut, Pooling, Survey};
-use super::{Model, Settings, features};
-use crate::error::{Error, Result, quoted};
+use super::column::{UNSEEN, numbered};
+use super::options::{Metric, Note};
+use super::settings::{Answer, Detail};
+use super::store::Conformed;
+use super::survey::LeftOut;
+use super::{Model, features};
+use crate::error::{Error, Result};
 use crate::frame::{Cells, Frame, Kind};
-use crate::predict::{Aggregate, Ballot, Cook, Neighbourhood, Reach, Recipe, mean_target};
+use crate::value::Value;
 
 /// Bounds the features that are held at once.
 const CELLS_PER_CHUNK: usize = 1 << 21;
@@ -35,91 +34,6 @@ pub struct Predictions {
     pub probabilities: Option<Vec<f64>>,
     /// Unseen categories and missing cells that were met.
     pub notes: Vec<Note>,
-}
-
-/// One query's answer.
-#[derive(Clone, Default)]
-pub(super) struct Answer {
-    /// A number, or the number of a class. NaN if every row was left out.
-    pub value: f64,
-    pub difficulty: Difficulty,
-    /// The classes with votes, and their shares.
-    pub shares: Box<[(usize, f64)]>,
-}
-
-/// Which parts of an [`Answer`] to fill in beside its value.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Detail {
-    pub difficulty: bool,
-    pub shares: bool,
-}
-
-impl Settings {
-    /// A survey that serves `recipes`.
-    pub(super) fn survey<'a>(
-        &self,
-        space: &'a Space,
-        recipes: &[Recipe],
-        queries: &'a [f64],
-        left_out: LeftOut<'a>,
-    ) -> Survey<'a> {
-        let has_median = recipes.iter().any(|recipe| recipe.aggregate == Aggregate::Median);
-        let pooling = if has_median || self.task == Task::Classify {
-            Pooling::ByTarget
-        } else {
-            Pooling::Moments
-        };
-        let k = recipes.iter().map(|recipe| recipe.k).max().unwrap_or(1);
-        Survey { space, queries, left_out, k, ties: self.ties, pooling }
-    }
-
-    /// Makes a cook for each thread.
-    pub(super) fn cooks<'a>(
-        &self,
-        space: &'a Space,
-        recipes: &'a [Recipe],
-    ) -> Result<impl Fn() -> (Cook<'a>, Ballot) + Sync + use<'a>> {
-        let geometry = space.geometry(&space.crew()?);
-        let reach = Reach { farthest: self.farthest, stops_at_zero: self.is_amount };
-        let reach = (self.task == Task::Regress).then_some(reach);
-        Ok(move || (Cook::new(geometry, recipes, reach), Ballot::default()))
-    }
-
-    /// The prediction that `weights` make. For classes, `ballot` is left holding the shares.
-    pub(super) fn decide(&self, near: &Neighbourhood, weights: &[f64], ballot: &mut Ballot) -> f64 {
-        match self.task {
-            Task::Regress => mean_target(&near.voters, weights),
-            Task::Classify => ballot
-                .count(&near.voters, weights)
-                .winner(self.ties)
-                .map_or(f64::NAN, |class| class as f64),
-        }
-    }
-
-    pub(super) fn answers(
-        &self,
-        space: &Space,
-        queries: &[f64],
-        left_out: LeftOut<'_>,
-        detail: Detail,
-    ) -> Result<Vec<Answer>> {
-        let mut survey = self.survey(space, &self.recipes, queries, left_out);
-        if detail.difficulty {
-            survey.k = survey.k.max(Difficulty::K);
-        }
-        let nanos = self.recipes.iter().map(|recipe| recipe.nanos(self.features.len())).sum();
-        survey.map(nanos, self.cooks(space, &self.recipes)?, |(cook, ballot), _, query, near| {
-            let value = self.decide(near, cook.blend(query, near), ballot);
-            let shares = ballot
-                .classes
-                .iter()
-                .filter(|_| detail.shares)
-                .map(|&(class, share, _)| (class, share));
-            let difficulty =
-                if detail.difficulty { Difficulty::of(near, value) } else { Difficulty::default() };
-            Answer { value, difficulty, shares: shares.collect() }
-        })
-    }
 }
 
 impl Model {
@@ -226,7 +140,7 @@ impl Model {
         if self.settings.metric == Metric::Haversine {
             features::check_places(&self.store, &columns)?;
         }
-        let mut notes = Vec::from_iter(missing_cells_note(&self.store, &columns, "queries"));
+        let mut notes = Vec::from_iter(self.store.missing_cells_note(&columns, "queries"));
         for (hint, &column) in self.store.roles.inputs.iter().enumerate() {
             if self.store.columns[column].kind == Kind::Text
                 && let Some(row) = columns[column].iter().position(|&value| value == UNSEEN)
@@ -243,45 +157,20 @@ impl Model {
         Ok((columns, notes))
     }
 
+    /// A predicted value, in the target's own terms.
+    pub(super) fn value(&self, value: f64) -> Value {
+        Value::of(&self.cells(vec![value]), 0)
+    }
+
     /// Predicted values, in the target's own terms.
     pub(super) fn cells(&self, values: Vec<f64>) -> Cells {
         match (&self.classes, self.store.target().kind) {
             (Some(classes), _) => {
-                let class = |class: f64| {
-                    classes
-                        .values
-                        .get(class as usize)
-                        .filter(|_| class >= 0.0)
-                        .copied()
-                        .unwrap_or(f64::NAN)
-                };
+                let class = |class| *numbered(&classes.values, class).unwrap_or(&f64::NAN);
                 self.store.target().cells(values.into_iter().map(class).collect())
             }
             (None, Kind::Date) => Cells::Date(values),
             (None, _) => Cells::Number(values),
         }
     }
-}
-
-pub(super) fn missing_cells_note(
-    store: &Store,
-    columns: &Conformed<'_>,
-    rows: &str,
-) -> Option<Note> {
-    let has_gaps = |&&column: &&usize| {
-        store.columns[column].kind != Kind::Text
-            && columns[column].iter().any(|value| value.is_nan())
-    };
-    let names: Vec<&str> = store
-        .roles
-        .inputs
-        .iter()
-        .filter(has_gaps)
-        .map(|&column| store.columns[column].name.as_str())
-        .collect();
-    let text = format!(
-        "the {rows} have missing cells in {}; the training median stands in for them",
-        quoted(&names)
-    );
-    (!names.is_empty()).then(|| Note::new(text))
 }

@@ -1,6 +1,6 @@
 //! The classes of a target column, numbered in sorted order.
 
-use super::column::Kept;
+use super::column::{Kept, numbered};
 use crate::frame::Kind;
 
 #[derive(Clone, Debug)]
@@ -28,11 +28,7 @@ impl Classes {
     pub fn number(&self, value: f64) -> Option<usize> {
         match self.by_level[..] {
             [] => self.values.binary_search_by(|class| class.total_cmp(&(value + 0.0))).ok(),
-            _ => self
-                .by_level
-                .get(value as usize)
-                .copied()
-                .filter(|&class| value >= 0.0 && class != usize::MAX),
+            _ => numbered(&self.by_level, value).copied().filter(|&class| class != usize::MAX),
         }
     }
 }

@@ -1,94 +1,18 @@
-//! The columns that a model keeps, and how other tables' columns are matched to them.
+//! The columns that a model keeps, and how other tables' columns are converted to them.
 
 use std::borrow::Cow;
 
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
-use unicode_normalization::UnicodeNormalization;
 
 use crate::error::{Error, Result};
-use crate::frame::{Cells, Column, Frame, Kind, Texts};
+use crate::frame::{Cells, Column, Kind, Texts};
+use crate::value::Value;
 
 /// No cell may be larger, so that squares and their sums stay finite.
 pub(super) const LARGEST_CELL: f64 = 1e100;
 /// The number of a text that the model has not seen.
 pub(super) const UNSEEN: f64 = -1.0;
-
-/// What is left of a column's name without the differences that are forgiven: case, spaces,
-/// underscores and Unicode form.
-pub fn name_key(name: &str) -> String {
-    let letters = name.nfkc().filter(|&letter| !letter.is_whitespace() && letter != '_');
-    letters.flat_map(char::to_lowercase).collect()
-}
-
-/// The position of the name that `wanted` means: the same one, or else the only one with the same
-/// [`name_key`]. `input` says what the names belong to, for the error.
-pub fn find_column(names: &[impl AsRef<str>], wanted: &str, input: &'static str) -> Result<usize> {
-    let matching = |same: &dyn Fn(&str) -> bool| -> Vec<usize> {
-        (0..names.len()).filter(|&at| same(names[at].as_ref())).collect()
-    };
-    let mut matches = matching(&|name| name == wanted);
-    if matches.is_empty() {
-        let wanted = name_key(wanted);
-        matches = matching(&|name| name_key(name) == wanted);
-    }
-    let owned = |at: usize| names[at].as_ref().to_owned();
-    let name = wanted.to_owned();
-    match matches[..] {
-        [only] => Ok(only),
-        [] => Err(Error::NoSuchColumn {
-            input,
-            name,
-            available: (0..names.len()).map(owned).collect(),
-        }),
-        _ => {
-            Err(Error::AmbiguousColumn { name, matches: matches.into_iter().map(owned).collect() })
-        }
-    }
-}
-
-pub(super) fn names(frame: &Frame) -> Vec<&str> {
-    frame.columns().iter().map(|column| column.name.as_str()).collect()
-}
-
-/// One cell, in its own unit.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Value {
-    /// An empty cell.
-    Missing,
-    /// A number.
-    Number(f64),
-    /// True or false.
-    Boolean(bool),
-    /// Seconds since 1970-01-01 00:00 UTC.
-    Date(f64),
-    /// Text.
-    Text(String),
-}
-
-impl Value {
-    /// One of `cells`. Panics if there is no such row.
-    pub fn of(cells: &Cells, row: usize) -> Self {
-        match cells {
-            Cells::Text(texts) => {
-                texts.get(row).map_or(Self::Missing, |text| Self::Text(text.to_owned()))
-            }
-            _ => Self::from_number(
-                cells.kind(),
-                cells.numbers().map_or(f64::NAN, |values| values[row]),
-            ),
-        }
-    }
-
-    fn from_number(kind: Kind, value: f64) -> Self {
-        match kind {
-            _ if value.is_nan() => Self::Missing,
-            Kind::Boolean => Self::Boolean(value != 0.0),
-            Kind::Date => Self::Date(value),
-            Kind::Number | Kind::Text => Self::Number(value),
-        }
-    }
-}
 
 /// A column of the training rows. Text is held as the number of its level, and NaN is missing.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -212,10 +136,15 @@ impl Kept {
         Ok(Cow::Borrowed(values))
     }
 
+    /// The text that a value stands for, unless it is missing or [`UNSEEN`].
+    pub fn level(&self, value: f64) -> Option<&str> {
+        numbered(&self.levels, value).map(String::as_str)
+    }
+
     pub fn value(&self, number: f64) -> Value {
-        match self.levels.get(number as usize) {
-            Some(level) if number >= 0.0 => Value::Text(level.clone()),
-            _ => Value::from_number(self.kind, number),
+        match self.level(number) {
+            Some(level) => Value::Text(level.to_owned()),
+            None => Value::from_number(self.kind, number),
         }
     }
 
@@ -225,14 +154,15 @@ impl Kept {
             Kind::Number => Cells::Number(values),
             Kind::Boolean => Cells::Boolean(values),
             Kind::Date => Cells::Date(values),
-            Kind::Text => {
-                let text = |value: f64| self.levels.get(value as usize).filter(|_| value >= 0.0);
-                Cells::Text(
-                    values.into_iter().map(|value| text(value).map(String::as_str)).collect(),
-                )
-            }
+            Kind::Text => Cells::Text(values.into_iter().map(|value| self.level(value)).collect()),
         }
     }
+}
+
+/// The item with this number. NaN and negative numbers, which would cast to 0, have none.
+#[inline]
+pub(super) fn numbered<T>(items: &[T], number: f64) -> Option<&T> {
+    items.get(number as usize).filter(|_| number >= 0.0)
 }
 
 /// Refuses the first cell that is neither missing nor `allowed`.

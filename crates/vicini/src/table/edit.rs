@@ -1,9 +1,12 @@
 //! Adding and removing rows.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use super::options::{Metric, Note};
-use super::{Model, features, votes, votes_of};
+use super::store::Store;
+use super::votes::Votes;
+use super::{Model, features};
 use crate::error::{Error, Result};
 use crate::frame::Frame;
 
@@ -41,11 +44,11 @@ impl Model {
             rows,
             &self.space.crew()?,
         )?;
-        let new_votes = votes_of(&self.store, self.classes.as_ref(), first);
+        let new_votes = Votes::from_row(first, &self.store, self.classes.as_ref());
         let has_new_class = new_votes.targets.iter().any(|class| class.is_nan());
         self.space.add(&points, new_votes)?;
         if has_new_class {
-            (self.classes, self.space.votes) = votes(&self.store, self.settings.task);
+            (self.space.votes, self.classes) = Votes::with_classes(&self.store, self.settings.task);
         }
         Ok(())
     }
@@ -83,8 +86,8 @@ impl Model {
     }
 
     /// The store without any trace of the removed rows.
-    pub(super) fn live_store(&self) -> std::borrow::Cow<'_, super::Store> {
-        let mut store = std::borrow::Cow::Borrowed(&self.store);
+    pub(super) fn live_store(&self) -> Cow<'_, Store> {
+        let mut store = Cow::Borrowed(&self.store);
         if self.space.removed_count > 0 {
             let live: Vec<bool> =
                 (0..self.space.positions()).map(|row| self.space.is_live(row)).collect();

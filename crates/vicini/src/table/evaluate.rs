@@ -1,128 +1,13 @@
-//! How well a model does.
+//! Predicts rows whose targets are known: test rows, or the training rows from one another.
 
-use std::fmt;
-
-use super::answer::{Answer, Detail};
-use super::options::{Note, Task, counted};
-use super::space::Space;
-use super::store::Store;
-use super::survey::LeftOut;
-use super::{Model, Settings, tune};
+use super::Model;
+use super::names::find_column;
+use super::options::{Note, counted};
+use super::score::{Score, Scores};
+use super::settings::{Answer, Detail};
+use super::validation::{Rule, Validation};
 use crate::error::{Error, Result};
 use crate::frame::{Cells, Frame, Kind};
-use crate::predict::{Aggregate, Recipe, Weighting};
-use crate::search::sample_rows;
-
-/// Estimates of error use a sample of at most this many rows.
-pub(super) const CHECKED_ROWS: usize = 20_000;
-
-/// Which rows a training row is predicted from, when it stands in for a new one.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Validation {
-    /// All the others, but for copies of a record that was entered twice.
-    LeaveOneOut,
-    /// Those outside its group, by this column.
-    ByGroup(String),
-    /// Those before it, by this column. Only the later half of the rows are predicted.
-    ForwardInTime(String),
-}
-
-impl fmt::Display for Validation {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::LeaveOneOut => formatter.write_str("leave-one-out"),
-            Self::ByGroup(column) => write!(formatter, "leaving out each {column}"),
-            Self::ForwardInTime(column) => write!(formatter, "forward in time by {column}"),
-        }
-    }
-}
-
-/// A [`Validation`], with its column's values.
-#[derive(Clone, Copy)]
-pub(super) enum Rule<'a> {
-    LeaveOneOut,
-    ByGroup(&'a [f64]),
-    ForwardInTime(&'a [f64]),
-}
-
-impl<'a> Rule<'a> {
-    pub fn of(store: &'a Store) -> Self {
-        match (store.roles.group, store.roles.time) {
-            (Some(column), _) => Self::ByGroup(&store.columns[column].values),
-            (_, Some(column)) => Self::ForwardInTime(&store.columns[column].values),
-            _ => Self::leave_one_out(store),
-        }
-    }
-
-    fn leave_one_out(store: &'a Store) -> Self {
-        store.originals().map_or(Self::LeaveOneOut, Self::ByGroup)
-    }
-
-    /// Those of `rows` that it predicts.
-    pub fn eligible(self, mut rows: Vec<u32>) -> Vec<u32> {
-        if let Self::ForwardInTime(times) = self {
-            let mut present = super::features::present(
-                &rows.iter().map(|&row| times[row as usize]).collect::<Vec<_>>(),
-            );
-            let (first, middle) = (
-                crate::model::quantile(&mut present, 0.0),
-                crate::model::quantile(&mut present, 0.5),
-            );
-            rows.retain(|&row| times[row as usize] >= middle && times[row as usize] > first);
-        }
-        rows
-    }
-
-    pub fn left_out(self, rows: &'a [u32]) -> LeftOut<'a> {
-        match self {
-            Self::LeaveOneOut => LeftOut::Itself(rows),
-            Self::ByGroup(groups) => LeftOut::SameGroup(rows, groups),
-            Self::ForwardInTime(times) => LeftOut::NotEarlier(rows, times),
-        }
-    }
-}
-
-impl Settings {
-    /// The answers for some training rows, each predicted under `rule`.
-    pub(super) fn validate(
-        &self,
-        space: &Space,
-        rows: &[u32],
-        rule: Option<Rule<'_>>,
-        detail: Detail,
-    ) -> Result<Vec<Answer>> {
-        let left_out = rule.map_or(LeftOut::Nothing, |rule| rule.left_out(rows));
-        self.answers(space, &space.points_of(rows), left_out, detail)
-    }
-}
-
-/// How near some predictions came.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Score {
-    /// For numbers. Errors in dates are in days.
-    Errors {
-        /// The root of the mean squared error.
-        rmse: f64,
-        /// The mean absolute error.
-        mae: f64,
-        /// One minus the squared error over the targets' own variance; NaN if they have none.
-        r2: f64,
-    },
-    /// For classes: the share that were right.
-    Accuracy(f64),
-}
-
-/// A model's score beside that of always predicting the training mean, or the commonest class.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Scores {
-    /// How many rows were predicted.
-    pub rows: usize,
-    /// The model's.
-    pub model: Score,
-    /// The baseline's.
-    pub baseline: Score,
-}
 
 /// Predictions beside the truth.
 #[derive(Clone, Debug)]
@@ -138,14 +23,16 @@ pub struct Evaluation {
     pub notes: Vec<Note>,
 }
 
-/// The validation error of the plain weighted mean or vote, for each k from 1.
-#[derive(Clone, Debug, PartialEq)]
+/// Training rows, each predicted under the model's own validation.
+#[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Curve {
-    /// The weighting that this curve is for.
-    pub weights: Weighting,
-    /// The RMSE, or for classes the share that were wrong. The first is for k = 1.
-    pub errors: Vec<f64>,
+pub struct HeldOut {
+    /// The rows' ids.
+    pub ids: Vec<u64>,
+    /// Their targets.
+    pub actual: Cells,
+    /// Their predictions, which are missing for a row that has no others to go by.
+    pub predicted: Cells,
 }
 
 impl Model {
@@ -191,15 +78,7 @@ impl Model {
         let mut evaluation = self.evaluation(&pairs, notes);
         // A class that the model has not seen keeps its own name.
         if let Cells::Text(texts) = &source.cells {
-            let name = |&row: &usize| {
-                self.store
-                    .target()
-                    .levels
-                    .get(truth[row] as usize)
-                    .filter(|_| truth[row] >= 0.0)
-                    .map(String::as_str)
-                    .or(texts.get(row))
-            };
+            let name = |&row: &usize| self.store.target().level(truth[row]).or(texts.get(row));
             evaluation.actual = Cells::Text(known.iter().map(name).collect());
         } else if self.classes.is_some() {
             evaluation.actual =
@@ -217,7 +96,7 @@ impl Model {
     ) -> Result<Evaluation> {
         let values = |name: &str| {
             let names: Vec<&str> = self.columns().into_iter().map(|(name, _)| name).collect();
-            super::find_column(&names, name, "the model")
+            find_column(&names, name, "the model")
                 .map(|column| &self.store.columns[column].values[..])
         };
         let rule = match validation {
@@ -235,6 +114,19 @@ impl Model {
         Ok(self.evaluation(&pairs, Vec::new()))
     }
 
+    /// Predicts a sample of at most `most_rows` training rows from the others.
+    pub fn held_out(&self, most_rows: usize) -> Result<HeldOut> {
+        let rule = Rule::of(&self.store);
+        let rows = rule.sample(&self.space, most_rows);
+        let answers = self.settings.validate(&self.space, &rows, Some(rule), Detail::default())?;
+        let targets = rows.iter().map(|&row| self.space.votes.targets[row as usize]);
+        Ok(HeldOut {
+            ids: rows.iter().map(|&row| self.store.ids[row as usize]).collect(),
+            actual: self.cells(targets.collect()),
+            predicted: self.cells(answers.iter().map(|answer| answer.value).collect()),
+        })
+    }
+
     /// Each predicted row's target and answer.
     pub(super) fn checked(
         &self,
@@ -242,10 +134,7 @@ impl Model {
         most_rows: usize,
         detail: Detail,
     ) -> Result<Vec<(f64, Answer)>> {
-        let rows = sample_rows(
-            &rule.unwrap_or(Rule::LeaveOneOut).eligible(self.space.live_rows()),
-            most_rows,
-        );
+        let rows = rule.unwrap_or(Rule::LeaveOneOut).sample(&self.space, most_rows);
         let mut pairs = Vec::with_capacity(rows.len());
         for rows in rows.chunks(1 << 18) {
             let answers = self.settings.validate(&self.space, rows, rule, detail)?;
@@ -273,40 +162,6 @@ impl Model {
         Ok(scores)
     }
 
-    /// The validation error of every k up to `greatest_k`, for each of `weightings`, from one search.
-    /// Large models are sampled.
-    pub fn curves(&self, greatest_k: usize, weightings: &[Weighting]) -> Result<Vec<Curve>> {
-        let greatest_k = greatest_k.min(self.row_count() - 1);
-        let of = |&weights| (1..=greatest_k).map(move |k| Recipe::new(k, weights, Aggregate::Mean));
-        let recipes: Vec<Recipe> = weightings.iter().flat_map(of).collect();
-        let rule = Rule::of(&self.store);
-        let rows = sample_rows(&rule.eligible(self.space.live_rows()), CHECKED_ROWS);
-        let losses =
-            tune::Sweep { settings: &self.settings, space: &self.space, rule, rows: &rows }
-                .errors(&recipes)?;
-        let error = |loss: &f64| {
-            if self.task() == Task::Regress { loss.sqrt() * self.error_unit() } else { *loss }
-        };
-        let curve = |(&weights, losses): (&Weighting, &[f64])| Curve {
-            weights,
-            errors: losses.iter().map(error).collect(),
-        };
-        match losses.first() {
-            Some(loss) if !loss.is_nan() => {
-                Ok(weightings.iter().zip(losses.chunks(greatest_k)).map(curve).collect())
-            }
-            _ => Err(Error::NothingToValidate),
-        }
-    }
-
-    fn error_unit(&self) -> f64 {
-        if self.store.target().kind == Kind::Date {
-            super::features::SECONDS_PER_DAY.recip()
-        } else {
-            1.0
-        }
-    }
-
     fn evaluation(&self, pairs: &[(f64, f64)], notes: Vec<Note>) -> Evaluation {
         let (actual, predicted) = pairs.iter().copied().unzip();
         Evaluation {
@@ -315,43 +170,5 @@ impl Model {
             predicted: self.cells(predicted),
             notes,
         }
-    }
-
-    fn scores(&self, pairs: &[(f64, f64)]) -> Scores {
-        let votes = &self.space.votes;
-        let live = self.space.live_rows();
-        let terms =
-            live.iter().map(|&row| (votes.targets[row as usize], votes.weight(row as usize)));
-        let always = match &self.classes {
-            None => crate::predict::weighted_mean(terms),
-            Some(classes) => {
-                let mut totals = vec![0.0; classes.values.len()];
-                terms.for_each(|(class, weight)| totals[class as usize] += weight);
-                (0..totals.len())
-                    .rev()
-                    .max_by(|&a, &b| totals[a].total_cmp(&totals[b]))
-                    .unwrap_or(0) as f64
-            }
-        };
-        let mean = |value: &dyn Fn(&(f64, f64)) -> f64| {
-            pairs.iter().map(value).sum::<f64>() / pairs.len() as f64
-        };
-        let score = |predicted: &dyn Fn(f64) -> f64| match self.task() {
-            Task::Classify => {
-                Score::Accuracy(mean(&|&(actual, guess)| f64::from(actual == predicted(guess))))
-            }
-            Task::Regress => {
-                let squared = mean(&|&(actual, guess)| (actual - predicted(guess)).powi(2));
-                let centre = mean(&|&(actual, _)| actual);
-                let variance = mean(&|&(actual, _)| (actual - centre).powi(2));
-                Score::Errors {
-                    rmse: squared.sqrt() * self.error_unit(),
-                    mae: mean(&|&(actual, guess)| (actual - predicted(guess)).abs())
-                        * self.error_unit(),
-                    r2: if variance > 0.0 { 1.0 - squared / variance } else { f64::NAN },
-                }
-            }
-        };
-        Scores { rows: pairs.len(), model: score(&|guess| guess), baseline: score(&|_| always) }
     }
 }

@@ -1,14 +1,14 @@
 //! The rows behind a prediction, and the columns behind a distance.
 
-use super::column::Value;
+use super::crowd::Pooling;
 use super::options::{Metric, Note};
-use super::survey::{LeftOut, Pooling, Survey};
+use super::survey::{LeftOut, Survey};
 use super::{Model, features};
 use crate::error::Result;
 use crate::frame::{Frame, Kind};
-use crate::model::quantile;
-use crate::predict::Geometry;
+use crate::predict::{Geometry, quantile};
 use crate::search::sample_rows;
+use crate::value::Value;
 
 /// A query is far from the data when its nearest row is this many times farther than that of almost
 /// any training row.
@@ -70,7 +70,6 @@ impl Model {
             .enumerate()
             .map(|(hint, &column)| store.source(queries, column, hint, "the queries"));
         let sources = sources.collect::<Result<Vec<_>>>()?;
-        let named = |value: f64| Value::of(&self.cells(vec![value]), 0);
 
         let survey = Survey {
             pooling: Pooling::None,
@@ -81,11 +80,11 @@ impl Model {
             settings.cooks(space, &settings.recipes)?,
             |(cook, ballot), number, query, near| {
                 let weights = cook.blend(query, near);
-                let prediction = named(settings.decide(near, weights, ballot));
+                let prediction = self.value(settings.decide(near, weights, ballot));
                 let mut votes: Vec<_> = ballot
                     .classes
                     .iter()
-                    .map(|&(class, share, _)| (named(class as f64), share))
+                    .map(|&(class, share, _)| (self.value(class as f64), share))
                     .collect();
                 votes.sort_by(|a, b| b.1.total_cmp(&a.1));
                 let total: f64 = weights.iter().sum();
@@ -97,7 +96,7 @@ impl Model {
                         id: store.ids[voter.row],
                         distance: voter.distance,
                         weight: weight / total,
-                        target: named(voter.target),
+                        target: self.value(voter.target),
                         cells: shown.iter().map(|&column| cell(column, voter.row)).collect(),
                     });
                 let pairs = near
@@ -163,13 +162,8 @@ impl Model {
                 totals[feature.column] += weight
                     * match self.settings.metric {
                         Metric::Manhattan => gap,
-                        Metric::Chebyshev => {
-                            if gap == greatest {
-                                gap
-                            } else {
-                                0.0
-                            }
-                        }
+                        Metric::Chebyshev if gap == greatest => gap,
+                        Metric::Chebyshev => 0.0,
                         _ => gap * gap,
                     };
             }

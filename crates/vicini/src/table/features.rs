@@ -2,12 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::column::require;
+use super::column::{numbered, require};
 use super::options::Metric;
 use super::store::{Conformed, Store};
 use crate::error::{Error, Result};
 use crate::frame::Kind;
-use crate::model::quantile;
+use crate::predict::quantile;
 use crate::runtime::{Crew, memory};
 use crate::{Rows, Scale};
 
@@ -69,9 +69,7 @@ impl Transform {
             Self::Value { fill, origin, factor } => (or(*fill) - origin) * factor,
             Self::Category => or(-2.0),
             Self::Missing => f64::from(value.is_nan()),
-            Self::Position { positions } => {
-                *positions.get(value as usize).filter(|_| value >= 0.0).unwrap_or(&0.0)
-            }
+            Self::Position { positions } => *numbered(positions, value).unwrap_or(&0.0),
             Self::Rank { fill, values, ranks } => {
                 let value = or(*fill);
                 let above = values.partition_point(|&knot| knot < value).clamp(1, values.len() - 1);

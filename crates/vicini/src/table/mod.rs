@@ -22,51 +22,61 @@
 //! # Ok::<(), vicini::Error>(())
 //! ```
 
-// A table goes through `roles` into the `store`, and through `features` into the `space`. A `survey`
-// finds neighbourhoods there, which every kind of answer is made from.
+// In `fit`, a table goes through `roles` into the `store`, and through `features` into the `space`.
+// A `survey` finds neighbourhoods there, and the `settings`, which `tune` chooses, make answers of
+// them. None of those knows of `Model`, whose methods are grouped by job: `answer`, `edit` and so on.
 mod answer;
 mod classes;
 mod column;
+mod crowd;
+mod curve;
+mod difficulty;
 mod edit;
 mod evaluate;
 mod explain;
 mod features;
 mod file;
+mod fit;
 mod interval;
+mod names;
 mod observe;
 mod options;
-mod probe;
+mod reason;
 mod repeats;
 mod roles;
+mod score;
+mod settings;
 mod space;
 mod store;
 mod survey;
+mod task;
 mod tune;
+mod validation;
+mod votes;
 
 use std::fmt;
 use std::sync::OnceLock;
 
-use serde::{Deserialize, Serialize};
-
 pub use self::answer::{Extras, Predictions};
 use self::classes::Classes;
-pub use self::column::{Value, find_column, name_key};
-pub use self::evaluate::{Curve, Evaluation, Score, Scores, Validation};
+pub use self::curve::Curve;
+pub use self::evaluate::{Evaluation, HeldOut};
 pub use self::explain::{Comparable, Explanation};
-use self::features::Feature;
 pub use self::file::is_model_file;
 use self::interval::Calibration;
+pub use self::names::{find_column, name_key};
 pub use self::options::{Metric, Note, Options, Resources, Task};
-pub use self::probe::HeldOut;
-use self::roles::Roles;
-use self::space::{Space, Votes};
+pub use self::score::{Score, Scores};
+use self::settings::Settings;
+use self::space::Space;
 use self::store::Store;
+pub use self::validation::Validation;
+use self::votes::Votes;
 use crate::Scale;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::frame::{Cells, Frame, Kind};
 pub use crate::predict::{Aggregate, Recipe, Ties, Weighting};
-use crate::runtime::Crew;
-use crate::search::check_k;
+pub use crate::value::Value;
 
 /// A fitted table model. It keeps its training rows, and the column types, scaling and categories
 /// that it found in them.
@@ -82,121 +92,14 @@ pub struct Model {
     calibration: OnceLock<Calibration>,
 }
 
-/// Everything that fitting decides. Adding and removing rows leaves it as it is.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-struct Settings {
-    task: Task,
-    metric: Metric,
-    /// `None` if the columns' weights were learned.
-    scale: Option<Scale>,
-    ties: Ties,
-    features: Vec<Feature>,
-    /// The largest share first.
-    recipes: Vec<Recipe>,
-    /// The range of the targets: the most by which a local fit may pass its neighbours'.
-    farthest: f64,
-    /// Whether the targets are amounts, such as prices, which no prediction may take below 0.
-    is_amount: bool,
-    /// For a tuned model, how much larger errors on new rows are than leave-one-out suggests.
-    optimism: Option<f64>,
-}
-
-impl Settings {
-    fn greatest_k(&self) -> usize {
-        self.recipes.iter().map(|recipe| recipe.k).max().unwrap_or(1)
-    }
-
-    fn space(&self, store: &Store, votes: Votes, resources: &Resources) -> Result<Space> {
-        let crew = Crew::new(&resources.runtime)?;
-        let points =
-            features::encode(&self.features, &store.borrowed(), 0..store.ids.len(), &crew)?;
-        Space::new(self.metric, &self.features, points, votes, self.greatest_k(), resources)
-    }
-}
-
-/// Amounts are never negative, and crowd towards 0. Other targets may just not have reached it yet.
-fn are_amounts(targets: &[f64]) -> bool {
-    let mean = targets.iter().sum::<f64>() / targets.len() as f64;
-    let below = targets.iter().filter(|&&target| 1.1 * target < mean).count();
-    2 * below > targets.len() && targets.iter().all(|&target| target >= 0.0)
-}
-
-/// The classes, and what each of the store's rows brings to a vote.
-fn votes(store: &Store, task: Task) -> (Option<Classes>, Votes) {
-    let classes = (task == Task::Classify).then(|| Classes::of(store.target()));
-    let votes = votes_of(store, classes.as_ref(), 0);
-    (classes, votes)
-}
-
-/// For the rows from `first` on.
-fn votes_of(store: &Store, classes: Option<&Classes>, first: usize) -> Votes {
-    let class =
-        |classes: &Classes, value| classes.number(value).map_or(f64::NAN, |class| class as f64);
-    let target = |&value: &f64| classes.map_or(value, |classes| class(classes, value));
-    let mut targets = Vec::with_capacity(store.target().values.capacity() - first);
-    targets.extend(store.target().values[first..].iter().map(target));
-    let weights = store.roles.weight.map(|column| store.columns[column].values[first..].to_vec());
-    Votes { targets, weights: weights.unwrap_or_default() }
-}
-
 impl Model {
-    /// Copies what it needs of `table`. [`Model::notes`] then says what was assumed or left out.
-    pub fn fit(table: &Frame, options: &Options, resources: Resources) -> Result<Self> {
-        if table.row_count() == 0 {
-            return Err(Error::NoRows);
-        }
-        let mut notes = Vec::new();
-        let roles = Roles::choose(table, options, &mut notes)?;
-        let task = roles::choose_task(&table.columns()[roles.target], options.task, &mut notes)?;
-        if task == Task::Classify && options.aggregate == Some(Aggregate::Median) {
-            return Err(Error::Conflict(
-                "classes have no median; choose another aggregate, or regression".into(),
-            ));
-        }
-        let mut store = Store::like(table, roles);
-        let (admitted, conformed) = store.admit(table, &mut notes)?;
-        if admitted.kept.is_empty() {
-            return Err(Error::NoTargets);
-        } else if options.metric == Some(Metric::Haversine) {
-            features::check_places(&store, &conformed)?;
-        }
-        store.append(admitted, conformed)?;
-        notes.extend(answer::missing_cells_note(&store, &store.borrowed(), "training rows"));
-
-        let (metric, scale) =
-            (options.metric.unwrap_or(Metric::Euclidean), options.scale.unwrap_or(Scale::Standard));
-        let targets = store.target().values.iter().copied();
-        let k = options.k.unwrap_or(1);
-        check_k(k, store.ids.len())?;
-        let mut settings = Settings {
-            task,
-            metric,
-            scale: Some(scale),
-            ties: options.ties.unwrap_or(Ties::Share),
-            features: features::textbook(&store, scale, metric, &Crew::new(&resources.runtime)?)?,
-            recipes: vec![Recipe::new(
-                k,
-                options.weights.unwrap_or(Weighting::Uniform),
-                options.aggregate.unwrap_or(Aggregate::Mean),
-            )],
-            farthest: targets.clone().fold(f64::MIN, f64::max) - targets.fold(f64::MAX, f64::min),
-            is_amount: are_amounts(&store.target().values),
-            optimism: None,
-        };
-        if options.k.is_none() {
-            notes.extend(store.repeats_note());
-            settings = tune::tune(&store, settings, options, &resources.runtime)?;
-        }
-        Self::assemble(store, settings, notes, resources)
-    }
-
     fn assemble(
         store: Store,
         settings: Settings,
         notes: Vec<Note>,
         resources: Resources,
     ) -> Result<Self> {
-        let (classes, votes) = votes(&store, settings.task);
+        let (votes, classes) = Votes::with_classes(&store, settings.task);
         let space = settings.space(&store, votes, &resources)?;
         Ok(Self { store, settings, notes, classes, space, resources, calibration: OnceLock::new() })
     }

@@ -1,13 +1,13 @@
 //! Runs the textbook calculation of [`crate::trace`] on a model's rows.
 
 use super::Model;
-use super::column::Value;
 use super::features::{self, Feature, Transform};
 use super::options::{Metric, Task};
 use crate::error::{Error, Result};
 use crate::frame::Frame;
 use crate::predict::Voter;
 use crate::trace::{Calculation, Ruler, Step};
+use crate::value::Value;
 
 impl Model {
     /// Predicts one query by measuring every row, and tells `observer` of each step.
@@ -41,10 +41,9 @@ impl Model {
         let (order, near) = calculation.rank(voters, settings.greatest_k(), settings.ties);
         let (mut cook, mut ballot) = settings.cooks(space, &settings.recipes)?();
         let weights = cook.blend(&query, &near);
-        let named = |value: f64| Value::of(&self.cells(vec![value]), 0);
-        let class = |target| (settings.task == Task::Classify).then(|| named(target));
+        let class = |target| (settings.task == Task::Classify).then(|| self.value(target));
         calculation.add_up(&order, &near.voters, weights, class);
-        let prediction = named(settings.decide(&near, weights, &mut ballot));
+        let prediction = self.value(settings.decide(&near, weights, &mut ballot));
         (calculation.observer)(Step::Decided(&prediction));
         Ok(prediction)
     }

@@ -5,6 +5,7 @@
 
 use super::features::{Feature, Transform};
 use super::options::{Metric, Resources};
+use super::votes::Votes;
 use crate::error::Result;
 use crate::predict::Geometry;
 use crate::runtime::Crew;
@@ -12,22 +13,6 @@ use crate::{Index, IndexBuilder, Rows};
 
 /// The mean radius of the Earth, in kilometres.
 const EARTH_RADIUS: f64 = 6371.0088;
-
-/// What each row brings to a vote.
-#[derive(Clone, Default)]
-pub(super) struct Votes {
-    /// A number, or the number of a class.
-    pub targets: Vec<f64>,
-    /// Empty if all are 1.
-    pub weights: Vec<f64>,
-}
-
-impl Votes {
-    #[inline]
-    pub fn weight(&self, row: usize) -> f64 {
-        self.weights.get(row).copied().unwrap_or(1.0)
-    }
-}
 
 pub(super) struct Space {
     pub metric: Metric,

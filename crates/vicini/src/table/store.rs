@@ -5,10 +5,11 @@ use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
-use super::column::{Kept, UNSEEN, find_column, names, require};
+use super::column::{Kept, UNSEEN, require};
+use super::names::{find_column, names};
 use super::options::{Note, counted};
 use super::roles::Roles;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, quoted};
 use crate::frame::{Cells, Column, Frame, Kind};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -78,6 +79,23 @@ impl Store {
             "found {} repeating another in every column; repeats vote, but errors are estimated without them",
             counted(copies.count(), "row")
         )))
+    }
+
+    /// `rows` says what `columns` belong to.
+    pub fn missing_cells_note(&self, columns: &Conformed<'_>, rows: &str) -> Option<Note> {
+        let has_gaps = |&&column: &&usize| {
+            self.columns[column].kind != Kind::Text
+                && columns[column].iter().any(|value| value.is_nan())
+        };
+        let with_gaps = self.roles.inputs.iter().filter(has_gaps);
+        let names: Vec<&str> =
+            with_gaps.map(|&column| self.columns[column].name.as_str()).collect();
+        (!names.is_empty()).then(|| {
+            Note::new(format!(
+                "the {rows} have missing cells in {}; the training median stands in for them",
+                quoted(&names)
+            ))
+        })
     }
 
     pub fn borrowed(&self) -> Conformed<'_> {

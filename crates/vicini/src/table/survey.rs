@@ -5,12 +5,13 @@
 
 use foldhash::HashMap;
 
+use super::crowd::{Crowd, Pooling};
 use super::space::Space;
 use crate::error::Result;
 use crate::predict::{Neighbourhood, Ties, Voter};
 use crate::{Neighbours, Rows};
 
-/// Equal rows are taken together from this many on, so that a query does not pay for each.
+/// Equal rows are taken together from this many on.
 const CROWD: usize = 64;
 /// Bounds the neighbours that are held at once.
 const NEIGHBOURS_PER_ROUND: usize = 1 << 21;
@@ -38,17 +39,6 @@ impl LeftOut<'_> {
             Self::NotEarlier(rows, times) => times[row] < times[rows[query] as usize],
         }
     }
-}
-
-/// What may be lost when equal rows are taken together.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Pooling {
-    /// Nothing: every row is its own voter.
-    None,
-    /// Which row is which, among those with the same target.
-    ByTarget,
-    /// Everything but their targets' mean and variance.
-    Moments,
 }
 
 #[derive(Clone, Copy)]
@@ -197,7 +187,7 @@ impl Gatherer {
                     .crowds
                     .entry(site.site)
                     .or_insert_with(|| Crowd::new(copies().map(voter), survey.pooling));
-                let own = own.filter(|row| crowd.rows.binary_search(row).is_ok()).map(voter);
+                let own = own.filter(|&row| crowd.contains(row)).map(voter);
                 crowd.voters(Voter { row: site.site, ..site }, own, voters);
             }
             if survey.ties == Ties::First {
@@ -207,81 +197,5 @@ impl Gatherer {
         }
         self.near.rank(survey.ties);
         rows > survey.k as f64 || horizon == f64::INFINITY
-    }
-}
-
-/// Many equal rows, summed up.
-struct Crowd {
-    rows: Vec<usize>,
-    /// One for each distinct target, or one in all.
-    pools: Vec<Pool>,
-    by_target: bool,
-}
-
-#[derive(Clone, Copy, Default)]
-struct Pool {
-    /// The sums are of differences from this target.
-    origin: f64,
-    rows: f64,
-    weight: f64,
-    sum: f64,
-    squares: f64,
-}
-
-impl Pool {
-    fn add(&mut self, voter: &Voter, sign: f64) {
-        let (weight, difference) = (sign * voter.weight, voter.target - self.origin);
-        self.rows += sign;
-        self.weight += weight;
-        self.sum += weight * difference;
-        self.squares += weight * difference * difference;
-    }
-}
-
-impl Crowd {
-    fn new(members: impl Iterator<Item = Voter>, pooling: Pooling) -> Self {
-        let mut members: Vec<Voter> = members.collect();
-        let rows = members.iter().map(|member| member.row).collect();
-        let by_target = pooling == Pooling::ByTarget;
-        if by_target {
-            members.sort_by(|a, b| a.target.total_cmp(&b.target));
-        }
-        let pool = |members: &[Voter]| {
-            let mut pool = Pool { origin: members[0].target, ..Pool::default() };
-            members.iter().for_each(|member| pool.add(member, 1.0));
-            pool
-        };
-        Self {
-            rows,
-            pools: members.chunk_by(|a, b| !by_target || a.target == b.target).map(pool).collect(),
-            by_target,
-        }
-    }
-
-    /// Appends voters that stand for the crowd, less `own`.
-    fn voters(&self, site: Voter, own: Option<Voter>, voters: &mut Vec<Voter>) {
-        for mut pool in self.pools.iter().copied() {
-            if let Some(own) = own.filter(|own| !self.by_target || own.target == pool.origin) {
-                pool.add(&own, -1.0);
-            }
-            let Pool { origin, rows, weight, sum, squares } = pool;
-            if rows == 0.0 || weight <= 0.0 {
-                continue;
-            } else if self.by_target {
-                voters.push(Voter { target: origin, rows, weight, ..site });
-                continue;
-            }
-            // Two halves, one deviation either side of the mean, have the same mean and variance.
-            let mean = sum / weight;
-            let deviation = (squares / weight - mean * mean).max(0.0).sqrt();
-            let deviation = if deviation.is_finite() { deviation } else { 0.0 };
-            let half = |side: f64| Voter {
-                target: origin + mean + side * deviation,
-                rows: rows / 2.0,
-                weight: weight / 2.0,
-                ..site
-            };
-            voters.extend([half(-1.0), half(1.0)]);
-        }
     }
 }

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::{Measured, Ruler, Step};
 use crate::predict::{Neighbourhood, Ties, Voter, add_term};
-use crate::table::Value;
+use crate::value::Value;
 
 pub(crate) struct Calculation<'a> {
     pub ruler: Ruler,

@@ -32,7 +32,7 @@ pub(crate) use calculation::Calculation;
 pub(crate) use ruler::Ruler;
 pub use staircase::step_places;
 
-use crate::table::Value;
+use crate::value::Value;
 
 /// A training row and how far it is from the query.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -7,8 +7,9 @@ use crate::frame::Kind;
 use crate::predict::{Aggregate, Recipe, Weighting};
 use crate::runtime::Crew;
 use crate::search::sample_rows;
+use crate::table::features;
 use crate::table::options::{Metric, Options};
-use crate::table::{Settings, features};
+use crate::table::settings::Settings;
 
 impl Tuner<'_> {
     /// The best of the textbook's distance, no scaling and learned weights, each under either metric.
@@ -28,10 +29,9 @@ impl Tuner<'_> {
                 rows: &rows,
             };
             let products = sweep.products(&recipes)?;
-            let best = blend::ranked(&products)[0];
-            let plain = blend::ranked(&products)
-                .into_iter()
-                .find(|&at| recipes[at].aggregate != Aggregate::Kriging);
+            let ranked = blend::ranked(&products);
+            let best = ranked[0];
+            let plain = ranked.into_iter().find(|&at| recipes[at].aggregate != Aggregate::Kriging);
             Ok::<_, crate::Error>((
                 products[best][best],
                 Settings { recipes: vec![recipes[plain.unwrap_or(best)]], ..settings },

@@ -5,13 +5,11 @@ use fearless_simd::{Level, dispatch};
 use super::Tuner;
 use crate::error::Result;
 use crate::frame::Kind;
-use crate::model::quantile;
-use crate::predict::{Aggregate, Recipe, System, Weighting};
+use crate::predict::{Recipe, System, quantile};
 use crate::search::sample_rows;
-use crate::table::Settings;
-use crate::table::answer::Detail;
 use crate::table::features::{Basis, Feature, SECONDS_PER_DAY, Transform, present};
 use crate::table::options::{Metric, Task};
+use crate::table::settings::{Answer, Detail, Settings};
 
 const RANK_KNOTS: usize = 32;
 /// A rarer category's position would mostly be its own rows' noise, which validation cannot see.
@@ -157,7 +155,7 @@ impl Tuner<'_> {
         let target = |row: &u32| targets[*row as usize] / self.textbook.farthest;
         let mut residuals: Vec<f64> = rows.iter().map(target).collect();
         if !numeric.is_empty() {
-            let recipes = vec![Recipe::new(30, Weighting::Uniform, Aggregate::Mean)];
+            let recipes = vec![Recipe::plain(30)];
             let settings = Settings {
                 task: Task::Regress,
                 metric: Metric::Manhattan,
@@ -179,7 +177,7 @@ impl Tuner<'_> {
                     .filter(|spread| spread.is_finite())
                     .sum::<f64>()
                 / rows.len() as f64;
-            let relative = |(&row, answer): (&u32, &crate::table::answer::Answer)| {
+            let relative = |(&row, answer): (&u32, &Answer)| {
                 (targets[row as usize] - answer.value) / (answer.difficulty.spread + floor)
             };
             residuals = rows

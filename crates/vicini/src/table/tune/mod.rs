@@ -8,26 +8,25 @@
 
 mod blend;
 mod candidates;
+mod descent;
 mod distance;
 mod enrich;
 mod sweep;
 mod weights;
 
 pub(super) use self::sweep::Sweep;
-use super::Settings;
-use super::answer::Detail;
-use super::evaluate::Rule;
 use super::options::{Options, Resources, Task};
-use super::space::{Space, Votes};
+use super::settings::{Detail, Settings};
+use super::space::Space;
 use super::store::Store;
+use super::validation::Rule;
+use super::votes::Votes;
 use crate::Runtime;
 use crate::error::Result;
 use crate::predict::{Aggregate, Recipe, Weighting};
 use crate::runtime::Crew;
 use crate::search::sample_rows;
 
-/// Column weights are learned on a sample of at most this many rows.
-const MOST_ROWS: usize = 100_000;
 /// Up to this many rows, the tuning is itself cross-validated.
 const SMALL_TABLE: usize = 1500;
 /// Every recipe is tried on this many rows, and the promising ones on more.
@@ -42,7 +41,7 @@ pub(super) fn tune(
 ) -> Result<Settings> {
     let rows: Vec<u32> = (0..store.ids.len() as u32).collect();
     let resources = Resources { runtime: runtime.clone(), queries: None };
-    let votes = super::votes(store, textbook.task).1;
+    let votes = Votes::with_classes(store, textbook.task).0;
     let tuner = Tuner {
         store,
         textbook: &textbook,
@@ -176,15 +175,10 @@ impl Tuner<'_> {
         let judges = self.judges();
         let mut settings = match ambition {
             Ambition::Full if judges.len() >= 20 => self.choose_distance(&judges)?,
-            _ => Settings {
-                recipes: vec![Recipe::new(24, Weighting::Uniform, Aggregate::Mean)],
-                ..self.textbook.clone()
-            },
+            _ => Settings { recipes: vec![Recipe::plain(24)], ..self.textbook.clone() },
         };
-        let space = self.space(&Settings {
-            recipes: vec![Recipe::new(64, Weighting::Uniform, Aggregate::Mean)],
-            ..settings.clone()
-        })?;
+        let space =
+            self.space(&Settings { recipes: vec![Recipe::plain(64)], ..settings.clone() })?;
         let score = |recipes: &[Recipe], most_rows: usize| {
             let rows = sample_rows(&judges, most_rows);
             Sweep { settings: &settings, space: &space, rule: self.rule, rows: &rows }

@@ -2,10 +2,10 @@
 
 use crate::error::Result;
 use crate::predict::{Ballot, Cook, Neighbourhood, Recipe};
-use crate::table::Settings;
-use crate::table::evaluate::Rule;
 use crate::table::options::Task;
+use crate::table::settings::Settings;
 use crate::table::space::Space;
+use crate::table::validation::Rule;
 
 pub(in crate::table) struct Sweep<'a> {
     pub settings: &'a Settings,

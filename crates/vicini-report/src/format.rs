@@ -1,0 +1,78 @@
+//! Numbers, cells and tables, for people to read.
+
+use serde_json::Value as Json;
+use vicini::table::Value;
+use vicini_table::format_date;
+
+/// To six significant digits, but with every digit before the point.
+pub fn number(value: f64) -> String {
+    match value.abs() {
+        0.0 => "0".into(),
+        1e5..1e15 => format!("{value:.0}"),
+        1e-4..1e5 => format!("{value:.5e}").parse().unwrap_or(value).to_string(),
+        _ if value.is_nan() => "-".into(),
+        _ => format!("{value:.4e}"),
+    }
+}
+
+/// A cell, for people to read.
+pub fn cell(value: &Value) -> String {
+    match value {
+        Value::Missing => String::new(),
+        Value::Number(value) => number(*value),
+        Value::Boolean(value) => value.to_string(),
+        Value::Date(seconds) => format_date(*seconds),
+        Value::Text(text) => text.clone(),
+    }
+}
+
+/// A cell, at full precision. Dates are ISO 8601 text.
+pub fn cell_json(value: &Value) -> Json {
+    match value {
+        Value::Missing => Json::Null,
+        Value::Number(value) => (*value).into(),
+        Value::Boolean(value) => (*value).into(),
+        Value::Date(_) | Value::Text(_) => cell(value).into(),
+    }
+}
+
+/// Control characters from a file could otherwise drive the terminal.
+pub fn printable(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}
+
+/// Rows in columns, the first of them the headings. Numbers are aligned on the right.
+pub fn aligned(rows: &[Vec<String>]) -> String {
+    let columns = rows.iter().map(Vec::len).max().unwrap_or(0);
+    let layout = |column: usize| {
+        let cells = rows.iter().filter_map(|row| row.get(column));
+        let is_numeric = cells.clone().skip(1).all(|cell| {
+            cell.is_empty() || cell == "-" || cell.trim_end_matches('%').parse::<f64>().is_ok()
+        });
+        (cells.map(|cell| cell.chars().count()).max().unwrap_or(0).min(60), is_numeric)
+    };
+    let layouts: Vec<_> = (0..columns).map(layout).collect();
+    let line = |row: &Vec<String>| {
+        let pad = |(cell, &(width, is_numeric)): (&String, _)| match is_numeric {
+            true => format!("{:>width$}", printable(cell)),
+            false => format!("{:width$}", printable(cell)),
+        };
+        row.iter().zip(&layouts).map(pad).collect::<Vec<_>>().join("  ").trim_end().to_owned()
+    };
+    rows.iter().map(line).collect::<Vec<_>>().join("\n")
+}
+
+/// The largest few shares, such as "area 61%, rooms 20%".
+pub(crate) fn shares(shares: impl ExactSizeIterator<Item = (String, f64)>) -> String {
+    const SHOWN: usize = 10;
+    let more = if shares.len() > SHOWN {
+        format!(" and {} more", shares.len() - SHOWN)
+    } else {
+        String::new()
+    };
+    let shown: Vec<_> = shares
+        .take(SHOWN)
+        .map(|(name, share)| format!("{} {:.0}%", printable(&name), 100.0 * share))
+        .collect();
+    shown.join(", ") + &more
+}
