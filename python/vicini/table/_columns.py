@@ -26,10 +26,8 @@ class Table:
             raise TypeError("Sparse input is not supported here; vicini.neighbors takes it.")
         self._columns: list[Any]
         if isinstance(X, dict):
-            labels, self._columns = (
-                list(X),
-                [np.atleast_1d(np.asarray(cells, object)) for cells in X.values()],
-            )
+            labels = list(X)
+            self._columns = [np.atleast_1d(np.asarray(cells, object)) for cells in X.values()]
         elif type(X) is not np.ndarray and isinstance(
             frame := nw.from_native(X, pass_through=True, eager_only=True), nw.DataFrame
         ):

@@ -12,7 +12,7 @@ from sklearn.base import ClassifierMixin, RegressorMixin
 from .._arrays import Array, threads
 from .._native import TableModel
 from ._columns import Column, column, from_native
-from ._model import Model
+from ._model import TUNED, Model
 
 
 class Regressor(RegressorMixin, Model):
@@ -72,7 +72,7 @@ def load(path: str | PathLike[str], n_jobs: int | None = None) -> Regressor | Cl
     """Open a model that `save` or `vicini fit` wrote."""
     model = TableModel.load(path, threads(n_jobs))
     about = json.loads(model.describe())
-    fixed = () if about["tuned"] else ("k", "weights", "metric", "scale", "aggregate")
+    fixed = () if about["tuned"] else TUNED
     kind = Regressor if about["task"] == "regress" else Classifier
     estimator = kind(**{name: about[name] for name in (*fixed, "ties")}, n_jobs=n_jobs)
     is_from_array = (about["names"] or [""])[0] == "x0"

@@ -22,6 +22,8 @@ Self = TypeVar("Self", bound="Model")
 # Column names, or positions from 0.
 Columns = Sequence[str | int] | str | None
 
+# The options that tuning chooses if they are left open.
+TUNED = ("k", "weights", "metric", "scale", "aggregate")
 # The names under which `sample_weight` and `groups` are kept in the model.
 WEIGHT, GROUP = "(weight)", "(group)"
 
@@ -133,10 +135,7 @@ class Model(BaseEstimator):
             target += "_"
         columns += [self._target_column(y, target), *_side_columns(sample_weight, groups)]
         parameters = {
-            **{
-                name: getattr(self, name)
-                for name in ("k", "weights", "metric", "scale", "aggregate", "ties")
-            },
+            **{name: getattr(self, name) for name in (*TUNED, "ties")},
             "task": self._TASK,
             "target": target,
             "features": None if self.features is None else [table.names[at] for at in used],
@@ -164,7 +163,7 @@ class Model(BaseEstimator):
         self.n_features_in_ = len(self._names)
         if has_names:
             self.feature_names_in_ = np.array(self._names, dtype=object)
-        for name in ("k", "weights", "metric", "scale", "aggregate", "blend", "features"):
+        for name in (*TUNED, "blend", "features"):
             setattr(self, f"{name}_", about[name])
         self.notes_ = about["notes"] if notes is None else notes
 
