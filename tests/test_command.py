@@ -1,9 +1,7 @@
 """The command that pip installs."""
 
-import io
+import csv
 import subprocess
-import sys
-from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -12,18 +10,16 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-
-EXAMPLES = Path(__file__).parents[1] / "examples"
+from web_fixtures import COMMAND, EXAMPLES
 
 
 def run(*arguments):
-    command = [Path(sys.executable).with_name("vicini"), *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True)
+    return subprocess.run([COMMAND, *map(str, arguments)], capture_output=True, encoding="utf-8")
 
 
 def predictions(*arguments):
-    table = io.StringIO(run("predict", *arguments).stdout)
-    return pd.read_csv(table, float_precision="round_trip").prediction
+    rows = csv.DictReader(run("predict", *arguments).stdout.splitlines())
+    return [float(row["prediction"]) for row in rows]
 
 
 def test_the_worked_example_and_the_exit_status():
