@@ -1,7 +1,8 @@
 """Exact, fast k-nearest-neighbours regression and classification.
 
 `Regressor` and `Classifier` take tables with text, dates and gaps, tune themselves, and explain
-their predictions. `vicini.neighbors` is a drop-in for scikit-learn's neighbour estimators.
+their predictions. `vicini.neighbors` is a drop-in for scikit-learn's neighbour estimators, and
+`vicini.dask` spreads the work over a Dask cluster.
 """
 
 from importlib import import_module
@@ -19,8 +20,8 @@ __all__ = ["Classifier", "DataNote", "Explanation", "Regressor", "__version__", 
 def __getattr__(name: str) -> Any:
     if name in __all__:
         return getattr(import_module(".table", __name__), name)
-    if name == "neighbors":
-        return import_module(".neighbors", __name__)
+    if name in ("dask", "neighbors"):
+        return import_module(f".{name}", __name__)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 

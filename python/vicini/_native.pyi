@@ -37,6 +37,7 @@ class Searcher:
         algorithm: str,
         k: int,
         threads: int,
+        largest: float = 0.0,
         /,
     ) -> Searcher: ...
     @staticmethod
@@ -47,6 +48,9 @@ class Searcher:
     def neighbours(
         self, queries: _Dense | _Sparse | None, reach: _Reach, threads: int, in_row_order: bool
     ) -> tuple[NDArray[np.uintp], NDArray[np.uintp], NDArray[np.float64]]: ...
+    def nearest_in_shard(
+        self, queries: _Dense, k: int, threads: int
+    ) -> tuple[NDArray[np.uintp], NDArray[np.float64], NDArray[np.float64]]: ...
     def summarise(
         self,
         queries: _Dense | _Sparse | None,
@@ -56,6 +60,8 @@ class Searcher:
         by_distance: bool,
     ) -> NDArray[Any]: ...
 
+def largest_in_shard(rows: _Dense) -> float: ...
+def merge_shards(keys: list[NDArray[np.float64]], k: int) -> NDArray[np.uintp]: ...
 def summarise_given(
     asked: _Asked,
     counts: NDArray[np.uintp],

@@ -5,6 +5,7 @@ mod call;
 mod frame;
 mod metric;
 mod searcher;
+mod shards;
 mod summary;
 mod table;
 
@@ -14,6 +15,8 @@ use pyo3::prelude::*;
 mod _native {
     #[pymodule_export]
     use super::searcher::Searcher;
+    #[pymodule_export]
+    use super::shards::{largest_in_shard, merge_shards};
     #[pymodule_export]
     use super::summary::{Labels, Targets, summarise_given};
     #[pymodule_export]

@@ -3,7 +3,7 @@
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadwriteArray2};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use vicini::{Index, Search, SparseIndex, Wanted};
+use vicini::{Index, Search, SparseIndex, Wanted, shards};
 
 use crate::arrays::{Dense, Sparse, Table};
 use crate::call::{detached, runtime, to_python};
@@ -30,15 +30,21 @@ enum Reach<'py> {
 type Found<'py> =
     (Bound<'py, PyArray1<usize>>, Bound<'py, PyArray1<usize>>, Bound<'py, PyArray1<f64>>);
 
+type Keyed<'py> =
+    (Bound<'py, PyArray1<usize>>, Bound<'py, PyArray1<f64>>, Bound<'py, PyArray1<f64>>);
+
 #[pymethods]
 impl Searcher {
+    /// If the rows are a shard, `largest` is the greatest magnitude among all the shards.
     #[staticmethod]
+    #[pyo3(signature = (rows, metric, algorithm, k, threads, largest = 0.0))]
     fn dense(
         rows: Dense<'_>,
         metric: (String, Vec<f64>, Option<Vec<f64>>),
         algorithm: &str,
         k: usize,
         threads: usize,
+        largest: f64,
         py: Python<'_>,
     ) -> PyResult<Self> {
         let (metric, parameters, scales) = metric;
@@ -49,7 +55,7 @@ impl Searcher {
         if let Some(path) = metric::path(algorithm) {
             builder = builder.path(path);
         }
-        let (rows, builder) = (rows.rows()?, builder.runtime(runtime(threads)));
+        let (rows, builder) = (rows.rows()?, builder.shard_of(largest).runtime(runtime(threads)));
         detached(py, || builder.build(rows).map(|index| Self(Kind::Dense(index))))
     }
 
@@ -68,9 +74,7 @@ impl Searcher {
 
     /// Copies a dense index's rows, from `first_row` on, into `out`.
     fn copy_rows(&self, first_row: usize, mut out: PyReadwriteArray2<'_, f64>) -> PyResult<()> {
-        let Kind::Dense(index) = &self.0 else {
-            return Err(PyValueError::new_err("the rows are not dense"));
-        };
+        let index = self.index()?;
         for (out, row) in out.as_slice_mut()?.chunks_exact_mut(index.columns()).zip(first_row..) {
             out.copy_from_slice(
                 &index.row(row).ok_or_else(|| PyValueError::new_err("no such row"))?,
@@ -97,6 +101,20 @@ impl Searcher {
         Ok((counts, rows.into_pyarray(py), distances.into_pyarray(py)))
     }
 
+    /// The rows, distances and keys of up to `k` neighbours for each query.
+    fn nearest_in_shard<'py>(
+        &self,
+        py: Python<'py>,
+        queries: Dense<'py>,
+        k: usize,
+        threads: usize,
+    ) -> PyResult<Keyed<'py>> {
+        let (index, queries) = (self.index()?, queries.rows()?);
+        let (found, keys) = detached(py, || shards::nearest(index, queries, k, runtime(threads)))?;
+        let (rows, distances) = found.into_parts();
+        Ok((rows.into_pyarray(py), distances.into_pyarray(py), keys.into_pyarray(py)))
+    }
+
     fn summarise<'py>(
         &self,
         py: Python<'py>,
@@ -112,6 +130,13 @@ impl Searcher {
 }
 
 impl Searcher {
+    fn index(&self) -> PyResult<&Index> {
+        match &self.0 {
+            Kind::Dense(index) => Ok(index),
+            _ => Err(PyValueError::new_err("the rows are not dense")),
+        }
+    }
+
     /// With no queries, each training row is left out in turn.
     fn search<'a>(
         &'a self,

@@ -45,7 +45,7 @@ pub use rows::{Element, Rows, Values};
 pub use runtime::{Runtime, SimdLevel};
 pub use search::{
     BooleanMetric, Index, IndexBuilder, Metric, Neighbour, Neighbours, Path, Queries, Search,
-    SparseIndex, SparseRows, Wanted,
+    SparseIndex, SparseRows, Wanted, shards,
 };
 
 // Runs the readme's examples. Packaging moves that file, so Cargo has to say where it is.

@@ -50,9 +50,12 @@ def native(X: Matrix | None) -> Any:
 
 
 class DenseRows(Rows):
-    def __init__(self, X: Array, metric: Metric, algorithm: str, k: int, threads: int) -> None:
+    def __init__(
+        self, X: Array, metric: Metric, algorithm: str, k: int, threads: int, largest: float = 0.0
+    ) -> None:
+        """If the rows are a shard, `largest` is the greatest magnitude among all the shards."""
         super().__init__(X)
-        self._searcher = Searcher.dense(dense(X), metric, algorithm, k, threads)
+        self._searcher = Searcher.dense(dense(X), metric, algorithm, k, threads, largest)
 
     def matrix(self) -> Array:
         rows = np.empty(self.shape, self.dtype)

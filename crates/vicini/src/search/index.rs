@@ -29,6 +29,8 @@ pub struct IndexBuilder {
     scales: Option<Vec<f64>>,
     /// Columns of category numbers. Only Euclidean, Manhattan and Chebyshev distance heed this.
     pub(crate) categories: Vec<usize>,
+    /// The greatest magnitude in the table that the rows are a shard of.
+    largest_of_all: f64,
     pub(super) hints: Hints,
     pub(crate) runtime: Runtime,
 }
@@ -40,6 +42,7 @@ impl Default for IndexBuilder {
             metric: Metric::default(),
             scales: None,
             categories: Vec::new(),
+            largest_of_all: 0.0,
             hints,
             runtime: Runtime::default(),
         }
@@ -57,6 +60,12 @@ impl IndexBuilder {
     /// Unlike scaling the rows beforehand, this keeps equal differences exactly tied.
     pub fn scales(self, scales: impl Into<Vec<f64>>) -> Self {
         Self { scales: Some(scales.into()), ..self }
+    }
+
+    /// Makes the rows one of the [`shards`](crate::shards) of a table whose greatest magnitude is
+    /// `largest`, so that they are measured just as in an index on all of it.
+    pub fn shard_of(self, largest: f64) -> Self {
+        Self { largest_of_all: largest.clamp(0.0, LARGEST_VALUE), ..self }
     }
 
     /// Asks for a search path, where by default one is chosen from the data. If it does not suit the
@@ -91,7 +100,7 @@ impl IndexBuilder {
         let mut allowed =
             Cell { nan: self.metric == Metric::NanEuclidean, ..Cell::finite(LARGEST_VALUE) };
         check_size(rows.len(), rows.columns(), MOST_COLUMNS)?;
-        let mut largest = rows.check(Input::Rows, allowed, &crew)?;
+        let mut largest = rows.check(Input::Rows, allowed, &crew)?.max(self.largest_of_all);
         let mut scales = self.checked_scales(rows.columns())?;
         let Definition { fold, judge } = self.metric.define(rows, &scales, largest)?;
 

@@ -28,6 +28,7 @@ mod queries;
 mod sample;
 mod scan;
 mod screen;
+pub mod shards;
 mod sorted;
 mod source;
 mod sparse;
