@@ -35,6 +35,7 @@ mod runtime;
 mod search;
 pub mod table;
 pub mod trace;
+mod value;
 
 pub use error::{Error, FileFault, Input, Result};
 pub use frame::{Cells, Column, Frame, Kind, Texts};
@@ -44,5 +45,10 @@ pub use rows::{Element, Rows, Values};
 pub use runtime::{Runtime, SimdLevel};
 pub use search::{
     BooleanMetric, Index, IndexBuilder, Metric, Neighbour, Neighbours, Path, Queries, Search,
-    SparseIndex, SparseRows, Wanted,
+    SparseIndex, SparseRows, Wanted, shards,
 };
+
+// Runs the readme's examples. Packaging moves that file, so Cargo has to say where it is.
+#[cfg(doctest)]
+#[doc = include_str!(concat!("../", env!("CARGO_PKG_README")))]
+struct Readme;
