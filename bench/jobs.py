@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -47,6 +48,17 @@ def small_integers(rng: np.random.Generator, count: int, columns: int) -> Array:
     return rng.integers(5, size=(count, columns))
 
 
+def heavy_tailed(rng: np.random.Generator, count: int, columns: int) -> Array:
+    """Student's t with two degrees of freedom, which has no variance."""
+    return rng.standard_t(2, (count, columns))
+
+
+def duplicated(rng: np.random.Generator, count: int, columns: int) -> Array:
+    """About twenty copies of each row."""
+    distinct = normal(rng, count // 20 + 1, columns)
+    return distinct[rng.integers(len(distinct), size=count)]
+
+
 @dataclass(frozen=True)
 class Shape:
     draw: Draw
@@ -55,11 +67,21 @@ class Shape:
     columns: int
     queries: int
     k: int = 10
+    is_sorted: bool = False
 
     def job(self, name: str, seed: int) -> Job:
         rng = np.random.default_rng(seed)
         values = self.draw(rng, self.rows + self.queries, self.columns).astype(self.dtype)
-        return Job(name, values[: self.rows], rng.random(self.rows), values[self.rows :], self.k)
+        rows = values[: self.rows]
+        if self.is_sorted:
+            rows = rows[np.argsort(rows[:, 0])]
+        return Job(name, rows, rng.random(self.rows), values[self.rows :], self.k)
+
+    def peer_seconds(self) -> float:
+        """A rough guess at the best peer's time, by a full scan or by a tree."""
+        scanned = self.rows * (0.65 + 0.0125 * self.columns)
+        walked = 100 * 1.7 ** min(self.columns, 40) * self.k**0.5
+        return 1e-9 * self.queries * (min(scanned, walked) + 100 * self.k)
 
 
 SHAPES = {
@@ -74,6 +96,35 @@ SHAPES = {
     "k100": Shape(latent, "f8", 100_000, 32, 10_000, k=100),
     "ties": Shape(small_integers, "f8", 200_000, 4, 50_000),
 }
+
+
+KINDS = {
+    "uniform": uniform,
+    "clustered": latent,
+    "heavy-tailed": heavy_tailed,
+    "sorted": normal,
+    "duplicated": duplicated,
+}
+LARGEST_BYTES = 2e9
+
+
+def random_shapes(seed: int, longest_seconds: float) -> Iterator[tuple[str, Shape]]:
+    """The kinds of data in turn, in sizes that are uniform in their logarithms. A size is drawn
+    again if its arrays are too large, or if it would take the peers too long."""
+    rng = np.random.default_rng(seed)
+
+    def between(least: int, most: int) -> int:
+        return round(float(np.exp(rng.uniform(np.log(least), np.log(most)))))
+
+    for kind, draw in cycle(KINDS.items()):
+        while True:
+            dtype, rows = str(rng.choice(["f4", "f8"])), between(100, 5_000_000)
+            sizes = rows, between(1, 1536), between(1, 1_000_000), between(1, min(rows, 1000))
+            shape = Shape(draw, dtype, *sizes, is_sorted=kind == "sorted")
+            size = max(rows, shape.queries) * shape.columns * np.dtype(dtype).itemsize
+            if size <= LARGEST_BYTES and shape.peer_seconds() <= longest_seconds:
+                yield kind, shape
+                break
 
 
 def real_jobs(folder: Path) -> Iterator[Job]:

@@ -4,21 +4,27 @@ from __future__ import annotations
 
 import argparse
 import os
-import subprocess
+from collections.abc import Iterator
 from importlib import import_module
+from itertools import chain
 from pathlib import Path
 
 import accuracy
+import chart
 import drop_in
 import memory
 import peers
 import race
+import scale_out
+import settings
+import stress
 import tables
 import threadpoolctl
 import web
-from jobs import SHAPES, real_jobs
+from jobs import SHAPES, Job, real_jobs
 
-SUITES = ["shapes", "real", "rust", "drop-in", "memory", "tables", "accuracy", "web"]
+RACES = ["shapes", "random", "real", "rust", "batches", "settings", "drop-in"]
+SUITES = [*RACES, "memory", "stress", "tables", "accuracy", "web", "scale-out"]
 
 
 def main() -> None:
@@ -32,6 +38,14 @@ def main() -> None:
     )
     parser.add_argument("--only", nargs="+", default=[], help="run only the jobs with these names")
     parser.add_argument("--seed", type=int, default=0, help="for the generated data")
+    parser.add_argument("--count", type=int, default=40, help="how many random shapes to draw")
+    parser.add_argument(
+        "--longest",
+        type=float,
+        default=3,
+        help="draw a random shape again if a peer would need more seconds than this",
+    )
+    parser.add_argument("--chart", type=Path, help="draw the races' ratios in this SVG file")
     options = parser.parse_args()
     suites = options.suites or SUITES
     if unknown := set(suites) - set(SUITES):
@@ -48,22 +62,36 @@ def main() -> None:
     def chosen(name: str) -> bool:
         return not options.only or name in options.only
 
+    def shapes() -> Iterator[Job]:
+        return (shape.job(name, options.seed) for name, shape in SHAPES.items() if chosen(name))
+
+    def real() -> Iterator[Job]:
+        jobs = real_jobs(options.data / "arrays") if options.data else []
+        return (job for job in jobs if chosen(job.name))
+
+    races = {}
     if "shapes" in suites:
-        jobs = (shape.job(name, options.seed) for name, shape in SHAPES.items() if chosen(name))
-        race.run("Generated shapes", jobs)
+        races["Ten shapes"] = race.run("Ten shapes", shapes())
+    if "random" in suites:
+        races["Random shapes"] = race.run_random(options.seed, options.count, options.longest)
     if "real" in suites:
-        race.run(
-            "Real arrays", (job for job in real_jobs(options.data / "arrays") if chosen(job.name))
-        )
+        races["Real arrays"] = race.run("Real arrays", real())
+    if options.chart:
+        chart.draw(races, options.chart)
     if "rust" in suites:
-        manifest = Path(__file__).parent / "rust/Cargo.toml"
-        subprocess.run(
-            ["cargo", "run", "--release", "--quiet", "--manifest-path", manifest], check=True
-        )
+        race.run_rust(chain(shapes(), real()))
+    if "batches" in suites:
+        race.run_batches(shapes())
+    if "settings" in suites:
+        settings.run(chain(shapes(), real()))
     if "drop-in" in suites:
         drop_in.run(options.seed, options.only)
     if "memory" in suites:
         memory.run(options.seed)
+    if "stress" in suites:
+        stress.run(options.seed)
+    if "scale-out" in suites:
+        scale_out.run(options.seed)
     if "web" in suites:
         web.run(options.seed)
     if "tables" in suites:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
-from functools import cache, partial
+from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
@@ -18,7 +18,7 @@ CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os
 
 
 def estimator(module: str, job: Job, **options: Any) -> Predict:
-    model = import_module(module).KNeighborsRegressor(job.k, n_jobs=-1, **options)
+    model = import_module(module).KNeighborsRegressor(job.k, **{"n_jobs": -1, **options})
     predict: Predict = model.fit(job.rows, job.targets).predict
     return predict
 
@@ -63,8 +63,8 @@ PEERS: dict[str, Fit] = {
 }
 
 
-@cache
-def installed() -> dict[str, Fit]:
-    """scikit-learn-intelex exists only for x86-64."""
-    has_intelex = find_spec("sklearnex") is not None
-    return {name: fit for name, fit in PEERS.items() if has_intelex or "intelex" not in name}
+def suited_to(job: Job) -> dict[str, Fit]:
+    """scikit-learn-intelex exists only for x86-64, and pykdtree refuses more than 127 columns."""
+    lacking = [] if find_spec("sklearnex") else ["intelex brute", "intelex kd"]
+    lacking += ["pykdtree"] if job.rows.shape[1] > 127 else []
+    return {name: fit for name, fit in PEERS.items() if name not in lacking}

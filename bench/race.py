@@ -1,16 +1,24 @@
-"""Fit + predict through Python, against the fastest peer on each job."""
+"""Races vicini against the fastest peer on each job."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 import peers
-from jobs import Array, Job
-from timing import Report, best_times, once
+import rust_api
+from jobs import Array, Job, random_shapes
+from timing import Report, best_times, once, summary
 
 CHECKED_QUERIES = 40
+CHECKED_CELLS = 200_000_000
+# A peer whose estimate is this many times the best is not raced.
+MARGIN = 1.7
+SCANS = ("faiss", "intelex brute", "sklearn brute", "vicini")
 
 
 def plain_scan(job: Job, query: Array) -> float:
@@ -23,52 +31,110 @@ def plain_scan(job: Job, query: Array) -> float:
 
 
 def check(job: Job, predictions: Array) -> None:
-    by_column = Job(job.name, np.asfortranarray(job.rows), job.targets, job.queries, job.k)
-    for query in np.linspace(0, len(job.queries) - 1, CHECKED_QUERIES).astype(int):
+    by_column = replace(job, rows=np.asfortranarray(job.rows))
+    count = min(CHECKED_QUERIES, len(job.queries), 1 + CHECKED_CELLS // job.rows.size)
+    for query in np.linspace(0, len(job.queries) - 1, count).astype(int):
         expected = plain_scan(by_column, job.queries[query])
         if not np.isclose(predictions[query], expected, rtol=1e-12, atol=0):
             raise SystemExit(f"{job.name}, query {query}: {predictions[query]}, not {expected}")
 
 
+def estimate(fit: peers.Fit, job: Job, growth: float) -> float:
+    """The time of a fit `growth` times as large, and of all the queries, from some of them."""
+    fit_seconds, predict = once(partial(fit, job))
+    predict(job.queries[:2])
+    count = 32
+    while True:
+        count = min(count, len(job.queries))
+        seconds, _ = once(partial(predict, job.queries[:count]))
+        if seconds > 0.04 or count == len(job.queries):
+            return fit_seconds * growth + seconds * len(job.queries) / count
+        count *= 4
+
+
 def contenders(job: Job) -> list[str]:
-    """The peers that might be fastest. Each fits in full, and predicts ever more of the queries
-    until it finishes or is clearly beaten: some would otherwise take an hour."""
-    estimates: dict[str, float] = {}
-    for name, fit in peers.installed().items():
-        if name == "pykdtree" and job.rows.shape[1] > 127:  # It refuses more.
-            continue
-        fit_seconds, predict = once(partial(fit, job))
-        predict(job.queries[:2])
-        count = 64
-        while True:
-            count = min(count, len(job.queries))
-            seconds, _ = once(partial(predict, job.queries[:count]))
-            estimates[name] = fit_seconds + seconds * len(job.queries) / count
-            if seconds > 0.3 or count == len(job.queries):
-                break
-            count *= 4
-    return [
-        name for name, estimate in estimates.items() if estimate < 2.5 * min(estimates.values())
-    ]
+    """The peers that might be fastest; some of the rest would take an hour. A trial on a sample of
+    the rows gives each a least time, and those still in the running are tried on all."""
+    step = min(max(1, job.rows.size // 200_000), max(1, len(job.rows) // (4 * job.k)))
+    sample = replace(job, rows=job.rows[::step].copy(), targets=job.targets[::step].copy())
+    fits = peers.suited_to(job)
+    least = {name: estimate(fit, sample, step) for name, fit in fits.items()}
+    times: dict[str, float] = {}
+    for name in sorted(least, key=least.__getitem__):
+        if not times or least[name] < MARGIN * min(times.values()):
+            times[name] = least[name] if step == 1 else estimate(fits[name], job, 1)
+    return [name for name, seconds in times.items() if seconds < MARGIN * min(times.values())]
 
 
 def fit_and_predict(fit: peers.Fit, job: Job) -> Array:
     return fit(job)(job.queries)
 
 
-def run(title: str, jobs: Iterable[Job]) -> None:
+class Result(NamedTuple):
+    job: str
+    queries: int
+    peer_seconds: float
+    seconds: float
+
+
+def run(title: str, jobs: Iterable[Job], with_kiddo: bool = False) -> list[Result]:
     headings = ["Job", "Size", "Fastest peer", "Peer ms", "vicini ms", "Ratio", "Peer agrees"]
-    report = Report(title, headings)
+    report, results = Report(title, headings), []
     for job in jobs:
         fits = {name: peers.PEERS[name] for name in contenders(job)} | {"vicini": peers.vicini}
-        results = best_times(
-            {name: partial(fit_and_predict, fit, job) for name, fit in fits.items()}
-        )
-        seconds, predictions = results.pop("vicini")
+        times = best_times({name: partial(fit_and_predict, fit, job) for name, fit in fits.items()})
+        seconds, predictions = times.pop("vicini")
         check(job, predictions)
-        fastest = min(results, key=lambda name: results[name][0])
-        agreement = np.isclose(results[fastest][1], predictions, rtol=1e-5).mean()
-        report.race(
-            [job.name, job.describe(), fastest], results[fastest][0], seconds, f"{agreement:.1%}"
+        if with_kiddo and rust_api.suits_kiddo(job):
+            times["kiddo"] = rust_api.best_time("kiddo", job)
+        fastest = min(times, key=lambda name: times[name][0])
+        theirs, their_predictions = times[fastest]
+        agreement = np.isclose(their_predictions, predictions, rtol=1e-5).mean()
+        report.race([job.name, job.describe(), fastest], theirs, seconds, f"{agreement:.1%}")
+        results.append(Result(job.name, len(job.queries), theirs, seconds))
+    report.close()
+    return results
+
+
+def run_random(seed: int, count: int, longest_seconds: float) -> list[Result]:
+    """Returns the large jobs: those of 1,000 queries or more, that take the peer over 0.1 s."""
+    shapes = islice(random_shapes(seed, longest_seconds), count)
+    jobs = (shape.job(kind, seed + number) for number, (kind, shape) in enumerate(shapes))
+    results = run("Random shapes", jobs, with_kiddo=True)
+    large = [result for result in results if result.queries >= 1000 and result.peer_seconds > 0.1]
+    if large:
+        ratios = [result.peer_seconds / result.seconds for result in large]
+        print(f"On the {len(large)} large jobs: {summary(ratios)}")
+    return large
+
+
+def run_rust(jobs: Iterable[Job]) -> None:
+    report = Report("The Rust API", ["Job", "kiddo ms", "vicini ms", "Ratio", "kiddo agrees"])
+    for job in filter(rust_api.suits_kiddo, jobs):
+        (theirs, expected), (ours, found) = (
+            rust_api.best_time(name, job) for name in ("kiddo", "vicini")
         )
+        check(job, found)
+        report.race([job.name], theirs, ours, f"{np.isclose(expected, found).mean():.1%}")
+    report.close()
+
+
+def run_batches(jobs: Iterable[Job]) -> None:
+    """Predict alone, on a model that is already fitted."""
+    headings = ["Job", "Queries", "Fastest peer", "Peer ms", "vicini ms", "Ratio"]
+    report = Report("Small batches", headings)
+    for job in jobs:
+        # Among many columns a tree only scans, and more slowly than the peers that are made for it.
+        is_wide = job.rows.shape[1] > 32
+        fits = peers.suited_to(job) | {"vicini": peers.vicini}
+        models = {name: fit(job) for name, fit in fits.items() if name in SCANS or not is_wide}
+        for count in (1, 10, 100):
+            calls = {name: partial(model, job.queries[:count]) for name, model in models.items()}
+            first = {name: min(once(call)[0], once(call)[0]) for name, call in calls.items()}
+            leaders = sorted(calls.keys() - {"vicini"}, key=first.__getitem__)[:2]
+            times = best_times({name: calls[name] for name in [*leaders, "vicini"]}, rounds=1)
+            seconds, predictions = times.pop("vicini")
+            check(replace(job, queries=job.queries[:1]), predictions)
+            fastest = min(times, key=lambda name: times[name][0])
+            report.race([job.name, str(count), fastest], times[fastest][0], seconds)
     report.close()

@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 import vicini
+from jobs import latent
 from sklearn.neighbors import KNeighborsRegressor
 from timing import Report, best_times, milliseconds
 
@@ -46,6 +47,23 @@ def peak_megabytes(*command: str | Path) -> float:
         "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
     )
     return int(subprocess.check_output([sys.executable, "-c", code, *command])) / 1e3
+
+
+def time_tuned_model(rng: np.random.Generator, report: Report) -> None:
+    """Against scikit-learn's plain mean of ten, which does less than the tuned model."""
+    X, queries = np.split(latent(rng, 70_000, 12), [50_000])
+    y = np.sin(3 * X[:, :6]).sum(axis=1) + rng.normal(scale=0.3, size=len(X))
+    model, peer = vicini.Regressor().fit(X, y), KNeighborsRegressor(10, n_jobs=-1).fit(X, y)
+    calls = {
+        "peer": partial(peer.predict, queries),
+        "predict": partial(model.predict, queries),
+        "intervals": partial(model.predict_interval, queries, 0.9),
+    }
+    times = best_times(calls, rounds=2)
+    np.testing.assert_array_less(np.abs(times["predict"][1] - times["peer"][1]).mean(), y.std() / 2)
+    for call in ("predict", "intervals"):
+        job = f"The tuned model's {call}, 50,000 x 12 and 20,000 queries"
+        report.race([job, "scikit-learn's predict"], times["peer"][0], times[call][0])
 
 
 def run(seed: int) -> None:
@@ -101,6 +119,8 @@ def run(seed: int) -> None:
             times["refit"][0],
             times["add"][0] / 200,
         )
+
+        time_tuned_model(rng, report)
 
         worked: list[str | Path] = [
             command,

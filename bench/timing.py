@@ -18,7 +18,9 @@ def once(work: Callable[[], Any]) -> tuple[float, Any]:
 
 
 def best_times(
-    contestants: Mapping[str, Callable[[], Any]], rounds: int = 3
+    contestants: Mapping[str, Callable[[], Any]],
+    rounds: int = 3,
+    pause_seconds: float = PAUSE_SECONDS,
 ) -> dict[str, tuple[float, Any]]:
     """Each contestant's best time and its result. They take turns, so that they share any noise."""
     best: dict[str, tuple[float, Any]] = {}
@@ -26,7 +28,7 @@ def best_times(
         for name, work in contestants.items():
             if name in best and best[name][0] > 5:
                 continue
-            time.sleep(PAUSE_SECONDS)
+            time.sleep(pause_seconds)
             # Short jobs repeat, since the first run after a pause finds the cores asleep.
             spent = 0.0
             while spent < 0.1:
@@ -55,8 +57,11 @@ class Report:
 
     def close(self) -> None:
         if self.ratios:
-            mean = statistics.geometric_mean(self.ratios)
-            print(f"\nGeometric mean {mean:.1f}x, least {min(self.ratios):.1f}x.")
+            print(f"\nIn all: {summary(self.ratios)}")
+
+
+def summary(ratios: Sequence[float]) -> str:
+    return f"geometric mean {statistics.geometric_mean(ratios):.1f}x, least {min(ratios):.1f}x."
 
 
 def milliseconds(seconds: float) -> str:

@@ -1,61 +1,66 @@
-//! Fit + predict through the Rust API, against kiddo, on the shapes that suit a k-d tree.
+//! Times fit + predict through kiddo or vicini, for `bench/rust_api.py`.
+//!
+//! The arguments are the contestant, the bytes in a cell, the rows, the columns and k. The input is
+//! the targets, the rows and the queries; the output is the least time, and then the predictions.
 
+use std::error::Error;
+use std::io::{Read, Write};
 use std::num::NonZero;
 use std::time::Instant;
 
-use fastrand::Rng;
+use bytemuck::{cast_slice, pod_collect_to_vec};
 use kiddo::{ImmutableKdTree, SquaredEuclidean};
-use vicini::Knn;
+use vicini::{Knn, Rows};
 
-const K: usize = 10;
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-fn main() {
-    println!("\n## The Rust API\n");
-    println!(
-        "| Job | kiddo ms | vicini ms | Ratio | kiddo agrees |\n| --- | --- | --- | --- | --- |"
-    );
-    race::<1>("d1", 1_000_000, 500_000, Rng::f64);
-    race::<3>("d3", 1_000_000, 500_000, Rng::f64);
-    race::<8>("d8", 200_000, 20_000, normal);
-    race::<4>("10,000 x 4, 2,000 queries", 10_000, 2_000, normal);
-}
+fn main() -> Result<()> {
+    let mut arguments = std::env::args().skip(1);
+    let is_kiddo = arguments.next().is_some_and(|contestant| contestant == "kiddo");
+    let mut size = || -> Result<usize> { Ok(arguments.next().ok_or("too few sizes")?.parse()?) };
+    let (cell_bytes, count, columns, k) = (size()?, size()?, size()?, size()?);
+    let mut input = Vec::new();
+    std::io::stdin().read_to_end(&mut input)?;
+    let (targets, cells) = input.split_at(count * size_of::<f64>());
+    let targets: Vec<f64> = pod_collect_to_vec(targets);
 
-/// By the Box-Muller transform.
-fn normal(random: &mut Rng) -> f64 {
-    (-2.0 * (1.0 - random.f64()).ln()).sqrt() * (std::f64::consts::TAU * random.f64()).cos()
-}
-
-fn race<const COLUMNS: usize>(name: &str, rows: usize, queries: usize, draw: fn(&mut Rng) -> f64) {
-    let random = &mut Rng::with_seed(0);
-    let targets: Vec<f64> = (0..rows).map(|_| random.f64()).collect();
-    let mut table = |count| -> Vec<[f64; COLUMNS]> {
-        (0..count).map(|_| std::array::from_fn(|_| draw(random))).collect()
+    macro_rules! time {
+        ($cell:ty: $($columns:literal)*) => {{
+            let cells: Vec<$cell> = pod_collect_to_vec(cells);
+            let (rows, queries) = cells.split_at(count * columns);
+            best_time(|| match columns {
+                $($columns if is_kiddo => {
+                    let tree = ImmutableKdTree::<$cell, $columns>::new_from_slice_parallel(cast_slice(rows))?;
+                    let queries: &[[$cell; $columns]] = cast_slice(queries);
+                    let nearest = NonZero::new(k).ok_or("k is 0")?;
+                    let found = tree.query_batch(queries).nearest_n::<SquaredEuclidean<$cell>>(nearest).execute();
+                    let sum = |query: usize| found[query].iter().map(|row| targets[row.item as usize]).sum::<f64>();
+                    Ok((0..queries.len()).map(|query| sum(query) / k as f64).collect())
+                })*
+                _ if is_kiddo => Err("too many columns for kiddo".into()),
+                _ => {
+                    let model = Knn::new(k).fit_regressor(Rows::new(rows, columns)?, &targets)?;
+                    Ok(model.predict(Rows::new(queries, columns)?)?)
+                }
+            })?
+        }};
+    }
+    let (seconds, predictions) = match cell_bytes {
+        4 => time!(f32: 1 2 3 4 5 6 7 8 9 10 11),
+        _ => time!(f64: 1 2 3 4 5 6 7 8 9 10 11),
     };
-    let (rows, queries) = (table(rows), table(queries));
-
-    let (theirs, expected) = best_of_five(|| {
-        let tree = ImmutableKdTree::<f64, COLUMNS>::new_from_slice_parallel(&rows).unwrap();
-        let k = NonZero::new(K).unwrap();
-        let found = tree.query_batch(&queries).nearest_n::<SquaredEuclidean<f64>>(k).execute();
-        let sum =
-            |query: usize| found[query].iter().map(|row| targets[row.item as usize]).sum::<f64>();
-        (0..queries.len()).map(|query| sum(query) / K as f64).collect()
-    });
-    let (ours, found) = best_of_five(|| {
-        Knn::new(K).fit_regressor(&rows, &targets).unwrap().predict(&queries).unwrap()
-    });
-
-    let agreeing = found.iter().zip(&expected).filter(|(a, b)| (*a - *b).abs() < 1e-12).count();
-    let agreement = 100.0 * agreeing as f64 / queries.len() as f64;
-    println!("| {name} | {theirs:.1} | {ours:.1} | {:.1}x | {agreement:.1}% |", theirs / ours);
+    Ok(std::io::stdout().write_all(cast_slice(&[&[seconds], &*predictions].concat()))?)
 }
 
-/// The least time in milliseconds, and the predictions.
-fn best_of_five(work: impl Fn() -> Vec<f64>) -> (f64, Vec<f64>) {
-    let timed = |_| {
+/// The best of three runs, or of more if they are short, or of fewer if they are very long.
+fn best_time(work: impl Fn() -> Result<Vec<f64>>) -> Result<(f64, Vec<f64>)> {
+    let (first_start, mut least, mut runs) = (Instant::now(), f64::INFINITY, 0);
+    loop {
         let start = Instant::now();
-        let predictions = work();
-        (start.elapsed().as_secs_f64() * 1e3, predictions)
-    };
-    (0..5).map(timed).min_by(|a, b| a.0.total_cmp(&b.0)).unwrap()
+        let predictions = work()?;
+        (least, runs) = (least.min(start.elapsed().as_secs_f64()), runs + 1);
+        if least > 5.0 || (runs >= 3 && first_start.elapsed().as_secs_f64() > 0.3) {
+            return Ok((least, predictions));
+        }
+    }
 }
