@@ -1,8 +1,10 @@
 """`vicini serve`, and the guards that `vicini explore` shares with it."""
 
 import json
+import random
 import signal
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
@@ -17,12 +19,16 @@ def connect(url):
     return closing(HTTPConnection(urlsplit(url).netloc, timeout=60))
 
 
+def send(connection, path, body=None, **headers):
+    text = body if body is None or isinstance(body, bytes) else json.dumps(body)
+    connection.request("GET" if body is None else "POST", path, text, headers)
+    response = connection.getresponse()
+    return response.status, json.load(response)
+
+
 def call(url, path, body=None, **headers):
     with connect(url) as connection:
-        text = body if body is None or isinstance(body, bytes) else json.dumps(body)
-        connection.request("GET" if body is None else "POST", path, text, headers)
-        response = connection.getresponse()
-        return response.status, json.load(response)
+        return send(connection, path, body, **headers)
 
 
 @pytest.fixture(scope="module")
@@ -82,6 +88,9 @@ REFUSED = {
     "no classes": ("/predict", {"rows": [], "probabilities": True}, 422, "classification"),
     "many": ("/predict", {"rows": [[2, 2]] * 100_001}, 413, "limit of 100000"),
     "many to explain": ("/explain", {"rows": [[2, 2]] * 1001}, 413, "limit of 1000"),
+    "many, unparsed": ("/predict", {"rows": [0] * 100_001, "other": 1}, 413, "limit of 100000"),
+    "many lists": ("/predict", {"rows": [[[]] * 500_000]}, 413, "lists and objects"),
+    "brackets in text": ("/predict", {"rows": [[2, '"[' * 500_001]]}, 422, "must be a number"),
     "long": ("/predict", b" " * (17 << 20), 413, "16 MiB"),
     "method": ("/predict", None, 405, "GET"),
     "path": ("/other", None, 404, "/other"),
@@ -93,6 +102,30 @@ def test_a_bad_request_is_told_why(worked, path, body, status, cause):
     found, reply = call(worked, path, body)
     assert found == status
     assert cause in reply["error"]
+
+
+def test_answers_stay_right_among_bad_requests(worked):
+    grid = [[a / 2, b / 2] for a in range(20) for b in range(20)]
+    expected = call(worked, "/predict", {"rows": grid})[1]["predictions"]
+    assert len(set(expected)) > 5
+    bad = [case for case in REFUSED.values() if len(str(case[1])) < 10_000]
+
+    def client(seed):
+        rng = random.Random(seed)
+        with connect(worked) as connection:
+            for _ in range(60):
+                # The sizes are answered in place, on a thread, and in turns.
+                chosen = rng.choices(range(len(grid)), k=rng.choice([1, 1, 50, 2000]))
+                reply = send(connection, "/predict", {"rows": [grid[at] for at in chosen]})
+                assert reply == (200, {"predictions": [expected[at] for at in chosen]})
+                path, body, status, cause = rng.choice(bad)
+                found, reply = send(connection, path, body)
+                assert (found, cause in reply["error"]) == (status, True)
+                with connect(worked) as quitter:
+                    quitter.request("POST", "/predict", '{"rows"', {"Content-Length": "99"})
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(client, range(8)))
 
 
 def test_a_long_body_is_refused_before_it_is_sent(worked):

@@ -1,6 +1,8 @@
 //! Column names: making them distinct, finding them, and showing them in messages.
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
+use std::hash::Hash;
 
 pub use vicini::table::name_key as key;
 
@@ -11,6 +13,41 @@ use crate::note::Note;
 pub fn find_column(names: &[String], name: &str) -> Result<usize> {
     vicini::table::find_column(names, name, "the table")
         .map_err(|cause| Error::NoColumn { cause: Box::new(cause), names: names.to_vec() })
+}
+
+/// Finds many columns as [`find_column`] does, without a pass over the names for each.
+pub struct Finder<'a> {
+    names: &'a [String],
+    /// `None` where several columns share the name or the key.
+    by_name: HashMap<&'a str, Option<usize>>,
+    by_key: OnceCell<HashMap<String, Option<usize>>>,
+}
+
+impl<'a> Finder<'a> {
+    pub fn new(names: &'a [String]) -> Self {
+        Self {
+            names,
+            by_name: positions(names.iter().map(String::as_str)),
+            by_key: OnceCell::new(),
+        }
+    }
+
+    pub fn find(&self, name: &str) -> Result<usize> {
+        let by_key =
+            || self.by_key.get_or_init(|| positions(self.names.iter().map(|name| key(name))));
+        match self.by_name.get(name).or_else(|| by_key().get(&key(name))) {
+            Some(&Some(position)) => Ok(position),
+            _ => find_column(self.names, name),
+        }
+    }
+}
+
+fn positions<Key: Eq + Hash>(keys: impl Iterator<Item = Key>) -> HashMap<Key, Option<usize>> {
+    let mut positions = HashMap::new();
+    for (position, key) in keys.enumerate() {
+        positions.entry(key).and_modify(|shared| *shared = None).or_insert(Some(position));
+    }
+    positions
 }
 
 /// Fills in empty names and numbers the repeats. A name that occurs once never changes.
@@ -49,6 +86,7 @@ pub fn list(names: &[String]) -> String {
     }
 }
 
+/// The start of a long text, for a message.
 pub fn excerpt(text: &str) -> String {
     match text.char_indices().nth(60) {
         Some((end, _)) => format!("{}...", &text[..end]),

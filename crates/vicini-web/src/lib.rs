@@ -33,3 +33,10 @@ impl Site {
         Self(files.nest("/api", api))
     }
 }
+
+/// The routes alone, without a [`Server`]'s checks of `Host` and `Origin`.
+impl From<Site> for axum::Router {
+    fn from(Site(routes): Site) -> Self {
+        routes
+    }
+}

@@ -4,7 +4,7 @@ use serde_json::Value as Json;
 use vicini::table::{Model, Value, find_column};
 use vicini::{Cells, Column, Frame, Kind, Texts};
 use vicini_report::cell_json;
-use vicini_table::{Conventions, Options};
+use vicini_table::{Conventions, Options, excerpt};
 
 use crate::http::Refusal;
 
@@ -68,6 +68,7 @@ impl Loaded {
                     .find(|&row| texts.get(row).map(str::trim) == Some(cell.trim()));
                 let place = row.map_or(String::new(), |row| format!("row {row}: "));
                 let example = if kind == Kind::Date { ", such as \"2024-03-31\"" } else { "" };
+                let cell = excerpt(&cell);
                 Refusal::invalid(format!("{place}{name:?} must be a {kind}{example}, not {cell:?}"))
             }
             other => other.into(),

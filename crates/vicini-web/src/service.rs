@@ -7,6 +7,7 @@ use axum::body::Body;
 use axum::extract::State;
 use axum::routing::{get, post};
 use serde::Deserialize;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value as Json, json};
 use vicini::table::{Extras, Model, Predictions};
 use vicini_report::{explanation_json, settings_json};
@@ -57,10 +58,33 @@ pub fn routes(model: Model) -> Router {
         .with_state(Arc::new(Loaded::new(model)))
 }
 
+fn may_predict(rows: usize) -> Result<(), Refusal> {
+    Refusal::check_limit(rows, PREDICTED_ROWS, "rows")
+}
+
+fn may_explain(rows: usize) -> Result<(), Refusal> {
+    Refusal::check_limit(rows, EXPLAINED_ROWS, "rows to explain")
+}
+
+/// Counts the rows first, since parsed they take tens of times the memory of their text.
+fn parse_long<T: DeserializeOwned>(
+    bytes: &[u8],
+    allow: fn(usize) -> Result<(), Refusal>,
+) -> Result<T, Refusal> {
+    #[derive(Deserialize)]
+    struct Skimmed {
+        rows: Vec<IgnoredAny>,
+    }
+    if let Ok(Skimmed { rows }) = serde_json::from_slice(bytes) {
+        allow(rows.len())?;
+    }
+    http::parse(bytes)
+}
+
 async fn predict(State(loaded): State<Arc<Loaded>>, body: Body) -> Reply {
     let bytes = http::read(body, JSON_BYTES).await?;
     if bytes.len() > SHORT_BYTES {
-        return http::heavy(move || predictions(&loaded, &http::parse(&bytes)?)).await;
+        return http::heavy(move || predictions(&loaded, &parse_long(&bytes, may_predict)?)).await;
     }
     let (request, model): (Predict, _) = (http::parse(&bytes)?, &loaded.model);
     let rows = request.rows.len();
@@ -77,7 +101,7 @@ async fn predict(State(loaded): State<Arc<Loaded>>, body: Body) -> Reply {
 }
 
 fn predictions(loaded: &Loaded, request: &Predict) -> Result<Json, Refusal> {
-    Refusal::check_limit(request.rows.len(), PREDICTED_ROWS, "rows")?;
+    may_predict(request.rows.len())?;
     let classes = request.probabilities.then(|| loaded.model.classes()).flatten();
     let class_count = classes.as_ref().map_or(0, |classes| classes.len());
     Refusal::check_limit(request.rows.len() * class_count, PROBABILITIES, "probabilities")?;
@@ -102,7 +126,7 @@ fn predictions(loaded: &Loaded, request: &Predict) -> Result<Json, Refusal> {
 async fn explain(State(loaded): State<Arc<Loaded>>, body: Body) -> Reply {
     let bytes = http::read(body, JSON_BYTES).await?;
     if bytes.len() > SHORT_BYTES {
-        return http::heavy(move || explanations(&loaded, &http::parse(&bytes)?)).await;
+        return http::heavy(move || explanations(&loaded, &parse_long(&bytes, may_explain)?)).await;
     }
     let request: Explain = http::parse(&bytes)?;
     let is_light = request.rows.len() <= LIGHT_ROWS;
@@ -111,7 +135,7 @@ async fn explain(State(loaded): State<Arc<Loaded>>, body: Body) -> Reply {
 }
 
 fn explanations(loaded: &Loaded, Explain { rows }: &Explain) -> Result<Json, Refusal> {
-    Refusal::check_limit(rows.len(), EXPLAINED_ROWS, "rows to explain")?;
+    may_explain(rows.len())?;
     // All the rows are checked together, so that an error numbers them as the request does.
     loaded.model.predict(&loaded.frame(rows)?)?;
     // Any number of rows can tie for a place, so the size of the reply shows only as it grows.

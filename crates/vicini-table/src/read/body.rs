@@ -7,6 +7,7 @@ use super::grid::{Grid, Grids, Origin, Row, is_filled};
 use super::layout::{Expected, Layout};
 use crate::cell::{Class, Marks, Survey};
 use crate::error::{Error, Result};
+use crate::limits;
 use crate::note::{Note, Oddity};
 use crate::options::{Options, Separator};
 use crate::place::Places;
@@ -141,7 +142,12 @@ impl Body {
             Note::count(notes, skipped, self.origin.place(row));
         }
         grid.rows.truncate(kept);
-        Ok(())
+        // A short row takes a few bytes in the file, but a cell of each column in memory.
+        let cells = kept.saturating_mul(self.layout.names.len());
+        match self.origin.is_sheet() {
+            true => limits::SHEET_CELLS.check(cells),
+            false => limits::ABSENT_CELLS.check(cells.saturating_sub(grid.spans.len())),
+        }
     }
 
     fn cut(&self, grid: &Grid, row: Row, notes: &mut Vec<Note>) -> Result<Row> {

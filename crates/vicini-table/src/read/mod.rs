@@ -15,6 +15,7 @@ mod convert;
 mod decode;
 mod dialect;
 mod grid;
+mod guard;
 mod layout;
 mod parquet;
 mod queries;

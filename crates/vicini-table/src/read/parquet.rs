@@ -1,7 +1,5 @@
 //! The flat columns of a Parquet file, some rows at a time.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-
 use parquet::basic::{Compression, ConvertedType, LogicalType, TimeUnit, Type as Physical};
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
 use parquet::data_type::DataType;
@@ -10,6 +8,7 @@ use parquet::file::reader::{ChunkReader, FileReader, SerializedFileReader};
 use parquet::schema::types::ColumnDescriptor;
 use vicini::{Cells, Texts};
 
+use super::guard::guarded;
 use crate::batch::Stored;
 use crate::cell::to_datetime;
 use crate::error::{Error, Result};
@@ -54,7 +53,7 @@ enum Meaning {
 
 impl Parquet {
     pub fn open(input: impl ChunkReader + 'static, notes: &mut Vec<Note>) -> Result<Self> {
-        let file = guarded(|| SerializedFileReader::new(input))?;
+        let file = decode(|| SerializedFileReader::new(input))?;
         let columns = file.metadata().file_metadata().schema_descr().columns();
         limits::COLUMNS.check(columns.len())?;
         let mut chunks = file.metadata().row_groups().iter().flat_map(|group| group.columns());
@@ -108,7 +107,7 @@ impl Parquet {
     /// Appends the next rows of `columns`, which must be the same in every call, to `out`.
     /// Returns how many: 0 at the end.
     pub fn read(&mut self, columns: &[usize], out: &mut [Stored]) -> Result<usize> {
-        guarded(|| {
+        let (rows, longest) = decode(|| {
             while self.rows_left == 0 && self.next_group < self.file.num_row_groups() {
                 let group = self.file.get_row_group(self.next_group)?;
                 let reader =
@@ -118,21 +117,29 @@ impl Parquet {
                 self.next_group += 1;
             }
             let rows = self.rows_left.min(BATCH_ROWS).min(BATCH_CELLS / columns.len().max(1));
+            let mut longest = 0;
             for ((reader, &column), out) in self.readers.iter_mut().zip(columns).zip(out) {
+                let known = levels(out).len();
                 self.leaves[column].read(reader, rows, out)?;
+                longest = levels(out)[known..].iter().map(String::len).fold(longest, usize::max);
             }
             self.rows_left -= rows;
-            Ok(rows)
-        })
+            Ok((rows, longest))
+        })?;
+        limits::CELL_BYTES.check(longest)?;
+        Ok(rows)
     }
 }
 
-/// The parquet crate panics on some damaged files.
-fn guarded<T>(read: impl FnOnce() -> Result<T, ParquetError>) -> Result<T> {
-    match catch_unwind(AssertUnwindSafe(read)) {
-        Ok(result) => result.map_err(|error| Error::damaged("Parquet", error)),
-        Err(_) => Err(Error::damaged("Parquet", "it could not be decoded")),
+fn levels(column: &Stored) -> &[String] {
+    match column {
+        Stored::Cells(Cells::Text(texts)) => texts.levels(),
+        _ => &[],
     }
+}
+
+fn decode<T>(read: impl FnOnce() -> Result<T, ParquetError>) -> Result<T> {
+    guarded("Parquet", || read().map_err(|error| Error::damaged("Parquet", error)))
 }
 
 fn meaning(column: &ColumnDescriptor) -> Option<Meaning> {

@@ -14,7 +14,7 @@ use super::source::{Input, Source};
 use crate::batch::{Batch, Echo, Type};
 use crate::cell::{Context, Marks, Reading};
 use crate::error::Result;
-use crate::names::{find_column, key};
+use crate::names::{Finder, key};
 use crate::note::Note;
 use crate::options::{Conventions, Options};
 use crate::place::{Place, Places};
@@ -26,7 +26,7 @@ const BATCH_GRIDS: usize = 32;
 /// What a model needs from a table of queries.
 #[derive(Clone, Debug, Default)]
 pub struct Request {
-    /// The wanted columns. Names match in any order, as in [`find_column`].
+    /// The wanted columns. Names match in any order, as in [`find_column`](crate::find_column).
     pub columns: Vec<(String, Kind)>,
     /// More columns to read, if the table has them.
     pub optional: Vec<(String, Kind)>,
@@ -100,7 +100,8 @@ impl Queries {
         options: &Options,
         mut notes: Vec<Note>,
     ) -> Result<Self> {
-        let find = |(name, _): &(String, Kind)| find_column(source.names(), name);
+        let finder = Finder::new(source.names());
+        let find = |(name, _): &(String, Kind)| finder.find(name);
         let mut request = request.clone();
         request.columns.extend(request.optional.drain(..).filter(|column| find(column).is_ok()));
         let positions: Vec<usize> = request.columns.iter().map(find).collect::<Result<_>>()?;

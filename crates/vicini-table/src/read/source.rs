@@ -7,13 +7,14 @@ use std::path::Path;
 use bytes::Bytes;
 
 use super::body::Body;
+use super::guard::guarded;
 use super::layout::Expected;
 use super::parquet::Parquet;
 use super::{text, workbook};
-use crate::STANDARD_STREAM;
 use crate::error::{Error, Result};
 use crate::note::Note;
 use crate::options::Options;
+use crate::{STANDARD_STREAM, limits};
 
 pub enum Input {
     File(File),
@@ -49,9 +50,9 @@ impl Source {
         let mut start = Vec::new();
         stream.by_ref().take(5).read_to_end(&mut start)?;
         let mut stream = Cursor::new(start.clone()).chain(stream);
-        let mut all_bytes = || {
+        let mut bytes_up_to = |most: u64| {
             let mut bytes = Vec::new();
-            stream.read_to_end(&mut bytes).map(|_| bytes)
+            stream.by_ref().take(most).read_to_end(&mut bytes).map(|_| bytes)
         };
         let grids = match (&start[..], file) {
             // The fifth byte tells Parquet from a column called PAR1.
@@ -60,10 +61,18 @@ impl Source {
             {
                 return Ok(Self::Parquet(match file {
                     Some(file) => Parquet::open(file, notes)?,
-                    None => Parquet::open(Bytes::from(all_bytes()?), notes)?,
+                    None => Parquet::open(Bytes::from(bytes_up_to(u64::MAX)?), notes)?,
                 }));
             }
-            ([b'P', b'K', 3, 4, ..], _) => workbook::open(&all_bytes()?, options, notes)?,
+            ([b'P', b'K', 3, 4, ..], file) => {
+                // Packed, it is hardly larger than unpacked.
+                if let Some(file) = file {
+                    limits::WORKBOOK_BYTES.check(file.metadata()?.len() as usize)?;
+                }
+                let bytes = bytes_up_to(limits::WORKBOOK_BYTES.most as u64 + 1)?;
+                limits::WORKBOOK_BYTES.check(bytes.len())?;
+                guarded("xlsx", || workbook::open(&bytes, options, notes))?
+            }
             ([0xd0, 0xcf, 0x11, 0xe0, ..], _) => {
                 return Err(Error::Unsupported("an old .xls workbook, or one with a password"));
             }

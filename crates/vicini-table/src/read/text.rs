@@ -77,11 +77,15 @@ impl Chunks {
                 self.pending = open + &tail;
                 let is_ready = if is_last { !has_open_quote } else { !grid.rows.is_empty() };
                 if is_ready {
+                    if grid.text.len() > limits::ROW_BYTES.most {
+                        let mut lengths = grid.rows.iter().map(|&row| grid.whole(row).len());
+                        lengths.try_for_each(|bytes| limits::ROW_BYTES.check(bytes))?;
+                    }
                     let (encoding, notes) = (Some(self.input.encoding()), self.input.notes.clone());
                     return Ok(Grid { is_last, encoding, notes, ..grid });
                 }
             }
-            let too_long = limits::ROW_BYTES.check(self.pending.len());
+            let too_long = limits::ROW_BYTES.check(self.pending.len().saturating_sub(TAIL_BYTES));
             if has_open_quote && (is_last || too_long.is_err()) {
                 return Err(Error::OpenQuote(Place::Line(self.line)));
             }

@@ -93,8 +93,9 @@ fn read_sheet(workbook: &mut Workbook<'_>, name: &str) -> Result<Grids> {
         if row < line || column < grid.open_cells() {
             return Err(damaged("its cells are out of order"));
         }
-        limits::COLUMNS.check(column)?;
-        limits::SHEET_CELLS.check(grid.spans.len())?;
+        limits::COLUMNS.check(column + 1)?;
+        limits::SHEET_CELLS.check(grid.spans.len() - grid.open_cells() + column + 1)?;
+        limits::CELL_BYTES.check(text.len())?;
         limits::WORKBOOK_BYTES.check(grid.text.len() + text.len())?;
         (grid.open_cells()..column).for_each(|_| grid.push_cell(""));
         grid.push_cell(&text);

@@ -11,6 +11,8 @@ use tokio::time::timeout;
 use super::Refusal;
 
 pub const JSON_BYTES: usize = 16 << 20;
+/// A list or an object can take three bytes to write, and hundreds to hold.
+const CONTAINERS: usize = 500_000;
 /// How long a body may pause, and how long the rest of a refused one is let pass.
 const PATIENCE: Duration = Duration::from_secs(30);
 
@@ -41,8 +43,24 @@ async fn next_chunk(body: &mut Body) -> Option<Result<Bytes, axum::Error>> {
 }
 
 pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Refusal> {
+    if bytes.len() > CONTAINERS {
+        Refusal::check_limit(count_containers(bytes), CONTAINERS, "lists and objects")?;
+    }
     serde_json::from_slice(bytes).map_err(|error| match error.is_data() {
         true => Refusal::invalid(error.to_string()),
         false => Refusal(StatusCode::BAD_REQUEST, format!("the body is not JSON: {error}")),
     })
+}
+
+fn count_containers(json: &[u8]) -> usize {
+    let (mut count, mut is_in_string, mut bytes) = (0, false, json.iter());
+    while let Some(byte) = bytes.next() {
+        match byte {
+            b'\\' => _ = bytes.next(),
+            b'"' => is_in_string = !is_in_string,
+            b'[' | b'{' if !is_in_string => count += 1,
+            _ => {}
+        }
+    }
+    count
 }

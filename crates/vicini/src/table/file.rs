@@ -234,6 +234,9 @@ fn check(store: &mut Store, settings: &Settings) -> Result<(), &'static str> {
         "column roles",
     )?;
     let Store { columns, roles, ids, next_id, .. } = &*store;
+    let mut is_input = vec![false; count];
+    roles.inputs.iter().for_each(|&column| is_input[column] = true);
+    let is_input = |column: usize| is_input.get(column) == Some(&true);
     let rising = ids.is_sorted_by(|a, b| a < b) && ids.last().is_some_and(|last| last < next_id);
     require(rising && *next_id < 1 << 62, "row ids")?;
 
@@ -260,18 +263,18 @@ fn check(store: &mut Store, settings: &Settings) -> Result<(), &'static str> {
         "row weights",
     )?;
     require(
-        roles.labels.iter().all(|column| !roles.inputs.contains(column) && *column != roles.target),
+        roles.labels.iter().all(|&column| !is_input(column) && column != roles.target),
         "column roles",
     )?;
 
     let is_usable = |Feature { column, transform, .. }: &Feature| {
-        roles.inputs.contains(column)
+        is_input(*column)
             && match transform {
                 Transform::Rank { values, ranks, .. } => {
                     values.len() >= 2 && values.len() == ranks.len()
                 }
                 Transform::Residual { basis, .. } => {
-                    basis.iter().all(|basis| roles.inputs.contains(&basis.column))
+                    basis.iter().all(|basis| is_input(basis.column))
                 }
                 _ => true,
             }
