@@ -3,30 +3,32 @@
 from __future__ import annotations
 
 import json
+import mmap
 import os
 import shutil
 import socket
 import subprocess
 import sys
-import sysconfig
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.request import Request, urlopen
 
 import numpy as np
+from installed import COMMAND
 from playwright.sync_api import Page, sync_playwright
 from timing import Report
-from web_load import latencies
+from web_load import latencies, mixed
 
-COMMAND = os.environ.get("VICINI_COMMAND") or str(Path(sysconfig.get_path("scripts")) / "vicini")
 NAMES = list("abcdefgh")
 K = 10
 SECONDS = 3
+LAP_REQUESTS = 10_000
 
 # Each move is timed from its input event until the frame that shows its reply has been rendered.
 MOVES = """async ([slider, watched, values]) => {
@@ -72,8 +74,8 @@ RACE = """async () => {
 
 
 @contextmanager
-def server(command: Sequence[str | Path], **environment: str) -> Iterator[int]:
-    """Runs a command with `--port`, and gives the port once it listens."""
+def server(command: Sequence[str | Path], **environment: str) -> Iterator[tuple[int, int]]:
+    """Runs a command with `--port`. Once it listens, gives the port and the process's id."""
     with socket.create_server(("127.0.0.1", 0)) as spare:
         port = spare.getsockname()[1]
     arguments = [*command, "--port", str(port)]
@@ -86,7 +88,7 @@ def server(command: Sequence[str | Path], **environment: str) -> Iterator[int]:
                     if probe.connect_ex(("127.0.0.1", port)) == 0:
                         break
                 time.sleep(0.1)
-            yield port
+            yield port, process.pid
         finally:
             process.terminate()
 
@@ -108,20 +110,13 @@ def post(port: int, text: str) -> list[float]:
         return list(json.load(response)["predictions"])
 
 
+def serve(table: Path) -> list[str]:
+    return [COMMAND, "serve", str(table), "--target", "y", "-k", str(K), "--scale", "none"]
+
+
 def race_servers(table: Path, rng: np.random.Generator) -> None:
     queries = rng.random((50_000, len(NAMES)))
     singles = [body(queries[row : row + 1]) for row in range(2000)]
-    ours: list[str | Path] = [
-        COMMAND,
-        "serve",
-        table,
-        "--target",
-        "y",
-        "-k",
-        str(K),
-        "--scale",
-        "none",
-    ]
     theirs = [sys.executable, "-m", "uvicorn", "web_peer:app", "--log-level", "warning"]
     theirs += ["--app-dir", str(Path(__file__).parent), "--workers", str(os.cpu_count())]
     report = Report("One-row /predict, 100k x 8", ["Server", "Requests/s", "Median ms", "99% ms"])
@@ -134,10 +129,10 @@ def race_servers(table: Path, rng: np.random.Generator) -> None:
         report.row(f"{name}, {connections} at a time", f"{len(times) / SECONDS:,.0f}", *quantiles)
         return len(times)
 
-    with server(theirs, TABLE=str(table), K=str(K), OMP_NUM_THREADS="1") as port:
+    with server(theirs, TABLE=str(table), K=str(K), OMP_NUM_THREADS="1") as (port, _):
         expected = post(port, body(queries[:200]))
         their_count = measure("scikit-learn, FastAPI", port, 16)
-    with server(ours) as port, ThreadPoolExecutor(1) as pool:
+    with server(serve(table)) as (port, _), ThreadPoolExecutor(1) as pool:
         np.testing.assert_allclose(post(port, body(queries[:200])), expected)
         our_count = measure("vicini", port, 16)
         heavy, end = body(queries), time.perf_counter() + SECONDS + 1
@@ -152,6 +147,24 @@ def race_servers(table: Path, rng: np.random.Generator) -> None:
     print(f"\nvicini answers {our_count / their_count:.1f}x as many requests.")
 
 
+def soak(table: Path, rng: np.random.Generator) -> None:
+    """Checks every reply to a mixed load, and shows the server's memory as it goes. Linux only."""
+    queries = rng.random((2000, len(NAMES)))
+    report = Report("Good and bad requests, 8 at a time", ["Requests so far", "Resident MB"])
+    with server(serve(table)) as (port, process), ThreadPoolExecutor(8) as pool:
+        expected = post(port, body(queries))
+        spans = [slice(row, row + 1) for row in range(200)] + [slice(100), slice(2000)]
+        good = [(body(queries[span]), expected[span]) for span in spans]
+        bad = [text[:-5] for text, _ in good[::4]] + [body(queries[:9] * 1e200)] * 25
+        bad += [good[0][0].replace('"a"', '"z"')] * 25 + [json.dumps({"rows": [0] * 100_001})]
+        cases = [*good, *((text, None) for text in bad)]
+        for lap in range(1, 9):
+            seeds = rng.integers(1 << 32, size=8).tolist()
+            list(pool.map(partial(mixed, port, cases, LAP_REQUESTS // 8), seeds))
+            pages = int(Path(f"/proc/{process}/statm").read_text().split()[1])
+            report.row(f"{lap * LAP_REQUESTS:,}", f"{pages * mmap.PAGESIZE / 1e6:.1f}")
+
+
 def time_page(page: Page, table: Path) -> None:
     report = Report("From a slider move to its frame", ["Page", "Median ms", "95% ms"])
 
@@ -164,7 +177,7 @@ def time_page(page: Page, table: Path) -> None:
         times = page.evaluate(MOVES, [slider, watched, [*range(2, 31), *range(29, 0, -1)]])
         report.row(name, *(f"{each:.0f}" for each in np.quantile(times, [0.5, 0.95])))
 
-    with server([COMMAND, "explore", table, "--target", "y", "--no-open"]) as port:
+    with server([COMMAND, "explore", table, "--target", "y", "--no-open"]) as (port, _):
         visit(f"http://127.0.0.1:{port}/#data")
         measure("50,000 x 8, tuned: sliding a column", "slide", "answer")
         playground = f"http://127.0.0.1:{port}/#playground?size=1000&k=1"
@@ -190,6 +203,7 @@ def run(seed: int) -> None:
         table = Path(folder) / "table.csv"
         write_table(table, 100_000, rng)
         race_servers(table, rng)
+        soak(table, rng)
         if not (chromium := shutil.which("chromium")):
             print("\nThe page is left out: it needs chromium on PATH.")
             return

@@ -65,3 +65,29 @@ total            1.0000         21.6667
 fn completions_know_the_flags() {
     assert!(output("completions bash", "").contains("--interval"));
 }
+
+/// Some of these make the Parquet library panic.
+#[test]
+fn a_corrupt_parquet_file_gets_one_message() {
+    let folder = tempdir().unwrap();
+    finish(
+        inside(&folder, "predict EXAMPLES/worked.csv - --target y -k 1 -o a.parquet"),
+        "a,b\n1,2\n3,\n5,6\n",
+        0,
+    );
+    let bytes = fs::read(folder.path().join("a.parquet")).unwrap();
+    let mut undecodable = 0;
+    for at in 5..100 {
+        let mut corrupt = bytes.clone();
+        corrupt[at] ^= 0x0e;
+        fs::write(folder.path().join("b.parquet"), corrupt).unwrap();
+        let done = inside(&folder, "info b.parquet").output().unwrap();
+        let message = String::from_utf8(done.stderr).unwrap();
+        assert!(
+            matches!(done.status.code(), Some(0 | 1)) && !message.contains("panicked"),
+            "{message}"
+        );
+        undecodable += usize::from(message.contains("could not be decoded"));
+    }
+    assert!(undecodable > 0);
+}

@@ -117,8 +117,6 @@ fn broken_files_are_refused_with_their_cause() {
     assert_has(&refusal([0, 1, 2, 3, 4, 5, 0, 0]), &["not text"]);
     assert_has(&refusal(b"PAR1\x15\0\0"), &["Parquet", "damaged"]);
     assert_has(&refusal(b"PK\x03\x04\0"), &["xlsx", "damaged"]);
-    assert_has(&refusal("1,".repeat(100_001)), &["100000 columns"]);
-    assert_has(&refusal("x".repeat(18 << 20)), &["bytes in one row"]);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Tests through the public API, on fixtures that they write themselves.
 
 mod layout;
+mod limits;
 mod queries;
 mod real_files;
 mod types;
