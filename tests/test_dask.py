@@ -18,6 +18,7 @@ import vicini
 import vicini.dask
 from distributed import Client, Event, LocalCluster, secede, wait
 from sklearn.exceptions import NotFittedError
+from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 from vicini import neighbors
@@ -200,6 +201,59 @@ def test_frames(tied):
         model.predict(lazy[["b", "a", "c"]])
 
 
+@pytest.fixture
+def sales(rng):
+    frame = pd.DataFrame(rng.random((600, 12)), columns=[*"abcdefghijkl"])
+    return frame.assign(y=2 * frame.a, shop=rng.integers(0, 40, 600))
+
+
+@pytest.mark.parametrize("how", ["shuffle", "set_index"])
+def test_rows_keep_their_targets_through_a_shuffle(sales, how):
+    lazy = getattr(dd.from_pandas(sales, npartitions=6), how)("shop")
+    X = lazy[["a", "b"]]
+    model = KNeighborsRegressor(1).fit(X, lazy.y)
+    assert_same(model.predict(sales[["a", "b"]]), sales.y.to_numpy())
+    assert model.score(X, lazy.y) == 1
+
+
+def test_predictions_have_the_partitions_of_a_parquet_frame(sales, tmp_path):
+    """Reading few of the columns, Dask's optimiser would join partitions."""
+    dd.from_pandas(sales, npartitions=6).to_parquet(tmp_path)
+    lazy = dd.read_parquet(tmp_path)
+    lazy = lazy[lazy.c > 0.3]
+    model = neighbors.KNeighborsRegressor(1).fit(sales[["a", "b"]], sales.y)
+    found = lazy.assign(predicted=vicini.dask.predict(model, lazy[["a", "b"]])).compute()
+    assert found.predicted.tolist() == sales.y[sales.c > 0.3].tolist()
+
+
+def test_scores_of_frames(sales):
+    sales["label"] = np.where(sales.a + sales.c > 1, "up", "down")
+    lazy = dd.from_pandas(sales, npartitions=4)
+    for kind, target in (KNeighborsRegressor, "y"), (KNeighborsClassifier, "label"):
+        scores = []
+        for estimator, frame in (kind, lazy), (getattr(neighbors, kind.__name__), sales):
+            X, y = frame[["a", "b"]], frame[target]
+            scores.append(estimator().fit(X, y).score(X, y, frame.d))
+        assert scores[0] == scores[1] < 1
+
+
+def test_bad_frames(sales):
+    labels = pd.Series(["up"] * 600).mask(sales.index == 305)
+    lazy = dd.from_pandas(sales.assign(label=labels), npartitions=2)
+    with pytest.raises(ValueError, match="block 1 of y: Input y contains NaN: row 5"):
+        KNeighborsClassifier().fit(lazy[["a", "b"]], lazy.label)
+    with pytest.raises(ValueError, match="column 'town' holds 'Leeds'"):
+        KNeighborsRegressor().fit(lazy[["a"]].assign(town="Leeds"), lazy.y)
+
+
+def test_queries_in_memory_are_copied(tied):
+    rows, y, queries = tied
+    single = neighbors.KNeighborsRegressor().fit(rows, y)
+    expected, lazy = single.predict(queries), KNeighborsRegressor().fit(rows, y).predict(queries)
+    queries[:] = 0
+    assert_same(lazy, expected)
+
+
 def test_parameters_changed_after_fitting(tied):
     rows, y, queries = tied
     changes = {"n_neighbors": 9, "weights": "distance"}
@@ -246,6 +300,11 @@ def test_bad_input(tied):
         model.kneighbors(X, 301)
     with pytest.raises(ValueError, match=r"block 2 of X.*row 5, column 0 of the queries"):
         model.predict(with_cell(rows, np.nan)).compute()
+    single = neighbors.KNeighborsRegressor().fit(rows, y)
+    with pytest.raises(ValueError, match=r"block 2 of rows.*row 5, column 0 of the queries"):
+        vicini.dask.predict(single, with_cell(rows, np.nan)).compute()
+    with pytest.raises(TypeError, match="not a Dask Delayed"):
+        model.predict(dask.delayed(queries))
     with pytest.raises(NotFittedError):
         vicini.dask.predict(neighbors.KNeighborsRegressor(), X)
 
@@ -367,6 +426,13 @@ def test_predict_with_other_models(tied):
     ):
         lazy = da.from_array(rows, ((100, 0, 200), 2))
         assert_same(vicini.dask.predict(model, lazy), model.predict(rows))
+
+
+def test_predict_finds_the_type_of_answers_to_a_float32_frame(sales):
+    X, y = sales[["a", "b"]].astype("f4"), sales.y.astype("f4")
+    model = Ridge().fit(X, y)
+    lazy = vicini.dask.predict(model, dd.from_pandas(X, npartitions=2))
+    assert lazy.dtype == lazy.compute().dtype == np.float32
 
 
 def test_predict_with_a_model_that_refuses_made_up_rows(tied):

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from copy import copy
 from typing import Any, NamedTuple
 from uuid import uuid4
 
@@ -25,9 +28,15 @@ class Blocks(NamedTuple):
 
 
 def split(data: Any, name: str, dimensions: tuple[int, ...] = (2,)) -> Blocks:
-    """Data that is already in memory becomes one block."""
+    """Data that is already in memory is copied into one block.
+
+    Nothing is optimised. Dask would give the columns of X and of y a shuffle each, which can leave
+    their rows in different orders, and would join partitions that the caller counts on.
+    """
     if issparse(data):
         raise TypeError(f"{name} is sparse; vicini.dask takes dense arrays and frames.")
+    if dask.is_dask_collection(data) and not hasattr(data, "_meta"):
+        raise TypeError(f"{name} must be an array or a frame, not a Dask {type(data).__name__}.")
     if not hasattr(data, "ndim"):
         data = np.asarray(data)
     if data.ndim not in dimensions:
@@ -40,9 +49,28 @@ def split(data: Any, name: str, dimensions: tuple[int, ...] = (2,)) -> Blocks:
         columns = [0 if np.isnan(count) else count for count in data.shape[1:]]
         return Blocks(parts, data.chunks[0], np.empty((0, *columns), data.dtype))
     if dask.is_dask_collection(data):
-        parts = data.to_delayed()
+        parts = data.to_delayed(optimize_graph=False)
         return Blocks(parts, (np.nan,) * len(parts), data._meta)
-    return Blocks([dask.delayed(data, unique("data"), traverse=False)], (len(data),), data[:0])
+    part = dask.delayed(copy(data), unique("data"), traverse=False)
+    return Blocks([part], (len(data),), data[:0])
+
+
+def gather(**columns: Any) -> dict[str, Array]:
+    """Computes those that are not None together, so that their rows stay in step."""
+    parts = {
+        name: split(data, name, (1, 2)).parts for name, data in columns.items() if data is not None
+    }
+    (blocks,) = dask.compute(parts)
+    return {name: np.concatenate(list(map(np.asarray, blocks[name]))) for name in blocks}
+
+
+@contextmanager
+def naming_block(number: int, name: str) -> Iterator[None]:
+    """Messages count rows from the start of the block that they are about."""
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"In block {number} of {name}: {error}") from error
 
 
 def unique(name: str) -> str:

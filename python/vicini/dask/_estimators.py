@@ -7,11 +7,12 @@ from typing import Any, TypeVar
 import dask.array as da
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .. import neighbors
 from ._answer import altered
-from ._blocks import split
+from ._blocks import gather, split
 from ._fit import fit
 from ._query import query
 
@@ -35,6 +36,7 @@ class Sharded(BaseEstimator):
     """
 
     _SINGLE: Any
+    _SCORE: Any
 
     def __init__(
         self,
@@ -92,6 +94,14 @@ class Sharded(BaseEstimator):
         distances, rows = self._ask("kneighbors", X, n_neighbors)
         return (distances, rows) if return_distance else rows
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """R2 for a regressor, and accuracy for a classifier. It is computed at once.
+
+        The predictions and `y` come to the client, and the rows of `X` do not.
+        """
+        columns = gather(y_true=y, y_pred=self.predict(X), sample_weight=sample_weight)
+        return float(type(self)._SCORE(**columns))
+
     def _ask(self, method: str, X: Any, k: int | None = None) -> list[da.Array]:
         check_is_fitted(self)
         if X is None:
@@ -112,13 +122,15 @@ class Sharded(BaseEstimator):
 class KNeighborsRegressor(RegressorMixin, Sharded):
     __doc__ = f"Predicts the mean target of the k nearest rows of a Dask array.\n{Sharded.__doc__}"
     __module__ = "vicini.dask"
-    _SINGLE = neighbors.KNeighborsRegressor
+    _SINGLE, _SCORE = neighbors.KNeighborsRegressor, r2_score
+    score = Sharded.score
 
 
 class KNeighborsClassifier(ClassifierMixin, Sharded):
     __doc__ = f"Predicts by a vote of the k nearest rows of a Dask array.\n{Sharded.__doc__}"
     __module__ = "vicini.dask"
-    _SINGLE = neighbors.KNeighborsClassifier
+    _SINGLE, _SCORE = neighbors.KNeighborsClassifier, accuracy_score
+    score = Sharded.score
 
     def predict_proba(self, X: Any) -> Any:
         """Each class's share of the weight, in the order of `classes_`; a list if multi-output."""

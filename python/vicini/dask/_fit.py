@@ -13,9 +13,9 @@ from sklearn.base import is_classifier
 
 from .._arrays import Array
 from ..neighbors._metrics import Metric
-from ._blocks import Blocks, unique
+from ._blocks import Blocks, naming_block, unique
 from ._placement import SHARD, settle
-from ._shard import Settings, Shard, Survey, as_rows, naming_block
+from ._shard import Settings, Shard, Survey, as_rows
 from ._targets import as_targets, encode, sample
 
 BUILT_IN_ONLY = "vicini.dask takes built-in metrics, not a function or 'precomputed'."

@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 from .. import table
 from .._arrays import Array
 from ..neighbors._classification import Classifier
-from ._blocks import Graph, split
+from ._blocks import Graph, naming_block, split
 from ._estimators import Sharded
 from ._parcel import Parcel
 
@@ -44,12 +44,16 @@ def predict(model: Any, rows: Any, *, meta: Array | None = None) -> da.Array:
     empty = np.asarray(_example(model, blocks.empty) if meta is None else meta)[:0]
     graph = Graph(blocks.parts)
     parcel = graph.value("model", Parcel.of(model))
-    calls = [(_predict_block, parcel, TaskRef(part.key), empty) for part in blocks.parts]
+    calls = [
+        (_predict_block, parcel, TaskRef(part.key), number, empty)
+        for number, part in enumerate(blocks.parts)
+    ]
     return graph.array(calls, blocks.lengths, empty)
 
 
-def _predict_block(parcel: Parcel, rows: Any, empty: Array) -> Array:
-    return np.asarray(parcel.open().predict(rows)) if rows.shape[0] else empty
+def _predict_block(parcel: Parcel, rows: Any, number: int, empty: Array) -> Array:
+    with naming_block(number, "rows"):
+        return np.asarray(parcel.open().predict(rows)) if rows.shape[0] else empty
 
 
 def _example(model: Any, no_rows: Any) -> Any:
@@ -64,7 +68,7 @@ def _example(model: Any, no_rows: Any) -> Any:
         return np.empty((0, len(model.classes_)), model.classes_[0].dtype)
     if isinstance(model, Classifier | table.Classifier):
         return model.classes_
-    dtype = np.float32 if getattr(no_rows, "dtype", None) == np.float32 else np.float64
+    dtype = np.float32 if np.asarray(no_rows).dtype == np.float32 else np.float64
     ones = np.ones((1, getattr(model, "n_features_in_", no_rows.shape[1])), dtype)
     try:
         with warnings.catch_warnings():

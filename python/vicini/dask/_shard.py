@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,22 +10,18 @@ from sklearn.utils.validation import check_array
 
 from .._arrays import Array, dense, threads
 from .._native import largest_in_shard, merge_shards
+from ..neighbors._base import naming_the_cell
 from ..neighbors._metrics import Metric
 from ..neighbors._rows import DenseRows
-
-
-@contextmanager
-def naming_block(number: int, name: str) -> Iterator[None]:
-    """The engine counts rows from the start of the block that it is given."""
-    try:
-        yield
-    except ValueError as error:
-        raise ValueError(f"In block {number} of {name}: {error}") from None
+from ._blocks import naming_block
 
 
 def as_rows(block: Any, number: int) -> Array:
     with naming_block(number, "X"):
-        rows: Array = check_array(block, ensure_all_finite=False, ensure_min_samples=0)
+        try:
+            rows: Array = check_array(block, ensure_all_finite=False, ensure_min_samples=0)
+        except ValueError as error:
+            raise naming_the_cell(error, block) from None
     return rows
 
 

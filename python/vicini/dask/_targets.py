@@ -10,11 +10,14 @@ from sklearn.utils.validation import check_array
 
 from .._arrays import Array, dense
 from .._native import Targets
-from ._shard import naming_block
+from ._blocks import naming_block
 
 
 def as_targets(block: Any, number: int, are_labels: bool) -> Array:
     with naming_block(number, "y"):
+        # Dask marks a gap in text with pandas' NA, which scikit-learn's checks cannot compare.
+        if hasattr(block, "isna") and len(gaps := np.argwhere(np.asarray(block.isna()))):
+            raise ValueError(f"Input y contains NaN: row {gaps[0, 0]} has no target.")
         y: Array = check_array(
             block, ensure_2d=False, dtype=None, ensure_all_finite=False, ensure_min_samples=0
         )

@@ -61,7 +61,7 @@ class Base(NeighborsBase):
         return self._validate_rows(X, reset=True)
 
     def _check_parameters(self) -> None:
-        """scikit-learn's check takes as long as a small fit, so plain values that pass are noted."""
+        """scikit-learn's check takes as long as a small fit, so plain values that pass are kept."""
         values = [getattr(self, name, None) for name in self._parameter_constraints]
         kinds = tuple(map(type, values))
         key = (type(self), kinds, tuple(values)) if PLAIN_TYPES.issuperset(kinds) else None
@@ -80,7 +80,7 @@ class Base(NeighborsBase):
                 self, X, accept_sparse="csr", ensure_all_finite=self._is_unchecked(), reset=reset
             )
         except ValueError as error:
-            raise _naming_the_cell(error, X) from None
+            raise naming_the_cell(error, X) from None
 
     def _fit_rows(self, X: Matrix) -> None:
         self._check_algorithm_metric()
@@ -286,7 +286,7 @@ def _refuse_haversine(*_: Any) -> float:
     raise ValueError("Haversine distance only valid in 2 dimensions: latitude and longitude.")
 
 
-def _naming_the_cell(error: ValueError, X: Any) -> ValueError:
+def naming_the_cell(error: ValueError, X: Any) -> ValueError:
     """Adds the row and column of the first cell that is not a number, if that was the trouble."""
     if "string" not in str(error):
         return error
