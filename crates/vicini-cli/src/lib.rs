@@ -6,6 +6,7 @@ mod output;
 mod plot;
 mod progress;
 mod report;
+mod rows;
 mod source;
 
 use std::ffi::OsString;

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use vicini::{Cells, Frame, Texts};
 
 use crate::cell::{Marks, Reading, format_date, push_number};
+use crate::grid::Grid;
 use crate::place::Places;
-use crate::read::Grid;
 
 /// Consecutive rows from [`Queries`](crate::Queries).
 #[derive(Debug)]

@@ -4,7 +4,7 @@ use std::{fmt, io};
 
 use vicini::Kind;
 
-use crate::names::{excerpt, list};
+use crate::excerpt::{excerpt, list};
 use crate::place::Place;
 
 /// A result whose error is this crate's [`Error`].

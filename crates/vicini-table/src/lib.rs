@@ -23,6 +23,8 @@
 mod batch;
 mod cell;
 mod error;
+mod excerpt;
+mod grid;
 mod limits;
 mod names;
 mod note;
@@ -34,7 +36,8 @@ mod write;
 pub use batch::Batch;
 pub use cell::{convert, format_date, infer, parse_cell};
 pub use error::{Error, Fault, Result};
-pub use names::{excerpt, find_column};
+pub use excerpt::excerpt;
+pub use names::find_column;
 pub use note::{Note, Oddity};
 pub use options::{Conventions, DateOrder, Decimal, Options, Separator};
 pub use place::{Place, Places};

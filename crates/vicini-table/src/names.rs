@@ -1,4 +1,4 @@
-//! Column names: making them distinct, finding them, and showing them in messages.
+//! Column names: making them distinct, and finding them.
 
 use std::cell::OnceCell;
 use std::collections::HashMap;
@@ -73,23 +73,5 @@ pub fn make_distinct(names: &mut [String], notes: &mut Vec<Note>) {
             notes.push(Note::Renamed { from: name.trim().into(), to: distinct.clone() });
             *name = distinct;
         }
-    }
-}
-
-pub fn list(names: &[String]) -> String {
-    const SHOWN: usize = 20;
-    let shown: Vec<_> =
-        names.iter().take(SHOWN).map(|name| format!("{:?}", excerpt(name))).collect();
-    match names.len().saturating_sub(SHOWN) {
-        0 => shown.join(", "),
-        rest => format!("{} and {rest} more", shown.join(", ")),
-    }
-}
-
-/// The start of a long text, for a message.
-pub fn excerpt(text: &str) -> String {
-    match text.char_indices().nth(60) {
-        Some((end, _)) => format!("{}...", &text[..end]),
-        None => text.into(),
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::names::{excerpt, list};
+use crate::excerpt::{excerpt, list};
 use crate::place::Place;
 
 /// Something to tell the user. Its `Display` is the message.

@@ -10,7 +10,8 @@ use vicini::table::Model;
 use crate::flags::ReadingFlags;
 use crate::output::Text;
 use crate::report;
-use crate::source::{Rows, resources};
+use crate::rows::Rows;
+use crate::source::resources;
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  vicini add homes.vicini next_week.csv")]

@@ -10,7 +10,8 @@ use vicini::table::{Evaluation, Model, Score, Task};
 use vicini_report::Confusion;
 
 use crate::output::ReportFlags;
-use crate::source::{Rows, Source};
+use crate::rows::Rows;
+use crate::source::Source;
 use crate::{plot, progress, report};
 
 const EXAMPLES: &str = "\

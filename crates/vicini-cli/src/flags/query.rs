@@ -8,7 +8,7 @@ use vicini::table::Model;
 use vicini_table::Options;
 
 use super::at::At;
-use crate::source::Rows;
+use crate::rows::Rows;
 
 #[derive(Args)]
 #[group(required = true, multiple = false)]

@@ -3,10 +3,10 @@
 use std::cmp::Ordering;
 
 use super::convert::{Job, convert};
-use super::grid::{Grid, Grids, Origin, Row, is_filled};
 use super::layout::{Expected, Layout};
 use crate::cell::{Class, Marks, Survey};
 use crate::error::{Error, Result};
+use crate::grid::{Grid, Grids, Origin, Row, is_filled};
 use crate::limits;
 use crate::note::{Note, Oddity};
 use crate::options::{Options, Separator};

@@ -5,9 +5,9 @@ use std::thread;
 
 use vicini::Cells;
 
-use super::grid::Grid;
 use crate::cell::{Marks, Reading};
 use crate::error::Fault;
+use crate::grid::Grid;
 
 /// Fewer cells than this are converted sooner than a thread starts.
 const CELLS_PER_THREAD: usize = 16_000;

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::grid::Grid;
 use super::split::split;
 use crate::cell::{Class, Marks};
+use crate::grid::Grid;
 use crate::options::Separator::{self, Byte, Whitespace};
 
 const SAMPLE_LINES: usize = 200;

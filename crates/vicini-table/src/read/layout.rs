@@ -3,9 +3,9 @@
 use vicini::Kind;
 
 use super::dialect::mode;
-use super::grid::{Grid, Origin, Row, is_filled};
 use crate::cell::{Class, Marks, tidy};
 use crate::error::{Error, Result};
+use crate::grid::{Grid, Origin, Row, is_filled};
 use crate::limits;
 use crate::names::{key, make_distinct};
 use crate::note::{Note, Oddity};

@@ -14,7 +14,6 @@ mod body;
 mod convert;
 mod decode;
 mod dialect;
-mod grid;
 mod guard;
 mod layout;
 mod parquet;
@@ -27,7 +26,6 @@ mod text;
 mod total;
 mod workbook;
 
-pub use grid::{Grid, Row};
 pub use queries::{Queries, Request};
 pub use sentinel::note_sentinels;
 pub use table::{Reader, Table};

@@ -1,6 +1,6 @@
 //! From text to cells.
 
-use super::grid::Grid;
+use crate::grid::Grid;
 use crate::options::Separator;
 
 /// Stands in for the separator of a table with one column.

@@ -6,9 +6,9 @@ use std::{mem, thread};
 
 use super::decode::Decoding;
 use super::dialect;
-use super::grid::{Grid, Grids, Origin};
 use super::split::split;
 use crate::error::{Error, Result};
+use crate::grid::{Grid, Grids, Origin};
 use crate::limits;
 use crate::options::{Conventions, Options, Separator};
 use crate::place::Place;

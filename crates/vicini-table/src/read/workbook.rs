@@ -5,9 +5,9 @@ use std::io::{self, Cursor, Read};
 use calamine::{DataRef, ExcelDateTime, Reader, SheetType, SheetVisible, Xlsx};
 use chrono::NaiveDate;
 
-use super::grid::{Grid, Grids};
 use crate::cell::{format_date, push_number};
 use crate::error::{Error, Result};
+use crate::grid::{Grid, Grids};
 use crate::limits;
 use crate::names::find_column;
 use crate::note::Note;

@@ -4,7 +4,7 @@ use vicini::Column;
 
 use crate::batch::{Batch, Echo, Stored, Type, Value};
 use crate::error::Result;
-use crate::read::{Grid, Row};
+use crate::grid::{Grid, Row};
 
 pub struct Rows<'a> {
     echo: Option<&'a Echo>,
