@@ -361,6 +361,19 @@ def test_shards_are_spread_evenly(client, tied):
     assert sorted(worker for (worker,) in holders) == sorted([*client.nthreads()] * 3)
 
 
+def test_a_local_scheduler_beside_a_client(client, tied):
+    with dask.config.set(scheduler="sync"):
+        assert_like_one_machine(KNeighborsRegressor, *tied)
+
+
+def test_an_estimator_that_outlives_its_client(cluster, tied):
+    rows, y, queries = tied
+    with Client(cluster):
+        model = KNeighborsRegressor().fit(blocks(rows, 100), y)
+    with pytest.raises(RuntimeError, match="Fit it again"):
+        model.predict(queries)
+
+
 async def stealing(on, dask_scheduler):
     extension = dask_scheduler.extensions["stealing"]
     await (extension.start() if on else extension.stop())

@@ -14,6 +14,7 @@ from .. import neighbors
 from ._answer import altered
 from ._blocks import gather, split
 from ._fit import fit
+from ._placement import check_held
 from ._query import query
 
 Self = TypeVar("Self", bound="Sharded")
@@ -32,7 +33,7 @@ class Sharded(BaseEstimator):
     """
     It has the parameters of its namesake in `vicini.neighbors`, and gives the same answers bit for
     bit, as lazy Dask arrays. The metric must be a built-in one, and `n_jobs` counts the threads of
-    each task. A fitted estimator lasts as long as its cluster.
+    each task. A fitted estimator lasts as long as the client that fitted it.
     """
 
     _SINGLE: Any
@@ -104,6 +105,7 @@ class Sharded(BaseEstimator):
 
     def _ask(self, method: str, X: Any, k: int | None = None) -> list[da.Array]:
         check_is_fitted(self)
+        check_held(self._shards)
         if X is None:
             raise ValueError("X is None; vicini.dask needs queries, and has no leave-one-out.")
         queries = split(X, "X")

@@ -11,7 +11,7 @@ from typing import Any
 
 import dask
 from dask.delayed import Delayed
-from distributed import SchedulerPlugin, get_client
+from distributed import SchedulerPlugin, futures_of, get_client
 from distributed.scheduler import Scheduler, TaskState
 
 SHARD = "shard"
@@ -19,13 +19,12 @@ SHARD = "shard"
 
 def settle(shards: list[Delayed], sources: list[Delayed], lengths: list[int]) -> list[Delayed]:
     """Starts to build the shards, each from its source block, on workers that will keep them."""
-    try:
-        client = get_client()
-    except ValueError:
-        # With no cluster, they are built in this process.
+    if not (futures := futures_of(sources)):
+        # The sources are on no cluster, so the shards too are built in this process.
         return list(dask.persist(*shards))
+    client = get_client()
     client.register_plugin(_FollowShards())
-    holders = client.who_has(client.futures_of(sources))
+    holders = client.who_has(futures)
     homes = _spread(lengths, [holders.get(block.key, ()) for block in sources], client.nthreads())
     settled = {}
     for home in set(homes):
@@ -33,6 +32,15 @@ def settle(shards: list[Delayed], sources: list[Delayed], lengths: list[int]) ->
         for shard in client.persist(own, workers=home, allow_other_workers=home is not None):
             settled[shard.key] = shard
     return [settled[shard.key] for shard in shards]
+
+
+def check_held(shards: list[Delayed]) -> None:
+    """Dask would only report a missing key, and only when the answer is computed."""
+    if any(future.status == "cancelled" for future in futures_of(shards)):
+        raise RuntimeError(
+            "The training rows are gone: the client that fitted this estimator was closed or "
+            "restarted, or they were lost and could not be read again. Fit it again."
+        )
 
 
 def _spread(lengths: list[int], holders: list[Any], threads: dict[str, int]) -> list[str | None]:
