@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from web_fixtures import COMMAND, EXAMPLES
+from web_fixtures import COMMAND, EXAMPLES, WORKED
 
 
 def run(*arguments):
@@ -26,6 +26,22 @@ def test_the_worked_example_and_the_exit_status():
     flags = ["--target", "y", "-k", 3, "--scale", "none"]
     assert predictions(EXAMPLES / "worked.csv", *flags, "--at", "2,2")[0] == 65 / 3
     assert run("predict", "absent.csv", *flags, "--at", "2,2").returncode == 1
+
+
+OVERSIZED = {
+    "10000 rows": ("explain", "out.txt", "a,b\n" + "1,2\n" * 10_001),
+    "16,384 columns": ("predict", "out.xlsx", "a,b" + ",c" * 16_382 + "\n1,2" + ",3" * 16_382),
+    "32,767 characters": ("predict", "out.xlsx", "a,b,c\n1,2," + "x" * 32_768),
+}
+
+
+@pytest.mark.parametrize("limit", OVERSIZED)
+def test_an_answer_past_a_limit_is_refused_and_leaves_no_file(tmp_path, limit):
+    command, output, queries = OVERSIZED[limit]
+    (tmp_path / "queries.csv").write_text(queries)
+    done = run(command, *WORKED, tmp_path / "queries.csv", "-o", tmp_path / output)
+    assert (done.returncode, limit in done.stderr) == (1, True)
+    assert [path.name for path in tmp_path.iterdir()] == ["queries.csv"]
 
 
 @pytest.mark.filterwarnings("ignore::vicini.DataNote")

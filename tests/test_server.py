@@ -134,6 +134,25 @@ def test_a_long_body_is_refused_before_it_is_sent(worked):
         assert connection.getresponse().status == 413
 
 
+def test_a_large_file_is_refused_by_the_page(playground_url):
+    with connect(playground_url) as connection:
+        headers = {"Content-Length": str((256 << 20) + 1)}
+        connection.request("POST", "/api/data/file?name=a.csv", headers=headers)
+        response = connection.getresponse()
+        assert (response.status, "256 MiB" in json.load(response)["error"]) == (413, True)
+
+
+def test_a_reply_that_would_be_too_large_is_refused(tmp_path):
+    """Every row is a class of its own, and half of them tie for the first place."""
+    table = tmp_path / "classes.csv"
+    table.write_text("x,y\n" + "".join(f"{row % 2},c{row}\n" for row in range(2000)))
+    with listening("serve", table, "--target", "y", "-k", "1") as (_, url):
+        status, reply = call(url, "/predict", {"rows": [[0]] * 5001, "probabilities": True})
+        assert (status, "limit of 10000000" in reply["error"]) == (413, True)
+        status, reply = call(url, "/explain", {"rows": [[0]] * 201})
+        assert (status, "limit of 200000" in reply["error"]) == (413, True)
+
+
 def test_foreign_hosts_and_origins_are_refused(worked, playground_url):
     for url, path in [(worked, "/model"), (playground_url, "/api/data")]:
         assert call(url, path, Origin=url)[0] == 200
