@@ -13,9 +13,12 @@ HERE = Path(__file__).parent
 HOMES = (HERE / "../examples/homes.csv").read_text().splitlines(keepends=True)
 HOME = {"sold": "2024-03-01", "district": "Harbour", "rooms": 4, "area": 120.5, "built": None}
 HOME |= {"garden": True, "station_km": "1,5"}
-CELLS = """12|-1,5e3|1,234,567.5|1.234,5 €|1\u00a0234,5|$(12)|12-|\u22123 %|25.461|1e308|NA|#N/A|--|yes|\
-2024-03-01|01/02/2024|1.3.24|01-MAR-24|March 1st, 2024|2024-03|2024-02-29T19:00-05:00|\
-1/3/2024 2:30 PM|2024-03-01 23:59:60.250+0530|Café""".split("|")
+CELLS = [
+    *("12", "-1,5e3", "1,234,567.5", "1.234,5 €", "1\u00a0234,5", "$(12)", "12-", "\u22123 %"),
+    *("25.461", "1e308", "NA", "#N/A", "--", "yes"),
+    *("2024-03-01", "01/02/2024", "1.3.24", "01-MAR-24", "March 1st, 2024", "2024-03"),
+    *("2024-02-29T19:00-05:00", "1/3/2024 2:30 PM", "2024-03-01 23:59:60.250+0530", "Café"),
+]
 FITS = [
     "--target price",
     "--target district",
@@ -47,7 +50,7 @@ def models() -> Iterable[bytes]:
 
 def cells() -> Iterable[bytes]:
     rng = random.Random(0)
-    tables = [f"Title\n\na{mark}b\n(m){mark}(s)\n1,5{mark}2\n3{mark}\"4\"\nTotal" for mark in ";\t| "]
+    tables = [f'Title\n\na{mark}b\n(m){mark}(s)\n1,5{mark}2\n3{mark}"4"\nTotal' for mark in ";\t| "]
     columns = ["\n".join(rng.sample(CELLS, 3)) for _ in range(20)]
     for text in [*CELLS, *columns, *tables, "".join(HOMES[:5]), "sep=;\n# a;b\n1;2"]:
         yield b"\0" + text.encode()
@@ -64,7 +67,7 @@ def ats() -> Iterable[bytes]:
 def requests() -> Iterable[bytes]:
     """Each route's number is its place in targets/requests.rs."""
     rows = [HOME, list(HOME.values())]
-    points = [[1, 2, 0], [3, 4.5, 1], [3, 4.5, 2], [9, 1e-3, 1], [0, 7, 0]]
+    points: list[list[float]] = [[1, 2, 0], [3, 4.5, 1], [3, 4.5, 2], [9, 1e-3, 1], [0, 7, 0]]
     scene = {"k": 2, "weights": "distance", "aggregate": "linear", "band": 0.5}
     curve = scene | {"view": "curve", "points": [point[:2] for point in points]}
     scenes = [curve, curve | {"weights": "uniform", "aggregate": "median"}]
