@@ -11,7 +11,12 @@ import pytest
 from web_fixtures import COMMAND, EXAMPLES
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", EXAMPLES / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [
+    ROOT / "README.md",
+    ROOT / "CHANGELOG.md",
+    EXAMPLES / "README.md",
+    *sorted(ROOT.glob("docs/*.md")),
+]
 BLOCK = re.compile(r"^```([^\n]*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 # These run until they are stopped, and have tests of their own.
 SERVERS = {"explore", "serve"}
