@@ -18,7 +18,7 @@ pub(super) mod sealed {
         /// What an answer is made of.
         type Value: bytemuck::Zeroable + Send;
         /// What the neighbours' rows are looked up in.
-        type Target: Sync;
+        type Target: Copy + Sync;
 
         /// One row after another, and how many belong to each.
         fn targets(&self) -> (&[Self::Target], usize);

@@ -7,8 +7,7 @@ use super::collector::Candidate;
 use super::goal::{Goal, Wanted};
 use super::neighbours::{Layout, Neighbour, Neighbours, starts};
 use crate::error::Result;
-use crate::runtime::memory::{self, prefetch};
-use crate::runtime::{Crew, Runtime};
+use crate::runtime::{Crew, Runtime, memory};
 
 /// The neighbours of some queries, on their way from a [`Source`].
 #[derive(Default)]
@@ -70,7 +69,7 @@ pub(crate) trait Source: Send + Sync {
     ) -> Result<()>;
 }
 
-/// Targets larger than this are prefetched.
+/// Targets larger than this are first read in one tight loop, so that the misses overlap.
 const CACHED_BYTES: usize = 256 << 10;
 /// Bounds the scratch memory of a thread, which grows with its slab.
 const LARGEST_SLAB: usize = 1 << 18;
@@ -172,7 +171,7 @@ impl<'a> Search<'a> {
     ///
     /// `start` makes a state from a slab's length, slab after slab. `accept` then gets each query's
     /// offset in its slab and its neighbours, whose rows it may look up in `targets`.
-    pub(crate) fn run<Target: Sync, State: Send>(
+    pub(crate) fn run<Target: Copy + Sync, State: Send>(
         &self,
         (targets, needs_distances): (&[Target], bool),
         mut start: impl FnMut(usize) -> State + Send,
@@ -190,10 +189,9 @@ impl<'a> Search<'a> {
             let (first, mut others) = (slab.start, Vec::new());
             self.source.search(slab, &goal, &crew, &mut |found| {
                 if size_of_val(targets) > CACHED_BYTES {
-                    found
-                        .neighbours
-                        .iter()
-                        .for_each(|neighbour| prefetch(&targets[neighbour.row * stride]));
+                    found.neighbours.iter().for_each(|neighbour| {
+                        std::hint::black_box(targets[neighbour.row * stride]);
+                    });
                 }
                 let mut start = 0;
                 for (query, end) in found.queries.drain(..) {

@@ -101,28 +101,35 @@ impl<T: Element> Blocks<T> {
         8.0 + 1.5 * self.columns as f64
     }
 
-    /// Measures every row of `block`, and offers the collector those within its limit.
+    /// Writes the key of every row of `block`, and returns those within `limit`, as bits.
+    #[inline(always)]
+    pub fn measure<S: Simd>(
+        &self,
+        simd: S,
+        block: usize,
+        (formula, query): (&Formula, &[f64]),
+        limit: f64,
+        keys: &mut [f64; BLOCK_ROWS],
+    ) -> u32 {
+        let (vectors, mut within) = (self.keys::<S, 4>(simd, block, 0, formula, query), 0);
+        for (at, (vector, keys)) in vectors.iter().zip(keys.as_chunks_mut().0).enumerate() {
+            vector.store_array(keys);
+            within |= (vector.simd_le(limit).to_bitmask() as u32) << (at * LANES);
+        }
+        within
+    }
+
+    /// Offers the collector the `chosen` rows of `block`, but not its padding.
     #[inline(always)]
     pub fn offer<S: Simd>(
         &self,
         simd: S,
-        block: usize,
-        formula: &Formula,
-        query: &[f64],
+        (block, chosen): (usize, u32),
+        keys: &[f64],
         collector: &mut Collector,
     ) {
-        let (vectors, mut within) = (self.keys::<S, 4>(simd, block, 0, formula, query), 0);
-        for (vector, keys) in vectors.iter().enumerate() {
-            within |= (keys.simd_le(collector.limit()).to_bitmask() as u32) << (vector * LANES);
-        }
-        if within != 0 {
-            let mut keys = [[0.0; LANES]; BLOCK_ROWS / LANES];
-            for (vector, keys) in vectors.iter().zip(&mut keys) {
-                vector.store_array(keys);
-            }
-            let rows = self.rows_of(block);
-            collector.offer(simd, keys.as_flattened(), rows, within & first_bits(rows.len()));
-        }
+        let rows = &self.rows[self.starts[block] as usize..self.starts[block + 1] as usize];
+        collector.offer(simd, keys, rows, chosen & first_bits(rows.len()));
     }
 
     /// The rows of `block` whose sketched key is within `limit`, as bits.
@@ -152,7 +159,7 @@ impl<T: Element> Blocks<T> {
         (low.simd_le(limit).to_bitmask() | high.simd_le(limit).to_bitmask() << 16) as u32
     }
 
-    /// [`Blocks::offer`], when only the `suspects` can be within the limit. Returns whether any was.
+    /// Measures the `suspects`, and offers those within the limit. Returns whether any was.
     #[simd]
     pub fn offer_suspects<S: Simd>(
         &self,
@@ -170,14 +177,8 @@ impl<T: Element> Blocks<T> {
             measured.store_array(&mut keys[vector]);
             within |= (measured.simd_le(collector.limit()).to_bitmask() as u32) << (vector * LANES);
         }
-        let rows = self.rows_of(block);
-        collector.offer(simd, keys.as_flattened(), rows, within & first_bits(rows.len()));
+        self.offer(simd, (block, within), keys.as_flattened(), collector);
         within != 0
-    }
-
-    #[inline(always)]
-    fn rows_of(&self, block: usize) -> &[u32] {
-        &self.rows[self.starts[block] as usize..self.starts[block + 1] as usize]
     }
 
     /// The reference keys of `N` vectors of a block.

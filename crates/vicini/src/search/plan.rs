@@ -96,30 +96,30 @@ fn sketch_pays(rows: usize, columns: usize, hints: Hints) -> bool {
     hints.sketch.unwrap_or(pays)
 }
 
-/// Compares nanoseconds per query, fitted to generated shapes and real arrays on AVX2.
+/// Compares nanoseconds per query, fitted to generated shapes and real arrays on a Zen 4.
 fn cheapest(rows: usize, formula: &Formula, is_sketched: bool, hints: Hints, leaves: f64) -> Path {
     let (count, columns, k) = (rows as f64, formula.columns() as f64, hints.k as f64);
     // How often the k nearest so far are replaced, when rows come in no order.
     let (blocks, turnover) = (rows.div_ceil(BLOCK_ROWS) as f64, (count / k).ln());
     let (per_block, per_neighbour) = match is_sketched {
-        true => (5.0 + 2.2 * columns, 12.0 + 2.5 * columns),
-        false => (8.0 + 4.5 * columns, 12.0),
+        true => (4.0 + 2.3 * columns, 12.0 + 2.2 * columns),
+        false => (3.0 + 6.8 * columns, 1.2),
     };
-    let scan = blocks * per_block + k * (25.0 + turnover * per_neighbour);
+    let scan = blocks * per_block + k * (9.0 + turnover * per_neighbour);
 
     // Leaves are read in no order, so they cost more as they outgrow the cache.
-    let misses = 1.0 + 0.15 * (count * columns / 131_072.0).log2().max(0.0);
-    let tree = leaves * (per_block + 7.0 + 2.0 * columns) * misses + k * (25.0 + per_neighbour);
+    let misses = 1.0 + 0.5 * (count * columns / 131_072.0).log2().max(0.0);
+    let tree = leaves * (per_block + 8.0 + 0.5 * columns) * misses + k * (9.0 + per_neighbour);
 
-    let every_row = blocks * (2.5 + 0.2 * columns);
-    let placing_rows = 200.0 * count / hints.queries.min(rows.div_ceil(4)) as f64;
-    let by_cells = 1200.0 + leaves * (25.0 + columns) + placing_rows;
+    let every_row = blocks * (7.0 + 0.13 * columns);
+    let placing_rows = 100.0 * count / hints.queries.min(rows.div_ceil(4)) as f64;
+    let by_cells = 480.0 + leaves * (75.0 + 3.2 * columns) + placing_rows;
     let screen = match formula.is_euclidean() {
         true if rows < FEWEST_FOR_CELLS => every_row,
-        true => (every_row + 400.0).min(by_cells),
+        true => (every_row + 260.0).min(by_cells),
         false => f64::INFINITY,
     };
-    let screen = screen + 350.0 + 5.0 * columns + k * (45.0 + 0.4 * columns + 12.0 * turnover);
+    let screen = screen + 300.0 + 4.3 * columns + k * (9.0 + 0.6 * columns + 27.0 * turnover);
 
     let costs = [(tree, Path::Tree), (scan, Path::Scan), (screen, Path::Screen)];
     costs.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).map_or(Path::Scan, |(_, path)| path)
@@ -161,7 +161,8 @@ fn best_code(rows: usize, columns: usize, k: usize, is_clustered: bool, level: L
     let has_vnni = dispatch!(level, simd => has_vnni(simd));
     match columns {
         _ if !multiplies_bytes(level) || rows / k < 100 + columns / 8 => Code::Word,
-        49.. if has_vnni => Code::ScaledByte,
+        33.. if has_vnni => Code::ScaledByte,
+        _ if rows / k < 1600 && columns <= 32 => Code::Word,
         ..=Code::MOST_BYTE_COLUMNS if !is_clustered => Code::Byte,
         ..=100 => Code::Word,
         _ => Code::ScaledByte,

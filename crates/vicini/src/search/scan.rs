@@ -3,7 +3,7 @@
 use fearless_simd::{Simd, dispatch};
 use fearless_simd_macros::simd;
 
-use super::blocks::Blocks;
+use super::blocks::{BLOCK_ROWS, Blocks};
 use super::collector::Collector;
 use super::finder::{Batch, Finder};
 use super::metric::Sketch;
@@ -78,6 +78,7 @@ fn scan<S: Simd, T: Element>(
         })
         .collect();
 
+    let keys = &mut [0.0; BLOCK_ROWS];
     // Blocks are the outer loop, so each is read from memory once for the whole batch.
     for block in batch.share.of(0..blocks.len()) {
         if block % 1024 == 1023 {
@@ -88,7 +89,10 @@ fn scan<S: Simd, T: Element>(
             queries.zip(&mut sketched).zip(&mut *collectors)
         {
             let Some((sketch, blur, limit)) = sketched else {
-                blocks.offer(simd, block, formula, query, collector);
+                let within = blocks.measure(simd, block, (formula, query), collector.limit(), keys);
+                if within != 0 {
+                    blocks.offer(simd, (block, within), keys, collector);
+                }
                 continue;
             };
             let suspects = blocks.suspects(simd, block, sketch, cells, *limit);

@@ -94,6 +94,10 @@ impl<T: Element> Finder for Sorted<T> {
         80.0 + 10.0 * k as f64
     }
 
+    fn batch_size(&self) -> usize {
+        32
+    }
+
     fn regions(&self) -> usize {
         self.fences.len() + 1
     }
@@ -118,9 +122,11 @@ fn search<S: Simd, T: Element>(
     collectors: &mut [Collector],
 ) {
     let (Sorted { values, rows, .. }, len, mut region) = (sorted, sorted.rows.len(), 0);
-    for (&query, collector) in batch.values.iter().zip(collectors) {
+    // All the binary searches first, so that they overlap.
+    let positions: Vec<_> =
+        batch.values.iter().map(|&query| sorted.position(query, &mut region)).collect();
+    for ((&query, position), collector) in batch.values.iter().zip(positions).zip(collectors) {
         let k = collector.k().unwrap_or(0).min(len);
-        let position = sorted.position(query, &mut region);
 
         // Guess the k nearest: slide a window right while it drops a farther row than it gains.
         let first = position.saturating_sub(k);

@@ -198,7 +198,9 @@ impl Formula {
         }
         let columns = zero.all(query.len() as f64);
         match self.fold {
-            Fold::Squares { .. } if !self.has_caps => self.squares(zero, query, column),
+            Fold::Squares { .. } if !self.has_caps => {
+                self.add_squares([zero; N], (query, 0), column)
+            }
             Fold::Magnitudes if !self.has_caps => {
                 fold!(
                     zero,
@@ -268,15 +270,16 @@ impl Formula {
         }
     }
 
-    /// [`Formula::keys`], when the formula is known to be Euclidean.
+    /// The Euclidean fold alone, carried on from `totals` over the part of a query that starts at
+    /// `first_column`.
     #[inline(always)]
-    pub fn squares<V: Lanes, const N: usize>(
+    pub fn add_squares<V: Lanes, const N: usize>(
         &self,
-        zero: V,
-        query: &[f64],
+        mut totals: [V; N],
+        (query, first_column): (&[f64], usize),
         column: impl Fn(usize) -> [V; N],
     ) -> [V; N] {
-        let (mut totals, scales) = ([zero; N], &self.scales[..query.len()]);
+        let scales = &self.scales[first_column..][..query.len()];
         for at in 0..query.len() {
             let cells = column(at);
             for row in 0..N {

@@ -15,7 +15,7 @@ use crate::search::blocks::{LANES, widen};
 use crate::search::sample::sample_rows;
 
 /// Unit tests are small, and must still cover the cells.
-pub(crate) const FEWEST_FOR_CELLS: usize = if cfg!(test) { 16 } else { 2000 };
+pub(crate) const FEWEST_FOR_CELLS: usize = if cfg!(test) { 16 } else { 6000 };
 /// Every row is compared with every centre, which must cost less than a few hundred queries.
 const MOST_CENTRES: usize = 256;
 const SAMPLED_PER_CENTRE: usize = 16;

@@ -3,7 +3,7 @@
 //! The reference is costly, and most early survivors are beaten later. So survivors wait with their
 //! least possible key, while the k-th of their greatest possible keys tightens the limit.
 
-use fearless_simd::{Simd, SimdBase, SimdMask, SimdSplit, f64x8, i16x32};
+use fearless_simd::{Simd, SimdBase, SimdMask, f64x8, i16x32};
 use fearless_simd_macros::simd;
 
 use super::bound::Bound;
@@ -35,6 +35,27 @@ pub(super) struct Run<'a> {
     /// Each query's bar for each band of `1 << band_shift` panels.
     pub bars: [[i32; LANES]; TILE_QUERIES],
     pub band_shift: u32,
+}
+
+impl Run<'_> {
+    #[inline(always)]
+    fn dots_of<S: Simd>(&self, simd: S, panel: usize, lane: usize) -> i16x32<S> {
+        i16x32::load_array_ref(simd, &self.dots[panel].0[lane])
+    }
+
+    /// The bands of `PANELS` in which some row reaches the bar, as bits.
+    #[inline(always)]
+    fn bands_reached<S: Simd, const PANELS: usize>(&self, simd: S, lane: usize) -> u32 {
+        let (last, mut bands) = (self.dots.len() - 1, 0);
+        for band in (0..self.dots.len().div_ceil(PANELS).min(LANES)).rev() {
+            let mut best = self.dots_of(simd, band * PANELS, lane);
+            for panel in 1..PANELS {
+                best = best.max(self.dots_of(simd, last.min(band * PANELS + panel), lane));
+            }
+            bands = bands << 1 | u32::from(best.simd_ge(self.bars[lane][band] as i16).any_true());
+        }
+        bands
+    }
 }
 
 pub(super) struct Shortlist<'a> {
@@ -133,15 +154,13 @@ impl<'a> Shortlist<'a> {
         lane: usize,
     ) {
         self.panels_seen += run.dots.len();
-        let mut panels = 0_u32;
-        for (band, &bar) in run.dots.chunks(1 << run.band_shift).zip(&run.bars[lane]).rev() {
-            for Dots(dots) in band.iter().rev() {
-                let (low, high) = i16x32::load_array_ref(simd, &dots[lane]).split();
-                panels = panels << 1 | u32::from(!low.max(high).simd_lt(bar as i16).all_true());
-            }
-        }
-        if panels != 0 {
-            self.take(simd, screen, bound, run, lane, panels);
+        let bands = match run.band_shift {
+            0 => run.bands_reached::<S, 1>(simd, lane),
+            1 => run.bands_reached::<S, 2>(simd, lane),
+            _ => run.bands_reached::<S, { LONGEST_RUN / LANES }>(simd, lane),
+        };
+        if bands != 0 {
+            self.take(simd, screen, bound, run, lane, bands);
         }
     }
 
@@ -153,14 +172,20 @@ impl<'a> Shortlist<'a> {
         bound: &Bound,
         run: &Run<'_>,
         lane: usize,
-        panels: u32,
+        bands: u32,
     ) {
-        let fresh = self.waiting.len();
+        let (fresh, mut panels) = (self.waiting.len(), 0);
+        for band in set_bits(bands) {
+            for panel in band << run.band_shift..run.dots.len().min((band + 1) << run.band_shift) {
+                let reached = run.dots_of(simd, panel, lane).simd_ge(run.bars[lane][band] as i16);
+                panels |= u32::from(reached.any_true()) << panel;
+            }
+        }
         for panel in set_bits(panels) {
             let Span { first_slot, slots, .. } = screen.spans[run.first_panel + panel];
             let (dots, bar) = (&run.dots[panel].0[lane], run.bars[lane][panel >> run.band_shift]);
             let allowances = screen.panels.allowances(run.first_panel + panel);
-            let reached = i16x32::load_array_ref(simd, dots).simd_ge(bar as i16).to_bitmask();
+            let reached = run.dots_of(simd, panel, lane).simd_ge(bar as i16).to_bitmask();
             for row in set_bits(reached as u32 & first_bits(slots as usize)) {
                 let slot = first_slot + row as u32;
                 let length = screen.lengths[slot as usize];
@@ -241,20 +266,54 @@ impl<'a> Shortlist<'a> {
             cells[lane] = &screen.matrix().row(slots[lane])[..self.query.len()];
             rows[lane] = screen.rows[slots[lane]];
         }
-        let [keys] = self.formula.squares(
-            f64x8::splat(simd, 0.0),
-            self.query,
-            #[inline(always)]
-            |column| {
-                let mut values = [cells[0][column]; LANES];
-                for lane in 1..LANES {
-                    values[lane] = cells[lane][column];
-                }
-                [widen(simd, &values)]
-            },
-        );
+        let keys = reference_keys(simd, self.formula, self.query, cells);
         let within = keys.simd_le(self.limit).to_bitmask() as u32;
         self.found.offer(simd, keys.as_slice(), &rows, within & first_bits(count));
         self.limit = self.limit.min(self.found.limit());
     }
+}
+
+/// The keys of eight rows, one in each lane.
+#[inline(always)]
+fn reference_keys<S: Simd, T: Element>(
+    simd: S,
+    formula: &Formula,
+    query: &[f64],
+    rows: [&[T]; LANES],
+) -> f64x8<S> {
+    let (parts, rest) = query.as_chunks::<LANES>();
+    let mut keys = [f64x8::splat(simd, 0.0)];
+    for (at, part) in parts.iter().enumerate() {
+        let mut square = [keys[0]; LANES];
+        for lane in 0..LANES {
+            square[lane] = widen(simd, &rows[lane].as_chunks().0[at]);
+        }
+        // Three perfect shuffles turn eight rows into eight columns.
+        for _ in 0..LANES.ilog2() {
+            let before = square;
+            for pair in 0..LANES / 2 {
+                (square[2 * pair], square[2 * pair + 1]) =
+                    before[pair].interleave(before[pair + LANES / 2]);
+            }
+        }
+        keys = formula.add_squares(
+            keys,
+            (part, at * LANES),
+            #[inline(always)]
+            |column| [square[column]],
+        );
+    }
+    let first = query.len() - rest.len();
+    formula.add_squares(
+        keys,
+        (rest, first),
+        #[inline(always)]
+        |column| {
+            let mut cells = [rows[0][first + column]; LANES];
+            for lane in 1..LANES {
+                cells[lane] = rows[lane][first + column];
+            }
+            [widen(simd, &cells)]
+        },
+    )[0]
 }

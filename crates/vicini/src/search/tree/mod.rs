@@ -5,6 +5,7 @@
 //! are computed from the rows that end up in them, so the order affects only speed.
 
 mod level;
+mod ruler;
 mod walk;
 
 use fearless_simd::dispatch;
@@ -82,6 +83,10 @@ impl<T: Element> Finder for Tree<T> {
 
     fn nanos(&self, k: usize) -> f64 {
         2.0 * self.leaves_per_query * self.leaves.nanos_per_block() + 30.0 * k as f64
+    }
+
+    fn batch_size(&self) -> usize {
+        walk::MOST_WALKERS
     }
 
     fn regions(&self) -> usize {

@@ -1,25 +1,31 @@
-//! Takes one query through the tree: depth first, the nearest box first.
+//! Takes queries through the tree: depth first, the nearest box first.
 //!
 //! **Bound.** A box's key is the key of its point nearest to the query. In every column, each row in
 //! the box is at least as far from the query as that point, and keys are monotonic in each column
-//! ([`Formula::monotonic_within`]). So no row's key is below its box's.
+//! ([`Formula::monotonic_within`](crate::search::Formula::monotonic_within)). So no row's key is
+//! below its box's.
+//!
+//! Each step of a walk waits for the one before, and no CPU can predict its branches. So several
+//! queries walk together, each taking one step in a round, and their waits overlap.
 
-use fearless_simd::{Bytes, Select, Simd, SimdBase, SimdMask, f64x8, i32x8, u64x8};
+use fearless_simd::{Select, Simd, SimdBase, SimdInt, SimdMask, u32x8, u32x16};
 use fearless_simd_macros::simd;
 
 use super::Tree;
 use super::level::CHILDREN;
+use super::ruler::{Exact, Ruler, Sketched};
 use crate::rows::Element;
-use crate::search::collector::Collector;
+use crate::search::blocks::first_bits;
+use crate::search::collector::{Collector, set_bits};
 use crate::search::finder::Batch;
-use crate::search::metric::{Formula, Sketch};
 
+/// A set of walkers is the bits of a `u32`.
+pub(super) const MOST_WALKERS: usize = u32::BITS as usize;
 /// Enough for 2^32 rows, however they fall into buckets.
 const MOST_LEVELS: usize = 16;
-/// Each key is tagged with its lane, so that the least of them names its own box.
-const LANE_BITS: usize = CHILDREN - 1;
-/// A sketch that wrongly suspects this many leaves is too blurred for the query.
-const MOST_FALSE_ALARMS: usize = 12;
+/// A box's *mark* is its rank, with its lane in these bits. The least mark then names its own box.
+const LANE_BITS: u32 = CHILDREN as u32 - 1;
+const NO_BOX: u32 = u32::MAX;
 
 /// Returns how many leaves the queries read.
 #[simd]
@@ -29,223 +35,135 @@ pub(super) fn walk_all<S: Simd, T: Element>(
     batch: &Batch<'_>,
     collectors: &mut [Collector],
 ) -> usize {
-    let (formula, mut leaves_read) = (batch.formula, 0);
-    let mut cells = vec![0.0; tree.sketch.as_ref().map_or(0, |_| formula.columns())];
-    for (query, collector) in batch.queries().zip(collectors) {
-        let exact = Exact { formula, query };
-        if let Some(sketch) = &tree.sketch
-            && let Some(blur) = sketch.place(query, &mut cells)
-        {
-            let limit = sketch.limit(collector.limit(), blur);
-            let ruler = Sketched { exact, sketch, cells: &cells, blur, limit, false_alarms: 0 };
-            if walk(simd, tree, ruler, collector, &mut leaves_read) {
-                continue;
-            }
-            collector.forget_rows();
-        }
-        walk(simd, tree, exact, collector, &mut leaves_read);
+    let (mut leaves_read, mut unanswered) = (0, first_bits(collectors.len()));
+    if let Some(sketch) = &tree.sketch {
+        let (mut ruler, placed) = Sketched::new(batch, sketch);
+        leaves_read += walk(simd, tree, &mut ruler, collectors, placed);
+        unanswered = unanswered & !placed | ruler.given_up();
+        set_bits(unanswered).for_each(|query| collectors[query].forget_rows());
+    }
+    if unanswered != 0 {
+        leaves_read += walk(simd, tree, &mut Exact::new(batch), collectors, unanswered);
     }
     leaves_read
 }
 
-/// Returns whether the ruler saw it through.
-#[inline(always)]
-fn walk<S: Simd, T: Element, R: Ruler<S>>(
+/// One query's place in the tree.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+struct Walker {
+    /// For each level, the least mark that it has yet to visit in its [`Fork`] there.
+    fronts: [u32; MOST_LEVELS],
+    /// The greatest mark that is worth a visit.
+    limit: u32,
+    /// The node or leaf that it visits next, and the level that has that as a child.
+    next: u32,
+    parent_level: u32,
+    suspects: u32,
+}
+
+/// The node that a walker last entered on one level.
+#[derive(Clone, Copy, Default)]
+struct Fork {
+    marks: [u32; CHILDREN],
+    first_child: u32,
+}
+
+#[simd]
+fn walk<S: Simd, T: Element, R: Ruler>(
     simd: S,
     tree: &Tree<T>,
-    mut ruler: R,
-    collector: &mut Collector,
-    leaves_read: &mut usize,
-) -> bool {
-    let root = tree.levels.len() - 1;
-    // For each ancestor of the current node: the boxes not yet visited, and the first child.
-    let mut trail = [(R::none(simd), 0); MOST_LEVELS];
-    let (mut level, mut node) = (root, 0);
-    loop {
-        let children = tree.levels[level].children(node);
-        let (mut boxes, mut first_child) =
-            (ruler.boxes(simd, tree, level, node, children.len()), children.start);
-        while level == 0 && ruler.any_within(boxes, collector) {
-            let lane = R::nearest(boxes);
-            boxes = R::without(simd, boxes, lane);
-            *leaves_read += 1;
-            if !ruler.read(simd, tree, first_child + lane, collector) {
-                return false;
-            }
+    ruler: &mut R,
+    collectors: &mut [Collector],
+    queries: u32,
+) -> usize {
+    let depth = tree.levels.len();
+    let at_root = |(query, collector)| Walker {
+        fronts: [NO_BOX; MOST_LEVELS],
+        limit: ruler.limit(query, collector) | LANE_BITS,
+        next: 0,
+        parent_level: depth as u32,
+        suspects: 0,
+    };
+    let mut walkers: Vec<_> = collectors.iter().enumerate().map(at_root).collect();
+    let mut forks = vec![Fork::default(); walkers.len() * depth];
+    let (mut at_nodes, mut at_leaves, mut leaves_read) = (queries, 0_u32, 0);
+    while at_nodes | at_leaves != 0 {
+        for query in set_bits(at_nodes) {
+            let walker = &mut walkers[query];
+            let (level, node) = (walker.parent_level as usize - 1, walker.next as usize);
+            let ranks = ruler.boxes(simd, query, &tree.levels[level], node);
+            let fork = &mut forks[query * depth + level];
+            walker.enter(simd, fork, ranks, tree.levels[level].children(node));
         }
-        while level == 0 || !ruler.any_within(boxes, collector) {
-            if level == root {
-                return true;
-            }
-            level += 1;
-            (boxes, first_child) = trail[level];
+
+        let mut with_suspects = 0;
+        for query in set_bits(at_leaves) {
+            let walker = &mut walkers[query];
+            let leaf = (&tree.leaves, walker.next as usize);
+            walker.suspects = ruler.suspects(simd, query, leaf, &collectors[query]);
+            with_suspects |= u32::from(walker.suspects != 0) << query;
         }
-        let lane = R::nearest(boxes);
-        trail[level] = (R::without(simd, boxes, lane), first_child);
-        (level, node) = (level - 1, first_child + lane);
+        for query in set_bits(with_suspects) {
+            let (walker, collector) = (&mut walkers[query], &mut collectors[query]);
+            let leaf = (&tree.leaves, walker.next as usize);
+            ruler.offer(simd, query, leaf, walker.suspects, collector);
+            walker.limit = ruler.limit(query, collector) | LANE_BITS;
+        }
+        leaves_read += at_leaves.count_ones() as usize;
+
+        let walking = (at_nodes | at_leaves) & !ruler.given_up();
+        (at_nodes, at_leaves) = (0, 0);
+        for query in set_bits(walking) {
+            let open_levels = walkers[query].advance(simd, &forks[query * depth..]);
+            at_leaves |= (open_levels & 1) << query;
+            at_nodes |= u32::from(open_levels != 0) << query;
+        }
+        at_nodes &= !at_leaves;
     }
+    leaves_read
 }
 
-/// Measures boxes and leaves from one query.
-trait Ruler<S: Simd> {
-    /// The tagged keys of a node's boxes.
-    type Boxes: Copy;
-
-    fn none(simd: S) -> Self::Boxes;
-
-    fn boxes<T: Element>(
-        &self,
-        simd: S,
-        tree: &Tree<T>,
-        level: usize,
-        node: usize,
-        count: usize,
-    ) -> Self::Boxes;
-
-    fn any_within(&self, boxes: Self::Boxes, collector: &Collector) -> bool;
-
-    fn nearest(boxes: Self::Boxes) -> usize;
-
-    fn without(simd: S, boxes: Self::Boxes, lane: usize) -> Self::Boxes;
-
-    /// Offers a leaf's rows, and returns whether to go on.
-    fn read<T: Element>(
+impl Walker {
+    #[inline(always)]
+    fn enter<S: Simd>(
         &mut self,
         simd: S,
-        tree: &Tree<T>,
-        leaf: usize,
-        collector: &mut Collector,
-    ) -> bool;
-}
-
-#[derive(Clone, Copy)]
-struct Exact<'a> {
-    formula: &'a Formula,
-    query: &'a [f64],
-}
-
-impl<S: Simd> Ruler<S> for Exact<'_> {
-    type Boxes = f64x8<S>;
-
-    #[inline(always)]
-    fn none(simd: S) -> f64x8<S> {
-        f64x8::splat(simd, f64::INFINITY)
+        fork: &mut Fork,
+        ranks: u32x8<S>,
+        children: std::ops::Range<usize>,
+    ) {
+        let lanes = u32x8::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7]);
+        let is_child = lanes.simd_lt(children.len() as u32);
+        let marks = is_child.select(ranks & !LANE_BITS | lanes, u32x8::splat(simd, NO_BOX));
+        *fork = Fork { marks: marks.to_array(), first_child: children.start as u32 };
+        self.set_front(simd, self.parent_level - 1, marks.reduce_min());
     }
 
+    /// Moves to the nearest box of the lowest level that has one within the limit. Returns those
+    /// levels, as bits; if there are none, the walk is over.
     #[inline(always)]
-    fn boxes<T: Element>(
-        &self,
-        simd: S,
-        tree: &Tree<T>,
-        level: usize,
-        node: usize,
-        count: usize,
-    ) -> f64x8<S> {
-        let keys = tree.levels[level].keys(simd, node, self.formula, self.query);
-        let keys = (keys * self.formula.monotonic_within().unwrap_or(0.0)).min(f64::MAX);
-        let lanes = u64x8::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7]);
-        let tagged: f64x8<S> = (keys.bitcast::<u64x8<S>>() & !(LANE_BITS as u64) | lanes).bitcast();
-        match count {
-            CHILDREN => tagged,
-            _ => lanes.simd_lt(count as u64).select(tagged, Self::none(simd)),
-        }
+    fn advance<S: Simd>(&mut self, simd: S, forks: &[Fork]) -> u32 {
+        let fronts = u32x16::load_array_ref(simd, &self.fronts);
+        let open_levels = fronts.simd_le(self.limit).to_bitmask() as u32;
+        let level = open_levels.trailing_zeros() % MOST_LEVELS as u32;
+        let (front, fork) = (self.fronts[level as usize], &forks[level as usize]);
+        (self.next, self.parent_level) = (fork.first_child + (front & LANE_BITS), level);
+        // The marks up to the front wrap around, and so come last.
+        let after = front.wrapping_add(1);
+        let gaps = u32x8::load_array_ref(simd, &fork.marks) - after;
+        self.set_front(simd, level, gaps.reduce_min().saturating_add(after));
+        open_levels
     }
 
+    /// Stores the whole vector, since later loads would wait for the address of one lane.
     #[inline(always)]
-    fn any_within(&self, boxes: f64x8<S>, collector: &Collector) -> bool {
-        let limit = collector.limit().min(f64::MAX).to_bits() | LANE_BITS as u64;
-        boxes.simd_le(f64::from_bits(limit)).any_true()
-    }
-
-    #[inline(always)]
-    fn nearest(boxes: f64x8<S>) -> usize {
-        boxes.reduce_min().to_bits() as usize & LANE_BITS
-    }
-
-    #[inline(always)]
-    fn without(simd: S, boxes: f64x8<S>, lane: usize) -> f64x8<S> {
-        let lanes = u64x8::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7]);
-        lanes.simd_eq(lane as u64).select(Self::none(simd), boxes)
-    }
-
-    #[inline(always)]
-    fn read<T: Element>(
-        &mut self,
-        simd: S,
-        tree: &Tree<T>,
-        leaf: usize,
-        collector: &mut Collector,
-    ) -> bool {
-        tree.leaves.offer(simd, leaf, self.formula, self.query, collector);
-        true
-    }
-}
-
-struct Sketched<'a> {
-    exact: Exact<'a>,
-    sketch: &'a Sketch,
-    cells: &'a [f32],
-    blur: f64,
-    limit: f32,
-    false_alarms: usize,
-}
-
-/// Sketched keys are finite and not negative, so their bits order as they do.
-impl<S: Simd> Ruler<S> for Sketched<'_> {
-    type Boxes = i32x8<S>;
-
-    #[inline(always)]
-    fn none(simd: S) -> i32x8<S> {
-        i32x8::splat(simd, i32::MAX)
-    }
-
-    #[inline(always)]
-    fn boxes<T: Element>(
-        &self,
-        simd: S,
-        tree: &Tree<T>,
-        level: usize,
-        node: usize,
-        count: usize,
-    ) -> i32x8<S> {
-        let keys = tree.levels[level].sketched_keys(simd, node, self.sketch, self.cells);
-        let lanes = i32x8::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7]);
-        let tagged = keys.bitcast::<i32x8<S>>() & !(LANE_BITS as i32) | lanes;
-        lanes.simd_lt(count as i32).select(tagged, Self::none(simd))
-    }
-
-    #[inline(always)]
-    fn any_within(&self, boxes: i32x8<S>, _: &Collector) -> bool {
-        boxes.simd_le(self.limit.to_bits().cast_signed() | LANE_BITS as i32).any_true()
-    }
-
-    #[inline(always)]
-    fn nearest(boxes: i32x8<S>) -> usize {
-        boxes.reduce_min() as usize & LANE_BITS
-    }
-
-    #[inline(always)]
-    fn without(simd: S, boxes: i32x8<S>, lane: usize) -> i32x8<S> {
-        let lanes = i32x8::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7]);
-        lanes.simd_eq(lane as i32).select(Self::none(simd), boxes)
-    }
-
-    #[inline(always)]
-    fn read<T: Element>(
-        &mut self,
-        simd: S,
-        tree: &Tree<T>,
-        leaf: usize,
-        collector: &mut Collector,
-    ) -> bool {
-        let Exact { formula, query } = self.exact;
-        let suspects = tree.leaves.suspects(simd, leaf, self.sketch, self.cells, self.limit);
-        if suspects != 0 {
-            let found =
-                tree.leaves.offer_suspects(simd, (leaf, suspects), formula, query, collector);
-            self.false_alarms += usize::from(!found);
-            self.limit = self.sketch.limit(collector.limit(), self.blur);
-        }
-        self.false_alarms < MOST_FALSE_ALARMS
+    fn set_front<S: Simd>(&mut self, simd: S, level: u32, mark: u32) {
+        let levels = u32x16::load_array(simd, std::array::from_fn(|level| level as u32));
+        let fronts = u32x16::load_array_ref(simd, &self.fronts);
+        levels
+            .simd_eq(level)
+            .select(u32x16::splat(simd, mark), fronts)
+            .store_array(&mut self.fronts);
     }
 }
