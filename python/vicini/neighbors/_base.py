@@ -271,9 +271,15 @@ def _check_distances(X: Any) -> Matrix:
     is_graph = issparse(X) and X.format == "csr"
     if (is_graph or type(X) is np.ndarray) and X.ndim == 2 and X.dtype in FLOATS and X.size:
         values = X.data if is_graph else X
-        if values.min() >= 0 and values.max() < np.inf and (not is_graph or _is_sorted(X)):
+        if _are_distances(values) and (not is_graph or _is_sorted(X)):
             return X
     return _check_precomputed(X)
+
+
+def _are_distances(values: Array) -> bool:
+    """One pass: as unsigned integers, NaN and negative numbers come after infinity."""
+    bits = f"u{values.itemsize}"
+    return bool(values.view(bits).max() < np.array(np.inf, values.dtype).view(bits))
 
 
 def _is_sorted(graph: Matrix) -> bool:

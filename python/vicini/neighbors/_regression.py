@@ -32,7 +32,8 @@ class Regressor(RegressorMixin, Supervised):
         """
         self._check_fitted()
         means = self._summarise(X, self._targets)
-        if np.isnan(means).any():
+        # `any` would take a fifth of a one-row call.
+        if np.count_nonzero(np.isnan(means)):
             warnings.warn(self._NO_NEIGHBOURS, stacklevel=2)
         if self._y_dtype.kind == "f" and self.weights in ("uniform", None):
             means = means.astype(self._y_dtype, copy=False)

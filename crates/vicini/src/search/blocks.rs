@@ -6,7 +6,7 @@
 //! | column 0 x 32 | column 1 x 32 | ...      | column 0 x 32 | ...
 //! ```
 
-use fearless_simd::{Simd, SimdBase, SimdFloat, SimdMask, f32x16, f64x8};
+use fearless_simd::{Simd, SimdBase, SimdFloat, SimdMask, SimdSplit, f32x16, f64x8};
 use fearless_simd_macros::simd;
 
 use super::collector::{Collector, OFFER_SIZE, set_bits};
@@ -125,11 +125,17 @@ impl<T: Element> Blocks<T> {
         &self,
         simd: S,
         (block, chosen): (usize, u32),
-        keys: &[f64],
+        keys: &[f64; BLOCK_ROWS],
         collector: &mut Collector,
     ) {
         let rows = &self.rows[self.starts[block] as usize..self.starts[block + 1] as usize];
-        collector.offer(simd, keys, rows, chosen & first_bits(rows.len()));
+        let mut chosen = chosen & first_bits(rows.len());
+        if chosen == u32::MAX
+            && let Some(k @ ..=LANES) = collector.k()
+        {
+            chosen = leading_rows(simd, keys, k);
+        }
+        collector.offer(simd, keys, rows, chosen);
     }
 
     /// The rows of `block` whose sketched key is within `limit`, as bits.
@@ -171,13 +177,13 @@ impl<T: Element> Blocks<T> {
     ) -> bool {
         // The top bit of each byte says whether that vector holds a suspect.
         let vectors = (((suspects & 0x7f7f_7f7f) + 0x7f7f_7f7f) | suspects) & 0x8080_8080;
-        let (mut keys, mut within) = ([[0.0; LANES]; BLOCK_ROWS / LANES], 0);
+        let (mut keys, mut within) = ([0.0; BLOCK_ROWS], 0);
         for vector in set_bits(vectors).map(|bit| bit / LANES) {
             let [measured] = self.keys(simd, block, vector, formula, query);
-            measured.store_array(&mut keys[vector]);
+            measured.store_array(&mut keys.as_chunks_mut().0[vector]);
             within |= (measured.simd_le(collector.limit()).to_bitmask() as u32) << (vector * LANES);
         }
-        self.offer(simd, (block, within), keys.as_flattened(), collector);
+        self.offer(simd, (block, within), &keys, collector);
         within != 0
     }
 
@@ -207,6 +213,30 @@ impl<T: Element> Blocks<T> {
             },
         )
     }
+}
+
+/// Rows of a block that include its `k` nearest, for `k` up to 8: each of `k` or more groups has a
+/// least key, and the greatest of those is at least the k-th.
+#[inline(always)]
+fn leading_rows<S: Simd>(simd: S, keys: &[f64; BLOCK_ROWS], k: usize) -> u32 {
+    let keys = keys.as_chunks().0;
+    let vectors = [0, 1, 2, 3].map(
+        #[inline(always)]
+        |vector| widen(simd, &keys[vector]),
+    );
+    let eight = vectors[0].min(vectors[1]).min(vectors[2].min(vectors[3]));
+    let four = eight.split().0.min(eight.split().1);
+    let limit = match k {
+        1 => four.reduce_min(),
+        2 => four.split().0.min(four.split().1).reduce_max(),
+        3 | 4 => four.reduce_max(),
+        _ => eight.reduce_max(),
+    };
+    let mut within = 0;
+    for (at, vector) in vectors.iter().enumerate() {
+        within |= (vector.simd_le(limit).to_bitmask() as u32) << (at * LANES);
+    }
+    within
 }
 
 /// Cuts consecutive runs into pieces of at most `size`: where each starts, and then where all end.

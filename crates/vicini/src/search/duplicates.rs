@@ -11,14 +11,16 @@ use hashbrown::hash_table::Entry;
 
 use super::collector::{Candidate, sort};
 use super::goal::Goal;
+use super::grouping::Groups;
 use super::sample::sample_rows;
 use crate::error::Result;
 use crate::rows::{Element, Matrix};
 use crate::runtime::{Crew, memory};
 
 pub(crate) struct Duplicates {
-    /// For each row, the next that equals it, or 0, since row 0 follows no other.
-    next_copy: Vec<u32>,
+    /// The sets of equal rows, and the number of each row's set.
+    sets: Groups,
+    set_of: Vec<u32>,
 }
 
 impl Duplicates {
@@ -33,34 +35,26 @@ impl Duplicates {
         if typical_equals(matrix, rows) < common {
             return Ok(None);
         }
-        let mut next_copy = memory::zeroed::<u32>(rows.len())?;
-        let mut is_first = vec![true; rows.len()];
-        let mut earliest = HashTable::new();
-        for chunk in rows.rchunks(1 << 16) {
+        let (mut set_of, mut firsts) = (memory::zeroed::<u32>(rows.len())?, Vec::new());
+        let mut known = HashTable::new();
+        for chunk in rows.chunks(1 << 16) {
             crew.check()?;
-            for &row in chunk.iter().rev() {
-                match entry(&mut earliest, matrix, row, |&row| row) {
-                    Entry::Occupied(mut copy) => {
-                        next_copy[row as usize] = std::mem::replace(copy.get_mut(), row);
-                        is_first[next_copy[row as usize] as usize] = false;
-                    }
-                    Entry::Vacant(place) => _ = place.insert(row),
-                }
+            for &row in chunk {
+                let new = || {
+                    firsts.push(row);
+                    (row, firsts.len() as u32 - 1)
+                };
+                set_of[row as usize] = entry(&mut known, matrix, row).or_insert_with(new).get().1;
             }
         }
-        rows.retain(|&row| is_first[row as usize]);
-        rows.shrink_to_fit();
-        Ok(Some(Self { next_copy }))
+        *rows = firsts;
+        Ok(Some(Self { sets: Groups::new(&set_of, |&set| set, rows.len())?, set_of }))
     }
 
-    /// A first copy and the rows that equal it, in order.
-    pub fn copies(&self, first: u32) -> impl Iterator<Item = u32> {
-        std::iter::successors(Some(first), |&row| self.next_copy(row))
-    }
-
+    /// The rows that equal `row`, itself included, in order.
     #[inline]
-    pub fn next_copy(&self, row: u32) -> Option<u32> {
-        Some(self.next_copy[row as usize]).filter(|&next| next != 0)
+    pub fn copies(&self, row: u32) -> &[u32] {
+        self.sets.of(self.set_of[row as usize] as usize)
     }
 
     /// Turns the best first copies, in order, into the best rows.
@@ -70,7 +64,7 @@ impl Duplicates {
             for tied in firsts.chunk_by(|a, b| a.key == b.key) {
                 if best.len() < goal.k {
                     best.extend(tied.iter().flat_map(|&Candidate { key, row }| {
-                        self.copies(row).map(move |row| Candidate { key, row })
+                        self.copies(row).iter().map(move |&row| Candidate { key, row })
                     }));
                 }
             }
@@ -79,7 +73,7 @@ impl Duplicates {
         for tied in firsts.chunk_by(|a, b| a.key == b.key) {
             let (start, room) = (best.len(), k - best.len());
             for &Candidate { key, row } in tied {
-                best.extend(self.copies(row).take(room).map(|row| Candidate { key, row }));
+                best.extend(self.copies(row).iter().take(room).map(|&row| Candidate { key, row }));
                 if best.len() >= k.saturating_add(room) {
                     best[start..].select_nth_unstable_by_key(room - 1, |candidate| candidate.row);
                     best.truncate(k);
@@ -101,7 +95,7 @@ fn typical_equals<T: Element>(matrix: Matrix<'_, T>, rows: &[u32]) -> f64 {
     let mut counts = HashTable::with_capacity(sample.len());
     let mut equal_pairs = 0_usize;
     for &row in &sample {
-        let seen = entry(&mut counts, matrix, row, |&(row, _)| row).or_insert((row, 0));
+        let seen = entry(&mut counts, matrix, row).or_insert((row, 0));
         let (_, count) = seen.into_mut();
         equal_pairs += *count;
         *count += 1;
@@ -110,15 +104,14 @@ fn typical_equals<T: Element>(matrix: Matrix<'_, T>, rows: &[u32]) -> f64 {
     equal_share * rows.len() as f64
 }
 
-/// The place in `table` for rows that equal `row`.
+/// The place in `table` for rows that equal `row`. Each entry starts with such a row.
 #[inline]
 fn entry<'t, T: Element, Value>(
-    table: &'t mut HashTable<Value>,
+    table: &'t mut HashTable<(u32, Value)>,
     matrix: Matrix<'_, T>,
     row: u32,
-    row_of: impl Fn(&Value) -> u32,
-) -> Entry<'t, Value> {
+) -> Entry<'t, (u32, Value)> {
     let bytes = |row: u32| bytemuck::cast_slice::<T, u8>(matrix.row(row as usize));
     let hash = |row: u32| FixedState::default().hash_one(bytes(row));
-    table.entry(hash(row), |value| bytes(row_of(value)) == bytes(row), |value| hash(row_of(value)))
+    table.entry(hash(row), |&(known, _)| bytes(known) == bytes(row), |&(known, _)| hash(known))
 }

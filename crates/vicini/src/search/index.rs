@@ -300,8 +300,8 @@ impl Index {
         let later = self
             .duplicates
             .iter()
-            .flat_map(move |duplicates| duplicates.copies(first as u32).skip(1));
-        [first].into_iter().chain(later.map(|row| row as usize))
+            .flat_map(move |duplicates| &duplicates.copies(first as u32)[1..]);
+        [first].into_iter().chain(later.map(|&row| row as usize))
     }
 
     /// How many rows [`Index::search_distinct`] can find.
@@ -319,7 +319,7 @@ impl Index {
             for (&row, slot) in self.finder.rows().iter().zip(0..) {
                 match &self.duplicates {
                     Some(duplicates) => {
-                        duplicates.copies(row).for_each(|row| slots[row as usize] = slot)
+                        duplicates.copies(row).iter().for_each(|&row| slots[row as usize] = slot)
                     }
                     None => slots[row as usize] = slot,
                 }

@@ -1,11 +1,13 @@
 //! The path for one column: in sorted order, a query's neighbours lie side by side.
 
-use fearless_simd::{Simd, SimdBase, SimdMask, dispatch, f64x8};
+use std::ops::Range;
+
+use fearless_simd::{Simd, SimdBase, dispatch, f64x8};
 use fearless_simd_macros::simd;
 
 use super::batch::take;
-use super::blocks::{LANES, first_bits, widen};
-use super::collector::{Candidate, Collector, OFFER_SIZE, sort};
+use super::blocks::{LANES, widen};
+use super::collector::{Candidate, Collector, OFFER_SIZE, bits, sort};
 use super::finder::{Batch, Finder};
 use super::metric::Formula;
 use super::plan::Path;
@@ -75,6 +77,28 @@ impl<T: Element> Sorted<T> {
         let values = &self.values[start..self.rows.len().min(start + SLOTS_PER_REGION)];
         start + values.partition_point(|&value| value.into() < query)
     }
+
+    /// The reference keys of `slots`.
+    #[simd]
+    fn measure<'k, S: Simd>(
+        &self,
+        simd: S,
+        slots: Range<usize>,
+        (formula, query): (&Formula, f64),
+        keys: &'k mut Vec<[f64; LANES]>,
+    ) -> &'k [f64] {
+        keys.resize(slots.len().div_ceil(LANES), [0.0; LANES]);
+        for (keys, cells) in keys.iter_mut().zip(self.values[slots.start..].as_chunks().0) {
+            let [measured] = formula.keys(
+                f64x8::splat(simd, 0.0),
+                &[query],
+                #[inline(always)]
+                |_| [widen(simd, cells)],
+            );
+            measured.store_array(keys);
+        }
+        &keys.as_flattened()[..slots.len()]
+    }
 }
 
 impl<T: Element> Finder for Sorted<T> {
@@ -125,6 +149,7 @@ fn search<S: Simd, T: Element>(
     // All the binary searches first, so that they overlap.
     let positions: Vec<_> =
         batch.values.iter().map(|&query| sorted.position(query, &mut region)).collect();
+    let mut keys = Vec::new();
     for ((&query, position), collector) in batch.values.iter().zip(positions).zip(collectors) {
         let k = collector.k().unwrap_or(0).min(len);
 
@@ -136,39 +161,39 @@ fn search<S: Simd, T: Element>(
 
         // Keys grow outwards from `position`, so each side ends at its first row past the limit.
         let mut window = start.saturating_sub(1)..len.min(start + k + 1);
-        let (mut fresh, mut edges) = (window.clone(), [0.0; 2]);
-        loop {
-            for slot in fresh.clone().step_by(OFFER_SIZE) {
-                let count = OFFER_SIZE.min(fresh.end - slot);
-                let (mut keys, mut within) = ([[0.0; LANES]; OFFER_SIZE / LANES], 0);
-                for (vector, cells) in
-                    values[slot..].as_chunks().0[..count.div_ceil(LANES)].iter().enumerate()
-                {
-                    let [measured] = batch.formula.keys(
-                        f64x8::splat(simd, 0.0),
-                        &[query],
-                        #[inline(always)]
-                        |_| [widen(simd, cells)],
+        let mut fresh = window.clone();
+        let mut measured = sorted.measure(simd, fresh.clone(), (batch.formula, query), &mut keys);
+        let mut edges = [measured[0], measured[measured.len() - 1]];
+        if k > 0 {
+            let (keys, rows) = (&measured[start - window.start..][..k], &rows[start..][..k]);
+            let (mut left, mut right, limit) = (0, k - 1, keys[0].max(keys[k - 1]));
+            let is_clear =
+                (start == 0 || edges[0] > limit) && (start + k == len || edges[1] > limit);
+            if is_clear && limit <= collector.limit() {
+                collector.settle(k, || {
+                    let from_left = keys[left].to_bits() > keys[right].to_bits();
+                    let at = std::hint::select_unpredictable(from_left, left, right);
+                    (left, right) = (
+                        left + usize::from(from_left),
+                        right.wrapping_sub(usize::from(!from_left)),
                     );
-                    measured.store_array(&mut keys[vector]);
-                    within |= (measured.simd_le(collector.limit()).to_bitmask() as u32)
-                        << (vector * LANES);
-                }
-                let keys = keys.as_flattened();
-                if slot == window.start {
-                    edges[0] = keys[0];
-                }
-                if slot + count == window.end {
-                    edges[1] = keys[count - 1];
-                }
-                collector.offer(simd, keys, &rows[slot..], within & first_bits(count));
+                    Candidate { key: keys[at], row: rows[at] }
+                });
+                continue;
+            }
+        }
+        loop {
+            for (keys, rows) in measured.chunks(OFFER_SIZE).zip(rows[fresh].chunks(OFFER_SIZE)) {
+                collector.offer(simd, keys, rows, bits(keys, |&key| key <= collector.limit()));
             }
             if window.start > 0 && edges[0] <= collector.limit() {
                 fresh = window.start.saturating_sub(LANES)..window.start;
-                window.start = fresh.start;
+                measured = sorted.measure(simd, fresh.clone(), (batch.formula, query), &mut keys);
+                (window.start, edges[0]) = (fresh.start, measured[0]);
             } else if window.end < len && edges[1] <= collector.limit() {
                 fresh = window.end..len.min(window.end + LANES);
-                window.end = fresh.end;
+                measured = sorted.measure(simd, fresh.clone(), (batch.formula, query), &mut keys);
+                (window.end, edges[1]) = (fresh.end, measured[measured.len() - 1]);
             } else {
                 break;
             }

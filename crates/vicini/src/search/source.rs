@@ -192,8 +192,8 @@ impl Source for IndexSource<'_> {
                     duplicates.expand(&best, goal, &mut expanded);
                     std::mem::swap(&mut best, &mut expanded);
                 }
-                let mut next = Some((query - slab.start) as u32);
-                while let Some(offset) = next {
+                let alone = [(query - slab.start) as u32];
+                for &offset in repeats.as_ref().map_or(&alone[..], |all| all.copies(alone[0])) {
                     match keys_suffice {
                         true => found.push(slab.start + offset as usize, &best, |key| key),
                         false => found
@@ -202,7 +202,6 @@ impl Source for IndexSource<'_> {
                     if found.is_full() {
                         emit(&mut found);
                     }
-                    next = repeats.as_ref().and_then(|repeats| repeats.next_copy(offset));
                 }
             }
             emit(&mut found);

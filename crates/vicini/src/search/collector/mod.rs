@@ -62,6 +62,7 @@ pub(crate) struct Collector {
     /// The list's length at which it is cut back.
     full: usize,
     gauge: Gauge,
+    is_settled: bool,
 }
 
 impl Collector {
@@ -89,6 +90,7 @@ impl Collector {
                 _ => goal.k.saturating_mul(4).max(OFFER_SIZE),
             },
             gauge,
+            is_settled: false,
         }
     }
 
@@ -157,6 +159,15 @@ impl Collector {
         }
     }
 
+    /// Takes the whole answer, in place of any offers, from a path that can find it in order of
+    /// key. It comes farthest first, and must be within the limit.
+    #[inline(always)]
+    pub fn settle(&mut self, count: usize, mut next: impl FnMut() -> Candidate) {
+        self.list.resize(self.list.len().max(count), Candidate::default());
+        self.list[..count].iter_mut().rev().for_each(|entry| *entry = next());
+        (self.len, self.is_settled) = (count, true);
+    }
+
     #[cold]
     fn grow(&mut self) {
         self.list.resize(2 * self.len + 2 * OFFER_SIZE, Candidate::default());
@@ -195,20 +206,22 @@ impl Collector {
     #[inline]
     pub fn finish(&mut self, best: &mut Vec<Candidate>) {
         best.clear();
-        let contenders = match &self.gauge {
-            Gauge::Ladder(ladder) if self.tied.is_empty() => ladder.contenders(),
-            _ => None,
-        };
-        let in_doubt = contenders.map(|(places, in_doubt)| {
+        let in_doubt = if self.is_settled {
+            best.extend_from_slice(&self.list[..self.len]);
+            best.windows(2).fold(false, |tied, pair| tied | (pair[0].key == pair[1].key))
+        } else if let Gauge::Ladder(ladder) = &self.gauge
+            && self.tied.is_empty()
+            && let Some((places, in_doubt)) = ladder.contenders()
+        {
             best.extend(places.map(|place| self.list[place]));
             in_doubt
-        });
-        if in_doubt.is_none() {
+        } else {
             self.drop_beaten();
             best.extend_from_slice(&self.list[..self.len]);
             best.extend_from_slice(&self.tied);
-        }
-        if in_doubt != Some(false) {
+            true
+        };
+        if in_doubt {
             sort(best, self.in_row_order);
             if let Some((&[.., last], rest)) = best.split_at_checked(self.k) {
                 let tied = rest.iter().take_while(|next| self.keeps_ties && next.key == last.key);
@@ -221,7 +234,7 @@ impl Collector {
     /// Keeps only the limit, so that the same rows can be offered again.
     #[inline]
     pub fn forget_rows(&mut self) {
-        self.len = 0;
+        (self.len, self.is_settled) = (0, false);
         self.tied.clear();
         self.gauge.clear();
     }

@@ -17,7 +17,7 @@ use crate::search::sample::sample_rows;
 /// Unit tests are small, and must still cover the cells.
 pub(crate) const FEWEST_FOR_CELLS: usize = if cfg!(test) { 16 } else { 6000 };
 /// Every row is compared with every centre, which must cost less than a few hundred queries.
-const MOST_CENTRES: usize = 256;
+const MOST_CENTRES: usize = 128;
 const SAMPLED_PER_CENTRE: usize = 16;
 const REFINEMENTS: usize = 2;
 /// Cells pay when they bring rows this much closer to a centre than the middle of the data is.
