@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use vicini::Runtime;
 use vicini::table::{Model, Resources, Task, is_model_file};
-use vicini_table::{Options, Reader, STANDARD_STREAM, Table, find_column};
+use vicini_table::{Options, Reader, STANDARD_STREAM, Table, find_column, list};
 
 use crate::flags::{ModelFlags, ReadingFlags};
 use crate::progress;
@@ -68,7 +68,7 @@ impl Source {
         progress::stage(format!("reading {name}"));
         let mut reader = Reader::open(&self.source, &self.options()).context(name.clone())?;
         let Some(mut options) = self.model.options() else {
-            let names = reader.names().join(", ");
+            let names = list(reader.names());
             bail!(Usage(format!("name the column to predict with --target; {name} has {names}")));
         };
         // Columns that are not used are not read, so that a fault in one does not matter.

@@ -1,5 +1,6 @@
 //! Shortens cells and lists of names for messages.
 
+/// The first few names, quoted, for a message.
 pub fn list(names: &[String]) -> String {
     const SHOWN: usize = 20;
     let shown: Vec<_> =

@@ -36,7 +36,7 @@ mod write;
 pub use batch::Batch;
 pub use cell::{convert, format_date, infer, parse_cell};
 pub use error::{Error, Fault, Result};
-pub use excerpt::excerpt;
+pub use excerpt::{excerpt, list};
 pub use names::find_column;
 pub use note::{Note, Oddity};
 pub use options::{Conventions, DateOrder, Decimal, Options, Separator};
