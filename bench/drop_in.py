@@ -17,6 +17,9 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 from timing import Report, best_times
 
+# Predictions differ where rows tie, and scikit-learn's Mahalanobis tree errs on several threads.
+LEAST_AGREEMENT = 0.9
+
 
 @dataclass
 class Call:
@@ -131,13 +134,17 @@ def other_calls(rng: np.random.Generator) -> Iterator[Call]:
 
 def agreement(ours: Any, theirs: Any) -> float:
     """The share of values that agree. Neighbours are compared by distance, as ties may differ."""
-    if sparse.issparse(ours):
-        return float(1 - (ours != theirs).nnz / ours.nnz)
     if isinstance(ours, tuple):
         ours, theirs = (
             np.concatenate([np.sort(each) for each in found[0]]) for found in (ours, theirs)
         )
-    return float(np.isclose(ours, theirs, rtol=1e-6, atol=1e-7, equal_nan=True).mean())
+    if sparse.issparse(ours):
+        share = 1 - (ours != theirs).nnz / ours.nnz
+    else:
+        share = np.isclose(ours, theirs, rtol=1e-6, atol=1e-7, equal_nan=True).mean()
+    if share < LEAST_AGREEMENT:
+        raise SystemExit(f"Only {share:.1%} of the next call's answers agree with scikit-learn's")
+    return float(share)
 
 
 def run(seed: int, only: list[str]) -> None:

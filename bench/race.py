@@ -15,10 +15,12 @@ from jobs import Array, Job, random_shapes
 from timing import Report, best_times, once, summary
 
 CHECKED_QUERIES = 40
-CHECKED_CELLS = 200_000_000
+CHECKED_CELLS = 100_000_000
 # A peer whose estimate is this many times the best is not raced.
 MARGIN = 1.7
 SCANS = ("faiss", "intelex brute", "sklearn brute", "vicini")
+# On fewer, a scanning peer is several times slower for each query.
+FULL_SPEED_QUERIES = 1024
 
 
 def plain_scan(job: Job, query: Array) -> float:
@@ -39,16 +41,20 @@ def check(job: Job, predictions: Array) -> None:
             raise SystemExit(f"{job.name}, query {query}: {predictions[query]}, not {expected}")
 
 
-def estimate(fit: peers.Fit, job: Job, growth: float) -> float:
+def estimate(fit: peers.Fit, job: Job, growth: float = 1, fewest_queries: int = 1) -> float:
     """The time of a fit `growth` times as large, and of all the queries, from some of them."""
+    # The first fit pays for imports, and the second shows what does not grow with the rows.
+    tiny = replace(job, rows=job.rows[:50], targets=job.targets[:50], k=1)
+    overhead = min(once(partial(fit, tiny))[0] for _ in range(2))
     fit_seconds, predict = once(partial(fit, job))
+    fit_seconds += max(0, fit_seconds - overhead) * (growth - 1)
     predict(job.queries[:2])
-    count = 32
+    count = max(32, fewest_queries)
     while True:
         count = min(count, len(job.queries))
         seconds, _ = once(partial(predict, job.queries[:count]))
         if seconds > 0.04 or count == len(job.queries):
-            return fit_seconds * growth + seconds * len(job.queries) / count
+            return fit_seconds + seconds * len(job.queries) / count
         count *= 4
 
 
@@ -58,11 +64,12 @@ def contenders(job: Job) -> list[str]:
     step = min(max(1, job.rows.size // 200_000), max(1, len(job.rows) // (4 * job.k)))
     sample = replace(job, rows=job.rows[::step].copy(), targets=job.targets[::step].copy())
     fits = peers.suited_to(job)
-    least = {name: estimate(fit, sample, step) for name, fit in fits.items()}
+    fewest = {name: FULL_SPEED_QUERIES if name in SCANS else 1 for name in fits}
+    least = {name: estimate(fit, sample, step, fewest[name]) for name, fit in fits.items()}
     times: dict[str, float] = {}
     for name in sorted(least, key=least.__getitem__):
         if not times or least[name] < MARGIN * min(times.values()):
-            times[name] = least[name] if step == 1 else estimate(fits[name], job, 1)
+            times[name] = least[name] if step == 1 else estimate(fits[name], job, 1, fewest[name])
     return [name for name, seconds in times.items() if seconds < MARGIN * min(times.values())]
 
 
@@ -134,7 +141,7 @@ def run_batches(jobs: Iterable[Job]) -> None:
             leaders = sorted(calls.keys() - {"vicini"}, key=first.__getitem__)[:2]
             times = best_times({name: calls[name] for name in [*leaders, "vicini"]}, rounds=1)
             seconds, predictions = times.pop("vicini")
-            check(replace(job, queries=job.queries[:1]), predictions)
+            check(replace(job, queries=job.queries[:count]), predictions)
             fastest = min(times, key=lambda name: times[name][0])
             report.race([job.name, str(count), fastest], times[fastest][0], seconds)
     report.close()

@@ -24,7 +24,7 @@ def run(jobs: Iterable[Job]) -> None:
     for job in jobs:
         paths = {name: fit(algorithm=name) for name in ("kd_tree", "brute")}
         few = replace(job, queries=job.queries[:20_000])
-        guesses = {name: estimate(path, few, 1) for name, path in paths.items()}
+        guesses = {name: estimate(path, few) for name, path in paths.items()}
         fits = {name: paths[name] for name in paths if guesses[name] < 3 * min(guesses.values())}
         calls = {name: partial(fit_and_predict, each, job) for name, each in fits.items()}
         calls["auto"] = partial(fit_and_predict, fit(), job)

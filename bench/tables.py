@@ -51,8 +51,9 @@ def peak_megabytes(*command: str | Path) -> float:
 
 def time_tuned_model(rng: np.random.Generator, report: Report) -> None:
     """Against scikit-learn's plain mean of ten, which does less than the tuned model."""
-    X, queries = np.split(latent(rng, 70_000, 12), [50_000])
-    y = np.sin(3 * X[:, :6]).sum(axis=1) + rng.normal(scale=0.3, size=len(X))
+    values = latent(rng, 70_000, 12)
+    targets = np.sin(3 * values[:, :6]).sum(axis=1) + rng.normal(scale=0.3, size=len(values))
+    (X, queries), (y, truth) = np.split(values, [50_000]), np.split(targets, [50_000])
     model, peer = vicini.Regressor().fit(X, y), KNeighborsRegressor(10, n_jobs=-1).fit(X, y)
     calls = {
         "peer": partial(peer.predict, queries),
@@ -60,7 +61,10 @@ def time_tuned_model(rng: np.random.Generator, report: Report) -> None:
         "intervals": partial(model.predict_interval, queries, 0.9),
     }
     times = best_times(calls, rounds=2)
-    np.testing.assert_array_less(np.abs(times["predict"][1] - times["peer"][1]).mean(), y.std() / 2)
+    ours, theirs = (np.abs(times[name][1] - truth).mean() for name in ("predict", "peer"))
+    lower, upper = times["intervals"][1].T
+    np.testing.assert_array_less(ours, theirs)
+    np.testing.assert_allclose(np.mean((lower <= truth) & (truth <= upper)), 0.9, atol=0.03)
     for call in ("predict", "intervals"):
         job = f"The tuned model's {call}, 50,000 x 12 and 20,000 queries"
         report.race([job, "scikit-learn's predict"], times["peer"][0], times[call][0])

@@ -152,12 +152,12 @@ def soak(table: Path, rng: np.random.Generator) -> None:
     queries = rng.random((2000, len(NAMES)))
     report = Report("Good and bad requests, 8 at a time", ["Requests so far", "Resident MB"])
     with server(serve(table)) as (port, process), ThreadPoolExecutor(8) as pool:
-        expected = post(port, body(queries))
+        predictions = post(port, body(queries))
         spans = [slice(row, row + 1) for row in range(200)] + [slice(100), slice(2000)]
-        good = [(body(queries[span]), expected[span]) for span in spans]
+        good = [(body(queries[span]), predictions[span]) for span in spans]
         bad = [text[:-5] for text, _ in good[::4]] + [body(queries[:9] * 1e200)] * 25
         bad += [good[0][0].replace('"a"', '"z"')] * 25 + [json.dumps({"rows": [0] * 100_001})]
-        cases = [*good, *((text, None) for text in bad)]
+        cases: list[tuple[str, list[float] | None]] = [*good, *((text, None) for text in bad)]
         for lap in range(1, 9):
             seeds = rng.integers(1 << 32, size=8).tolist()
             list(pool.map(partial(mixed, port, cases, LAP_REQUESTS // 8), seeds))

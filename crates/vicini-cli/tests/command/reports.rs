@@ -70,14 +70,14 @@ fn completions_know_the_flags() {
 #[test]
 fn a_corrupt_parquet_file_gets_one_message() {
     let folder = tempdir().unwrap();
-    finish(
-        inside(&folder, "predict EXAMPLES/worked.csv - --target y -k 1 -o a.parquet"),
-        "a,b\n1,2\n3,\n5,6\n",
-        0,
-    );
+    let gappy =
+        |row: usize| if row.is_multiple_of(4) { String::new() } else { (row % 5).to_string() };
+    let rows = (0..40).map(|row| format!("{},{},t{}\n", row % 3, gappy(row), row % 3));
+    let command = inside(&folder, "predict EXAMPLES/worked.csv - --target y -k 1 -o a.parquet");
+    finish(command, &format!("a,b,c\n{}", rows.collect::<String>()), 0);
     let bytes = fs::read(folder.path().join("a.parquet")).unwrap();
     let mut undecodable = 0;
-    for at in 5..100 {
+    for at in 100..220 {
         let mut corrupt = bytes.clone();
         corrupt[at] ^= 0x0e;
         fs::write(folder.path().join("b.parquet"), corrupt).unwrap();

@@ -16,6 +16,7 @@ use crate::runtime::Crew;
 
 /// With no more queries than this, threads divide the rows instead.
 const FEW_QUERIES: usize = 12;
+const SMALLEST_BATCH: usize = 6;
 
 pub(super) struct IndexSource<'a> {
     pub index: &'a Index,
@@ -151,9 +152,13 @@ impl Source for IndexSource<'_> {
     ) -> Result<()> {
         let Index { finder, duplicates, judged, .. } = self.index;
         // A batch's queries and their neighbours should take a few megabytes at most.
-        let fitting = (1 << 18) / (self.index.columns() + 4 * goal.typical_count());
-        let batch_size = finder.batch_size().min(fitting.max(6)).min(slab.len());
-        let mut collectors = Collector::several(goal, batch_size);
+        let fitting = |neighbours: usize| {
+            let queries = (1 << 18) / (self.index.columns() + 4 * neighbours);
+            finder.batch_size().min(queries.max(SMALLEST_BATCH))
+        };
+        // Only searching shows how many rows a radius takes in.
+        let mut batch_size = if goal.k < usize::MAX { fitting(goal.k) } else { SMALLEST_BATCH };
+        let mut collectors = Vec::new();
         let limits = goal.limits(|key| self.distance(key));
         let (mut values, mut best, mut expanded) = (Vec::new(), Vec::new(), Vec::new());
         let mut found = Found::default();
@@ -163,31 +168,34 @@ impl Source for IndexSource<'_> {
         let order = self.order(slab.start, offsets, crew)?;
         let keys_suffice =
             !goal.needs_distances && judged.is_none() && self.index.formula.takes_root();
-        let mut batches = order
-            .chunks(batch_size)
-            .map(|offsets| offsets.iter().map(|&offset| slab.start + offset as usize))
-            .peekable();
-        while let Some(queries) = batches.next() {
+        let query = |&offset: &u32| slab.start + offset as usize;
+        let mut rest = &order[..];
+        while let Some(offsets) =
+            rest.split_off(..batch_size.min(rest.len())).filter(|offsets| !offsets.is_empty())
+        {
             crew.check()?;
-            if let (Some(Queries::Dense(rows)), Some(next)) = (self.queries, batches.peek()) {
-                rows.prefetch(next.clone());
+            if let Some(Queries::Dense(rows)) = self.queries {
+                rows.prefetch(rest.iter().take(batch_size).map(query));
             }
-            let collectors = &mut collectors[..queries.len()];
-            for (query, collector) in queries.clone().zip(&mut *collectors) {
+            let (queries, mut neighbours) = (offsets.iter().map(query), 0);
+            collectors.resize_with(offsets.len(), || Collector::new(goal));
+            for (query, collector) in queries.clone().zip(&mut collectors) {
                 collector.lower_limit(limits(query));
             }
             self.gather(queries.clone(), &mut values);
             let batch = self.batch(&values, crew);
             match judged {
-                Some(judged) => {
-                    judged.search(&batch, collectors, finder.rows(), &|batch, collectors| {
-                        self.propose(batch, collectors)
-                    })?
-                }
-                None => self.propose(&batch, collectors)?,
+                Some(judged) => judged.search(
+                    &batch,
+                    &mut collectors,
+                    finder.rows(),
+                    &|batch, collectors| self.propose(batch, collectors),
+                )?,
+                None => self.propose(&batch, &mut collectors)?,
             }
-            for (query, collector) in queries.zip(collectors) {
+            for (query, collector) in queries.zip(&mut collectors) {
                 collector.finish(&mut best);
+                neighbours += best.len();
                 if let Some(duplicates) = duplicates.as_ref().filter(|_| self.expands) {
                     duplicates.expand(&best, goal, &mut expanded);
                     std::mem::swap(&mut best, &mut expanded);
@@ -205,6 +213,7 @@ impl Source for IndexSource<'_> {
                 }
             }
             emit(&mut found);
+            batch_size = fitting(neighbours / offsets.len());
         }
         Ok(())
     }

@@ -8,8 +8,8 @@
 //! sketched distance  ≤  distance (1 + rounding) + blur,     blur = 6 e Σ |q s|
 //! ```
 //!
-//! where `rounding` also covers the two sums. Gaps are scaled to about 2^40 at most, so none
-//! overflows, and underflow moves each by less than [`UNDERFLOW`].
+//! where `rounding` also covers the two sums. Rows are scaled to 2^40 at most, and queries
+//! to 2^50, so no gap overflows, and underflow moves each by less than [`UNDERFLOW`].
 
 use fearless_simd::{Simd, SimdFloat};
 

@@ -14,7 +14,8 @@ use crate::runtime::Crew;
 use crate::search::blocks::{LANES, widen};
 use crate::search::sample::sample_rows;
 
-/// Unit tests are small, and must still cover the cells.
+/// With fewer rows, cells pay only for a remote group. Unit tests are small, and must still cover
+/// the cells.
 pub(crate) const FEWEST_FOR_CELLS: usize = if cfg!(test) { 16 } else { 6000 };
 /// Every row is compared with every centre, which must cost less than a few hundred queries.
 const MOST_CENTRES: usize = 128;
@@ -22,6 +23,9 @@ const SAMPLED_PER_CENTRE: usize = 16;
 const REFINEMENTS: usize = 2;
 /// Cells pay when they bring rows this much closer to a centre than the middle of the data is.
 const GATHERED: f64 = 0.6;
+/// They also pay if a sixteenth of the rows come this much closer. Seen from the middle, the rows of
+/// such a remote group all point one way, and their codes cannot tell them apart.
+const REMOTE: f64 = 0.45;
 
 /// The centres are themselves screened, as seen from the middle of the data.
 pub(super) struct Centres {
@@ -44,28 +48,42 @@ impl Centres {
     ) -> Result<Self> {
         let middle = median_row(matrix, &sample_rows(rows, 31));
         let alone = Self::new(middle.clone(), &middle, scales, crew)?;
-        if rows.len() < FEWEST_FOR_CELLS {
+        if rows.len() < FEWEST_FOR_CELLS / 2 {
             return Ok(alone);
         }
+        // Judge on other rows: centres always lie near the sample that placed them.
+        let others = sample_rows(rows, 127);
+        let (from_middle, _) = alone.assign(matrix, &others, scales, crew)?;
+        let shrinkages = |centres: &Self| -> Result<Vec<f64>> {
+            let (homes, _) = centres.assign(matrix, &others, scales, crew)?;
+            Ok(homes
+                .iter()
+                .zip(&from_middle)
+                .map(|(new, old)| new.length() / old.length())
+                .collect())
+        };
+        let has_remote_group = |shrinkages: &[f64]| {
+            // A row that is itself a centre says nothing.
+            let is_remote = |shrinkage: &&f64| (1e-15..REMOTE).contains(*shrinkage);
+            shrinkages.iter().filter(is_remote).count() > shrinkages.len() / 16
+        };
+
         let count = (rows.len().isqrt() / 2).clamp(1, MOST_CENTRES).next_multiple_of(PANEL_ROWS);
         let sample = sample_rows(rows, count * SAMPLED_PER_CENTRE);
         let mut points = Vec::new();
         matrix.gather(sample_rows(&sample, count).into_iter().map(|row| row as usize), &mut points);
         let mut centres = Self::new(points, &middle, scales, crew)?;
+        if rows.len() < FEWEST_FOR_CELLS && !has_remote_group(&shrinkages(&centres)?) {
+            return Ok(alone);
+        }
         for _ in 0..REFINEMENTS {
             let (homes, _) = centres.assign(matrix, &sample, scales, crew)?;
             centres =
                 Self::new(means(matrix, &sample, &homes, centres.len()), &middle, scales, crew)?;
         }
-
-        // Judge on other rows: centres always lie near the sample that placed them.
-        let others = sample_rows(rows, 127);
-        let typical_length = |centres: &Self| {
-            let (homes, _) = centres.assign(matrix, &others, scales, crew)?;
-            Ok(median(&mut homes.iter().map(|home| home.length()).collect::<Vec<_>>()))
-        };
-        let ratio: f64 = typical_length(&centres)? / typical_length(&alone)?;
-        Ok(if ratio < GATHERED { centres.chained(scales, crew)? } else { alone })
+        let mut shrinkages = shrinkages(&centres)?;
+        let cells_pay = has_remote_group(&shrinkages) || median(&mut shrinkages) < GATHERED;
+        Ok(if cells_pay { centres.chained(scales, crew)? } else { alone })
     }
 
     /// Renumbers the centres so that each is near the last. Queries are batched by that number.
@@ -327,4 +345,23 @@ fn median_row<T: Element>(matrix: Matrix<'_, T>, rows: &[u32]) -> Vec<f64> {
 
 fn median(values: &mut [f64]) -> f64 {
     *values.select_nth_unstable_by(values.len() / 2, f64::total_cmp).1
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_remote_group_gets_cells_though_most_rows_need_none() {
+        let centres = |offset: f64| {
+            let mut random = fastrand::Rng::with_seed(0);
+            let mut values: Vec<f64> = (0..3000 * 64).map(|_| random.f64()).collect();
+            values.iter_mut().step_by(4 * 64).for_each(|first_cell| *first_cell += offset);
+            let (matrix, rows) = (Matrix { values: &values, columns: 64 }, Vec::from_iter(0..3000));
+            let runtime = crate::Runtime::default();
+            Centres::choose(matrix, &rows, &[1.0; 64], &Crew::new(&runtime).unwrap()).unwrap().len()
+        };
+        assert_eq!(centres(0.0), 1);
+        assert!(centres(10.0) > 1);
+    }
 }

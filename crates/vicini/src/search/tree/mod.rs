@@ -102,3 +102,27 @@ impl<T: Element> Finder for Tree<T> {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Runtime;
+    use crate::search::Fold;
+    use crate::search::finder::Share;
+    use crate::search::goal::Goal;
+
+    #[test]
+    fn a_query_far_off_in_a_constant_column_reads_few_leaves() {
+        let mut random = fastrand::Rng::with_seed(0);
+        let values: Vec<f64> =
+            (0..20_000).flat_map(|_| [0.0, random.f64(), random.f64()]).collect();
+        let (runtime, rows) = (Runtime::default(), (0..20_000).collect());
+        let crew = &Crew::new(&runtime).unwrap();
+        let formula = &Formula::new(Fold::EUCLIDEAN, vec![1.0; 3], 1.0).unwrap();
+        let matrix = Matrix { values: &values, columns: 3 };
+        let tree = Tree::new(matrix, rows, formula, None, 1.0, crew).unwrap();
+
+        let batch = Batch { values: &[9999.0, 0.5, 0.5], formula, share: Share::ALL, crew };
+        assert!(tree.walk(&batch, &mut Collector::several(&Goal::nearest(5), 1)) < 20);
+    }
+}

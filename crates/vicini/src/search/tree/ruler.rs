@@ -60,20 +60,28 @@ pub(super) struct Exact<'a> {
     batch: &'a Batch<'a>,
     /// Those of each query's latest leaf.
     keys: Vec<[f64; BLOCK_ROWS]>,
+    /// For each query, the least key of the root's boxes. Ranks measure from there, or else a far
+    /// query's would all be equal.
+    floors: Vec<f64>,
     monotonic_within: f64,
 }
 
 impl<'a> Exact<'a> {
-    pub fn new(batch: &'a Batch<'a>) -> Self {
+    #[inline(always)]
+    pub fn new<S: Simd, T: Element>(simd: S, batch: &'a Batch<'a>, root: &Level<T>) -> Self {
         let monotonic_within = batch.formula.monotonic_within().unwrap_or(0.0);
-        Self { batch, keys: vec![[0.0; BLOCK_ROWS]; batch.queries().len()], monotonic_within }
+        let mut floors = Vec::with_capacity(batch.queries().len());
+        for query in batch.queries() {
+            floors.push(root.keys(simd, 0, batch.formula, query).reduce_min().min(f64::MAX));
+        }
+        Self { batch, keys: vec![[0.0; BLOCK_ROWS]; floors.len()], floors, monotonic_within }
     }
 }
 
 impl Ruler for Exact<'_> {
     #[inline(always)]
-    fn limit(&mut self, _: usize, collector: &Collector) -> u32 {
-        (collector.limit().max(0.0).to_bits() >> DROPPED_BITS) as u32
+    fn limit(&mut self, query: usize, collector: &Collector) -> u32 {
+        ((collector.limit() - self.floors[query]).max(0.0).to_bits() >> DROPPED_BITS) as u32
     }
 
     #[inline(always)]
@@ -85,7 +93,7 @@ impl Ruler for Exact<'_> {
         node: usize,
     ) -> u32x8<S> {
         let keys = level.keys(simd, node, self.batch.formula, self.batch.query(query));
-        let bits: u64x8<S> = (keys * self.monotonic_within).bitcast();
+        let bits: u64x8<S> = (keys * self.monotonic_within - self.floors[query]).max(0.0).bitcast();
         let (low, high) = (bits >> DROPPED_BITS).split();
         low.narrow(high)
     }

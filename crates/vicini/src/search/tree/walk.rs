@@ -8,7 +8,7 @@
 //! Each step of a walk waits for the one before, and no CPU can predict its branches. So several
 //! queries walk together, each taking one step in a round, and their waits overlap.
 
-use fearless_simd::{Select, Simd, SimdBase, SimdInt, SimdMask, u32x8, u32x16};
+use fearless_simd::{Select, Simd, SimdBase, SimdMask, u32x8, u32x16};
 use fearless_simd_macros::simd;
 
 use super::Tree;
@@ -43,7 +43,8 @@ pub(super) fn walk_all<S: Simd, T: Element>(
         set_bits(unanswered).for_each(|query| collectors[query].forget_rows());
     }
     if unanswered != 0 {
-        leaves_read += walk(simd, tree, &mut Exact::new(batch), collectors, unanswered);
+        let mut ruler = Exact::new(simd, batch, &tree.levels[tree.levels.len() - 1]);
+        leaves_read += walk(simd, tree, &mut ruler, collectors, unanswered);
     }
     leaves_read
 }
