@@ -153,7 +153,8 @@ def soak(table: Path, rng: np.random.Generator) -> None:
     report = Report("Good and bad requests, 8 at a time", ["Requests so far", "Resident MB"])
     with server(serve(table)) as (port, process), ThreadPoolExecutor(8) as pool:
         predictions = post(port, body(queries))
-        spans = [slice(row, row + 1) for row in range(200)] + [slice(100), slice(2000)]
+        spans: list[slice] = [slice(row, row + 1) for row in range(200)]
+        spans += [slice(100), slice(2000)]
         good = [(body(queries[span]), predictions[span]) for span in spans]
         bad = [text[:-5] for text, _ in good[::4]] + [body(queries[:9] * 1e200)] * 25
         bad += [good[0][0].replace('"a"', '"z"')] * 25 + [json.dumps({"rows": [0] * 100_001})]
