@@ -71,18 +71,14 @@ impl<T> DerefMut for Aligned<T> {
 
 /// Starts fetching `value` from memory. Where there is no such hint, nothing is lost but speed.
 #[inline(always)]
+#[allow(unsafe_code, unused_unsafe, reason = "older Rust counts the hint as unsafe")]
 pub(crate) fn prefetch<T>(value: &T) {
     #[cfg(target_arch = "x86_64")]
-    if let Some(sse2) = fearless_simd::Level::baseline().as_sse2() {
+    {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
 
-        fearless_simd::kernel!(
-            #[inline(always)]
-            fn hint(_sse2: Sse2, address: *const i8) {
-                _mm_prefetch::<_MM_HINT_T0>(address);
-            }
-        );
-        hint(sse2, std::ptr::from_ref(value).cast());
+        // SAFETY: every x86-64 CPU has the instruction, and it reads and writes nothing.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(value).cast()) };
     }
     let _ = value;
 }
