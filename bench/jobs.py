@@ -108,7 +108,13 @@ KINDS = {
 LARGEST_BYTES = 2e9
 
 
-def random_shapes(seed: int, longest_seconds: float) -> Iterator[tuple[str, Shape]]:
+def is_large(queries: int, peer_seconds: float) -> bool:
+    return queries >= 1000 and peer_seconds > 0.1
+
+
+def random_shapes(
+    seed: int, longest_seconds: float, only_large: bool
+) -> Iterator[tuple[str, Shape]]:
     """The kinds of data in turn, in sizes that are uniform in their logarithms. A size is drawn
     again if its arrays are too large, or if it would take the peers too long."""
     rng = np.random.default_rng(seed)
@@ -122,7 +128,8 @@ def random_shapes(seed: int, longest_seconds: float) -> Iterator[tuple[str, Shap
             sizes = rows, between(1, 1536), between(1, 1_000_000), between(1, min(rows, 1000))
             shape = Shape(draw, dtype, *sizes, is_sorted=kind == "sorted")
             size = max(rows, shape.queries) * shape.columns * np.dtype(dtype).itemsize
-            if size <= LARGEST_BYTES and shape.peer_seconds() <= longest_seconds:
+            is_wanted = not only_large or is_large(shape.queries, shape.peer_seconds())
+            if is_wanted and size <= LARGEST_BYTES and shape.peer_seconds() <= longest_seconds:
                 yield kind, shape
                 break
 

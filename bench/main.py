@@ -45,6 +45,11 @@ def main() -> None:
         default=3,
         help="draw a random shape again if a peer would need more seconds than this",
     )
+    parser.add_argument(
+        "--large",
+        action="store_true",
+        help="draw only random shapes of 1,000 queries or more, that should take a peer over 0.1 s",
+    )
     parser.add_argument("--chart", type=Path, help="draw the races' ratios in this SVG file")
     options = parser.parse_args()
     suites = options.suites or SUITES
@@ -73,7 +78,9 @@ def main() -> None:
     if "shapes" in suites:
         races["Ten shapes"] = race.run("Ten shapes", shapes())
     if "random" in suites:
-        races["Random shapes"] = race.run_random(options.seed, options.count, options.longest)
+        races["Random shapes"] = race.run_random(
+            options.seed, options.count, options.longest, options.large
+        )
     if "real" in suites:
         races["Real arrays"] = race.run("Real arrays", real())
     if options.chart:

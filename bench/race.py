@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import peers
 import rust_api
-from jobs import Array, Job, random_shapes
+from jobs import Array, Job, is_large, random_shapes
 from timing import Report, best_times, once, summary
 
 CHECKED_QUERIES = 40
@@ -103,12 +103,12 @@ def run(title: str, jobs: Iterable[Job], with_kiddo: bool = False) -> list[Resul
     return results
 
 
-def run_random(seed: int, count: int, longest_seconds: float) -> list[Result]:
-    """Returns the large jobs: those of 1,000 queries or more, that take the peer over 0.1 s."""
-    shapes = islice(random_shapes(seed, longest_seconds), count)
+def run_random(seed: int, count: int, longest_seconds: float, only_large: bool) -> list[Result]:
+    """Returns the large jobs."""
+    shapes = islice(random_shapes(seed, longest_seconds, only_large), count)
     jobs = (shape.job(kind, seed + number) for number, (kind, shape) in enumerate(shapes))
     results = run("Random shapes", jobs, with_kiddo=True)
-    large = [result for result in results if result.queries >= 1000 and result.peer_seconds > 0.1]
+    large = [result for result in results if is_large(result.queries, result.peer_seconds)]
     if large:
         ratios = [result.peer_seconds / result.seconds for result in large]
         print(f"On the {len(large)} large jobs: {summary(ratios)}")
