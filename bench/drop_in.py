@@ -17,8 +17,8 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 from timing import Report, best_times
 
-# Predictions differ where rows tie, and scikit-learn's Mahalanobis tree errs on several threads.
-LEAST_AGREEMENT = 0.9
+# Predictions differ where rows tie.
+LEAST_AGREEMENT = 0.97
 
 
 @dataclass
@@ -34,7 +34,7 @@ class Call:
 
     def run(self, module: Any, **extra: Any) -> Any:
         targets = np.arange(self.rows.shape[0]) % 7.0
-        model = getattr(module, self.estimator)(n_jobs=-1, **self.options, **extra)
+        model = getattr(module, self.estimator)(**{"n_jobs": -1, **self.options, **extra})
         return getattr(model.fit(self.rows, targets), self.method)(self.queries)
 
     def size(self) -> str:
@@ -164,6 +164,9 @@ def run(seed: int, only: list[str]) -> None:
                 "ours": partial(call.run, vicini.neighbors),
             }
             (theirs, expected), (ours, found) = best_times(contestants, rounds=2).values()
+            if call.name == "mahalanobis":
+                # scikit-learn's ball tree gets this wrong on several threads.
+                expected = call.run(sklearn.neighbors, n_jobs=1)
             report.race([call.name, call.size()], theirs, ours, f"{agreement(found, expected):.1%}")
 
     rows = rng.random((100_000, 3))

@@ -17,6 +17,7 @@ use crate::runtime::Crew;
 /// With no more queries than this, threads divide the rows instead.
 const FEW_QUERIES: usize = 12;
 const SMALLEST_BATCH: usize = 6;
+const LONG_SLAB: usize = 4096;
 
 pub(super) struct IndexSource<'a> {
     pub index: &'a Index,
@@ -39,7 +40,8 @@ impl IndexSource<'_> {
         Batch { values, formula: &self.index.formula, share: Share::ALL, crew }
     }
 
-    /// Rows with many copies suggest queries with many, and each of those is then searched once.
+    /// Equal queries are searched once. They are looked for if the rows have copies too, or if the
+    /// slab is so long that a sample of it costs nothing.
     fn repeats(
         &self,
         slab: Range<usize>,
@@ -47,10 +49,10 @@ impl IndexSource<'_> {
         goal: &Goal<'_>,
         crew: &Crew,
     ) -> Result<Option<Duplicates>> {
-        let differ =
-            self.index.duplicates.is_none() || matches!(goal.wanted, Wanted::WithinEach(_));
+        let fewest = if self.index.duplicates.is_some() { FEW_QUERIES } else { LONG_SLAB };
+        let share_a_goal = !matches!(goal.wanted, Wanted::WithinEach(_));
         match self.queries {
-            Some(Queries::Dense(rows)) if !differ && slab.len() > FEW_QUERIES => {
+            Some(Queries::Dense(rows)) if share_a_goal && slab.len() > fewest => {
                 with_matrix!(rows, matrix => {
                     let values = &matrix.values[slab.start * matrix.columns..slab.end * matrix.columns];
                     Duplicates::remove(Matrix { values, ..matrix }, offsets, 1.0, crew)

@@ -100,6 +100,14 @@ fn repeated_queries_get_the_same_answers() {
 }
 
 #[test]
+fn repeated_queries_get_the_same_answers_among_distinct_rows() {
+    let case = Case::draw(1, Metric::Euclidean, Data::Uniform, (40, 2));
+    let case = Case { queries: case.rows.repeat(110), wanted: Wanted::Nearest(3), ..case };
+    let index = case.index(Plan::default(), Runtime::default().threads(1));
+    assert_finds(&index.search(case.queries(), case.wanted).unwrap(), &case.expected(), "");
+}
+
+#[test]
 fn other_formulas() {
     use Metric::*;
     let boolean =
