@@ -9,7 +9,7 @@
 use fearless_simd::{Simd, SimdBase, SimdFloat, SimdMask, SimdSplit, f32x16, f64x8};
 use fearless_simd_macros::simd;
 
-use super::collector::{Collector, OFFER_SIZE, set_bits};
+use super::collector::{Collector, OFFER_SIZE, bits, set_bits};
 use super::metric::{Formula, Sketch};
 use super::narrowed::Narrowed;
 use crate::error::Result;
@@ -219,10 +219,9 @@ impl<T: Element> Blocks<T> {
 /// least key, and the greatest of those is at least the k-th.
 #[inline(always)]
 fn leading_rows<S: Simd>(simd: S, keys: &[f64; BLOCK_ROWS], k: usize) -> u32 {
-    let keys = keys.as_chunks().0;
     let vectors = [0, 1, 2, 3].map(
         #[inline(always)]
-        |vector| widen(simd, &keys[vector]),
+        |vector| widen(simd, &keys.as_chunks().0[vector]),
     );
     let eight = vectors[0].min(vectors[1]).min(vectors[2].min(vectors[3]));
     let four = eight.split().0.min(eight.split().1);
@@ -232,11 +231,7 @@ fn leading_rows<S: Simd>(simd: S, keys: &[f64; BLOCK_ROWS], k: usize) -> u32 {
         3 | 4 => four.reduce_max(),
         _ => eight.reduce_max(),
     };
-    let mut within = 0;
-    for (at, vector) in vectors.iter().enumerate() {
-        within |= (vector.simd_le(limit).to_bitmask() as u32) << (at * LANES);
-    }
-    within
+    bits(keys, |&key| key <= limit)
 }
 
 /// Cuts consecutive runs into pieces of at most `size`: where each starts, and then where all end.
