@@ -78,7 +78,6 @@ def fit_and_predict(fit: peers.Fit, job: Job) -> Array:
 
 
 class Result(NamedTuple):
-    job: str
     queries: int
     peer_seconds: float
     seconds: float
@@ -98,7 +97,7 @@ def run(title: str, jobs: Iterable[Job], with_kiddo: bool = False) -> list[Resul
         theirs, their_predictions = times[fastest]
         agreement = np.isclose(their_predictions, predictions, rtol=1e-5).mean()
         report.race([job.name, job.describe(), fastest], theirs, seconds, f"{agreement:.1%}")
-        results.append(Result(job.name, len(job.queries), theirs, seconds))
+        results.append(Result(len(job.queries), theirs, seconds))
     report.close()
     return results
 

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import io
-import os
-import subprocess
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from installed import COMMAND
+from process import measure
 from timing import Report, once
 from vicini.neighbors import KNeighborsRegressor
 
@@ -37,23 +36,6 @@ ARRAYS = {
     "10k x 10,000": Arrays(10_000, 10_000, "f4", 1000),
     "200k x 16, k = 10,000": Arrays(200_000, 16, "f8", 10_000, k=10_000),
 }
-
-# A small parent, since a child's peak starts at its parent's size. The cap is on writable memory.
-CAPPED = """
-import resource, subprocess, sys, time
-resource.setrlimit(resource.RLIMIT_DATA, (int(sys.argv[1]),) * 2)
-start = time.perf_counter()
-subprocess.run(sys.argv[2:], check=True)
-print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024)
-"""
-
-
-def capped(megabytes: int, *command: str | Path) -> list[float]:
-    """Any numbers that the command prints, then its seconds and its peak in bytes."""
-    # BLAS is not used, but reserves memory for each of its threads.
-    environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
-    parent = [sys.executable, "-c", CAPPED, str(megabytes * MB)]
-    return list(map(float, subprocess.check_output([*parent, *command], env=environment).split()))
 
 
 def spot_check(rows: Any, targets: Any, queries: Any, predictions: Any, k: int) -> None:
@@ -99,7 +81,9 @@ def file_to_file(
         with asked.open("wb") as file:
             file.writelines([f"{','.join(names)}\n".encode(), *[csv(block, digits)] * copies])
         flags = ["--target", "y", "-k", str(FILE_K), "--scale", "none"]
-        seconds, peak = capped(cap, COMMAND, "predict", train, asked, *flags, "-o", out)
+        seconds, peak = measure(
+            COMMAND, "predict", train, asked, *flags, "-o", out, cap_bytes=cap * MB
+        )
         with out.open("rb") as lines:
             next(lines)
             first = b"".join(next(lines) for _ in block)
@@ -122,7 +106,7 @@ def run(seed: int) -> None:
     for name, job in ARRAYS.items():
         # The caller's rows, twice that for vicini, and Python with its libraries.
         cap = 3 * job.megabytes() + 600
-        seconds, _, peak = capped(cap, sys.executable, __file__, name, str(seed))
+        seconds, _, peak = measure(sys.executable, __file__, name, str(seed), cap_bytes=cap * MB)
         show(name, job.queries, job.megabytes(), cap, peak, seconds)
 
     rng = np.random.default_rng(seed)

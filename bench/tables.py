@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 import vicini
 from jobs import latent
+from process import measure
 from sklearn.neighbors import KNeighborsRegressor
 from timing import Report, best_times, milliseconds
 
@@ -38,15 +39,6 @@ def native_command() -> Path:
 
 def call(*command: str | Path) -> None:
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-
-
-def peak_megabytes(*command: str | Path) -> float:
-    # Through a small parent, since a child's peak starts at its parent's size.
-    code = (
-        "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True);"
-        "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
-    )
-    return int(subprocess.check_output([sys.executable, "-c", code, *command])) / 1e3
 
 
 def time_tuned_model(rng: np.random.Generator, report: Report) -> None:
@@ -144,7 +136,7 @@ def run(seed: int) -> None:
         longer = Path(name, "longer.csv")
         longer.write_text(asked.read_text() + 3 * asked.read_text().partition("\n")[2])
         peaks = [
-            peak_megabytes(command, "predict", small, file, *flags, "-o", os.devnull)
+            measure(command, "predict", small, file, *flags, "-o", os.devnull)[-1] / 1e6
             for file in (asked, longer)
         ]
         print(f"Peak memory is {peaks[0]:.0f} MB for 1M queries, and {peaks[1]:.0f} MB for 4M.")
