@@ -38,7 +38,7 @@ def write(target: str, seeds: Iterable[bytes]) -> None:
 
 
 def models() -> Iterable[bytes]:
-    yield (HERE / "../crates/vicini-cli/tests/version-1.vicini").read_bytes()
+    yield (HERE / "../crates/vicini-cli/tests/format-1/every-transform.vicini").read_bytes()
     with TemporaryDirectory() as folder:
         path = Path(folder, "model.vicini")
         for flags in FITS:

@@ -2,6 +2,7 @@
 
 mod models;
 mod predict;
+mod released;
 mod reports;
 
 use std::fs;

@@ -37,19 +37,6 @@ fn a_model_keeps_how_its_table_was_written() {
     );
 }
 
-/// It holds every kind of feature, and must open in every later release.
-#[test]
-fn a_version_1_file_still_opens() {
-    let out = output(
-        "predict ../crates/vicini-cli/tests/version-1.vicini - --interval 0.8",
-        "when,kind,size,weight,gappy\n2024-03-01T09:00,b,20,45,\n",
-    );
-    let found = out.trim().rsplit(',').take(3).map(|cell| cell.parse::<f64>().unwrap());
-    for (found, expected) in found.zip([51.82106627200656, 46.13462385696455, 48.97784506448556]) {
-        assert!((found - expected).abs() < 1e-9, "{out}");
-    }
-}
-
 #[test]
 fn added_and_removed_rows_count_at_once() {
     let folder = with_homes();
