@@ -76,9 +76,9 @@ def metric_calls(
     inverse = {"VI": np.linalg.inv(np.cov(values.T))}
     few = data[1][: max(10, queries * 3 // columns**2)]
     yield Call("mahalanobis", data[0], few, {"metric": "mahalanobis", "metric_params": inverse})
-    gaps = np.where(rng.random(values.shape) < 0.05, np.nan, values)
-    gaps[:, 0] = values[:, 0]
-    yield Call("nan_euclidean", *split(gaps, queries), {"metric": "nan_euclidean"})
+    incomplete = np.where(rng.random(values.shape) < 0.05, np.nan, values)
+    incomplete[:, 0] = values[:, 0]
+    yield Call("nan_euclidean", *split(incomplete, queries), {"metric": "nan_euclidean"})
     yield Call("hamming", *split((values * 3).astype(int), queries), {"metric": "hamming"})
     booleans = values > 1.5
     booleans[:, 0] = True

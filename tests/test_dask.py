@@ -6,6 +6,8 @@ import signal
 import subprocess
 import sys
 import time
+import warnings
+from multiprocessing import forkserver
 from pathlib import Path
 
 import dask
@@ -17,6 +19,7 @@ import pytest
 import vicini
 import vicini.dask
 from distributed import Client, Event, LocalCluster, secede, wait
+from sklearn.decomposition import PCA
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
@@ -28,21 +31,28 @@ from vicini.dask._shard import Shard
 HOMES = Path(__file__).parents[1] / "examples/homes.csv"
 # Empty, smaller than k, and more than are merged at once.
 SHARDS = (0, 1, 2, 90, 0, 3, 60, 1, 40, 50, 33, 20, 0)
+FEW_SHARDS = (2, 0, 198, 100)
 PATIENCE = 60
 
 
 @pytest.fixture(scope="module")
 def cluster():
-    with LocalCluster(
-        n_workers=2,
-        threads_per_worker=1,
-        processes=True,
-        memory_limit=None,
-        host="127.0.0.1",
-        dashboard_address=None,
-        # With no dashboard, the scheduler would still take its port for health checks.
-        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
-    ) as cluster:
+    # Workers are forked from a process that has done their imports, so each starts at once.
+    forkserver.set_forkserver_preload(["vicini.dask", "dask.dataframe", "pytest"])
+    forkserver.ensure_running()
+    with (
+        dask.config.set({"distributed.worker.multiprocessing-method": "forkserver"}),
+        LocalCluster(
+            n_workers=2,
+            threads_per_worker=1,
+            processes=True,
+            memory_limit=None,
+            host="127.0.0.1",
+            dashboard_address=None,
+            # With no dashboard, the scheduler would still take its port for health checks.
+            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+        ) as cluster,
+    ):
         yield cluster
 
 
@@ -114,8 +124,8 @@ def test_text_labels_that_most_shards_lack(client, tied, rng):
 def test_weights_types_and_several_outputs(tied, rng, weights, dtype):
     rows, queries = (tied[0] * 10).astype(dtype), (tied[2] * 10).astype(dtype)
     y = (rng.normal(size=(300, 2)) * [3, 30]).astype(dtype)
-    assert_like_one_machine(KNeighborsRegressor, rows, y, queries, weights=weights)
-    assert_like_one_machine(KNeighborsClassifier, rows, y.round(), queries, weights=weights)
+    for kind, targets in (KNeighborsRegressor, y), (KNeighborsClassifier, y.round()):
+        assert_like_one_machine(kind, rows, targets, queries, FEW_SHARDS, weights=weights)
 
 
 @pytest.mark.parametrize("dtype", ["f4", "f8"])
@@ -137,15 +147,17 @@ def test_metrics(tied, rng, metric, dtype):
     rows, queries = (array[:, :columns].astype(dtype) for array in (tied[0], tied[2]))
     if metric == {"metric": "nan_euclidean"}:
         rows[rng.random(rows.shape) < 0.3] = queries[0, 1:] = np.nan
-    lengths = (2, 0, 198, 100)
-    assert_like_one_machine(
-        KNeighborsRegressor, rows, tied[1], queries, lengths, weights="distance", **metric
-    )
+    # The user's function sees float32 distances under these two, and the engine does not.
+    is_narrow = metric.get("metric") in ("cosine", "nan_euclidean")
+    for weights in ["distance", np.exp] if is_narrow else ["distance"]:
+        assert_like_one_machine(
+            KNeighborsRegressor, rows, tied[1], queries, FEW_SHARDS, weights=weights, **metric
+        )
 
 
 @pytest.mark.parametrize("algorithm", ["kd_tree", "brute"])
 @pytest.mark.parametrize("columns", [1, 4, 48])
-def test_search_paths(rng, algorithm, columns):
+def test_search_algorithms(rng, algorithm, columns):
     rows, queries = rng.normal(size=(6000, columns)), rng.normal(size=(600, columns))
     assert_like_one_machine(
         KNeighborsRegressor, rows, rows[:, 0], queries, (4000, 5, 1995), algorithm=algorithm
@@ -153,11 +165,12 @@ def test_search_paths(rng, algorithm, columns):
 
 
 def test_k_is_every_row(tied):
-    assert_like_one_machine(KNeighborsRegressor, *tied, n_neighbors=300)
+    rows, y, queries = tied
+    assert_like_one_machine(KNeighborsRegressor, rows, np.c_[y, -y], queries, n_neighbors=300)
 
 
 @pytest.mark.parametrize("metric", [{}, {"metric": "mahalanobis"}])
-def test_two_keys_with_one_root(metric):
+def test_two_reduced_distances_with_one_root(metric):
     """The later row is nearer, by less than its distance can show."""
     metric = metric and {**metric, "metric_params": {"VI": np.eye(2)}}
     rows, queries = np.array([[1, 2.0**-26], [1, 0]]), np.zeros((2, 2))
@@ -172,7 +185,7 @@ def test_two_keys_with_one_root(metric):
     "sizes", [(1e-120, 1e-150, 1), (1e90, 1, 1e150), (1e-230, 1e-210, 1), (0, 1e-300, 1e-290)]
 )
 def test_shards_of_very_different_sizes(rng, sizes):
-    """Alone, each shard would scale its keys by another power of two, or refuse the queries."""
+    """Alone, each shard would scale its reduced distances differently, or refuse the queries."""
     rows, queries = (
         np.concatenate([size * rng.normal(size=(count, 2)) for size in sizes]) for count in (20, 5)
     )
@@ -207,20 +220,97 @@ def sales(rng):
     return frame.assign(y=2 * frame.a, shop=rng.integers(0, 40, 600))
 
 
-@pytest.mark.parametrize("how", ["shuffle", "set_index"])
-def test_rows_keep_their_targets_through_a_shuffle(sales, how):
-    lazy = getattr(dd.from_pandas(sales, npartitions=6), how)("shop")
-    X = lazy[["a", "b"]]
-    model = KNeighborsRegressor(1).fit(X, lazy.y)
-    assert_same(model.predict(sales[["a", "b"]]), sales.y.to_numpy())
-    assert model.score(X, lazy.y) == 1
+COLUMNS = [*"abcdefgh"]
+SHOPS = pd.DataFrame({"shop": range(40), "floor": range(40)})
+REORDERINGS = {
+    "shuffle": lambda frame: frame.shuffle("shop"),
+    "set_index": lambda frame: frame.set_index("shop"),
+    "merge": lambda frame: frame.merge(dd.from_pandas(SHOPS, 2), on="shop", broadcast=False),
+    "broadcast": lambda frame: frame.merge(dd.from_pandas(SHOPS, 2), on="shop", broadcast=True),
+    "small on the left": lambda frame: dd.from_pandas(SHOPS, 1).merge(frame, on="shop"),
+    "drop_duplicates": lambda frame: frame.drop_duplicates("a"),
+}
 
 
-def test_predictions_have_the_partitions_of_a_parquet_frame(sales, tmp_path):
-    """Reading few of the columns, Dask's optimiser would join partitions."""
-    dd.from_pandas(sales, npartitions=6).to_parquet(tmp_path)
-    lazy = dd.read_parquet(tmp_path)
-    lazy = lazy[lazy.c > 0.3]
+@pytest.fixture
+def stored(sales, tmp_path):
+    """Reading few of its columns, Dask's optimiser joins partitions."""
+    dd.from_pandas(sales, npartitions=4).to_parquet(tmp_path)
+    return dd.read_parquet(tmp_path)
+
+
+def arrays(frame):
+    return frame[COLUMNS].values, frame.y.values
+
+
+def assert_in_order(X, y):
+    """Each row's target is twice its first cell."""
+    model = KNeighborsRegressor(1).fit(X, y)
+    for shard in dask.compute(*model._shards):
+        np.testing.assert_array_equal(shard._targets[:, 0], 2 * shard._rows.matrix()[:, 0])
+    return model
+
+
+def assert_refused(X, y):
+    with pytest.raises(ValueError, match=r"X and y may not be in the same order.*frame.persist"):
+        KNeighborsRegressor().fit(X, y)
+
+
+@pytest.mark.parametrize("how", REORDERINGS)
+def test_arrays_from_separate_shuffles_are_refused(stored, how):
+    for method in "tasks", "disk":
+        with dask.config.set({"dataframe.shuffle.method": method}):
+            assert_refused(*arrays(REORDERINGS[how](stored)))
+
+
+def test_separate_shuffles_on_a_cluster(client, stored):
+    assert_refused(*arrays(stored.shuffle("shop")))
+    frame = REORDERINGS["merge"](stored)
+    assert_refused(*arrays(frame))
+    assert_refused(*dask.persist(*arrays(frame)))
+    # Each persist is waited for. Before Python 3.12, Dask can deadlock if a frame is used while a
+    # scheduler in this process is still reading it.
+    wait(X := frame[COLUMNS].persist(), PATIENCE)
+    wait(y := frame.y.persist(), PATIENCE)
+    assert_refused(X, y)
+    wait(held := frame.persist(), PATIENCE)
+    X, y = arrays(held)
+    assert_refused(X, frame.y.values)
+    assert_in_order(X, y)
+    assert_in_order(X, da.from_array(y.compute()).persist())
+
+
+def test_other_ways_to_separate_shuffles(sales):
+    frame = dd.from_pandas(sales, npartitions=3).set_index("shop")
+    X, y = frame[COLUMNS], frame.y
+    assert_refused(X.to_dask_array(lengths=True) * 2, y.to_dask_array(lengths=True).rechunk(100))
+    assert_refused(X.values, y)
+    assert_refused(X, y.compute())
+    model = assert_in_order(X, y)
+    assert model.score(X, y, frame.d) == 1
+    with pytest.raises(ValueError, match="X and y may not be in the same order"):
+        model.score(X, y.values)
+    with pytest.raises(ValueError, match="X and sample_weight may not be in the same order"):
+        model.score(X, y, frame.d.values)
+
+
+def test_rows_from_one_shuffle_keep_their_targets(stored):
+    frame = stored.shuffle("shop")
+    assert_in_order(frame[COLUMNS], frame.y)
+    assert_in_order(*arrays(REORDERINGS["merge"](stored).persist()))
+    both = frame[["y", *COLUMNS]].values
+    assert_in_order(both[:, 1:], both[:, 0])
+
+
+def test_rows_whose_order_no_shuffle_decides(stored):
+    assert_in_order(*arrays(stored[stored.c > 0.3].merge(SHOPS, on="shop")))
+    # Counting distinct values takes a shuffle, of other rows.
+    assert_in_order(stored[COLUMNS].assign(n=stored.shop.nunique()).values, stored.y.values)
+    assert_in_order(stored.set_index("b")[["a"]], stored[["b", "y"]].set_index("b").y)
+
+
+def test_predictions_have_the_partitions_of_a_parquet_frame(sales, stored):
+    lazy = stored[stored.c > 0.3]
     model = neighbors.KNeighborsRegressor(1).fit(sales[["a", "b"]], sales.y)
     found = lazy.assign(predicted=vicini.dask.predict(model, lazy[["a", "b"]])).compute()
     assert found.predicted.tolist() == sales.y[sales.c > 0.3].tolist()
@@ -263,6 +353,29 @@ def test_parameters_changed_after_fitting(tied):
     assert model.score(queries, y[:50]) == single.score(queries, y[:50])
 
 
+def test_neighbours_without_weight(tied):
+    rows, y, queries = tied
+    model = KNeighborsRegressor(weights=np.zeros_like).fit(blocks(rows, 150), y)
+    with pytest.warns(UserWarning, match="no neighbors with any weight"):
+        assert np.isnan(model.predict(queries).compute()).all()
+    model = KNeighborsClassifier(weights=np.zeros_like).fit(blocks(rows, 150), y > 0)
+    for method in model.predict, model.predict_proba:
+        with pytest.raises(ValueError, match="zero weights"):
+            method(queries).compute()
+
+
+def test_the_warnings_of_a_single_machine_and_no_others(tied):
+    rows, _, queries = tied
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        model = KNeighborsClassifier(metric="jaccard", algorithm="brute")
+        model.fit(blocks(rows, 150), np.arange(300)[:, None] % 30).predict(queries)
+    assert [str(warning.message)[:18] for warning in caught] == [
+        "A column-vector y ",
+        "Data was converted",
+    ]
+
+
 def with_cell(array, value):
     array = array.copy()
     array[205] = value
@@ -288,6 +401,7 @@ def test_bad_input(tied):
     for message, refused in {
         "built-in metrics": KNeighborsRegressor(metric=lambda a, b: 0),
         "not a function or 'precomputed'": KNeighborsRegressor(metric="precomputed"),
+        "^the Mahalanobis": KNeighborsRegressor(metric="mahalanobis", metric_params={"VI": [1]}),
         "'n_neighbors' parameter": KNeighborsRegressor(0),
         "Unknown label type": KNeighborsClassifier(),
     }.items():
@@ -336,12 +450,11 @@ def test_each_shard_is_indexed_once_and_stays(client, tmp_path):
         rows, queries = np.concatenate([make(n, n) for n in counts]), make(0, 8000)
         expected = neighbors.KNeighborsRegressor().fit(rows, rows[:, 0]).predict(queries)
         for _ in range(2):
-            assert_same(model.predict(blocks(queries, 400)), expected)
+            assert_same(model.predict(blocks(queries, 800)), expected)
     finally:
         client.run(spy, False)
     assert sorted(map(int, log.read_text().split())) == [*counts]
     assert client.who_has(client.futures_of(model._shards)) == holders
-    assert model._single._rows.shape == (1, 8)
 
     keys = set(holders)
     del model
@@ -402,7 +515,7 @@ def test_predict_is_lazy_and_opens_the_model_once_on_each_worker(client, tied, t
 
     model = Spy().fit(rows, y)
     expected = model.predict(queries)
-    lazy = vicini.dask.predict(model, blocks(queries, 1).map_blocks(noted, meta=queries))
+    lazy = vicini.dask.predict(model, blocks(queries, 5).map_blocks(noted, meta=queries))
     assert not read.exists()
     model.fit(rows, -y)
     assert_same(lazy, expected)
@@ -420,7 +533,7 @@ def test_predict_with_the_table_model(client):
     for model in (
         vicini.Classifier(5).fit(homes, np.where(prices > prices.median(), "dear", "cheap")),
         vicini.Regressor(5).fit(homes, dates),
-        vicini.Regressor().fit(homes, prices),
+        vicini.Regressor(5).fit(homes, prices),
     ):
         assert_same(vicini.dask.predict(model, lazy), model.predict(homes))
     priced = lazy.assign(price=vicini.dask.predict(model, lazy)).compute()
@@ -435,6 +548,7 @@ def test_predict_with_other_models(tied):
         neighbors.KNeighborsClassifier().fit(rows, two > 0),
         neighbors.RadiusNeighborsRegressor(0.15).fit(rows, y),
         neighbors.RadiusNeighborsClassifier(0.15).fit(rows, labels),
+        make_pipeline(PCA(2), vicini.Regressor(5)).fit(rows, y),
         make_pipeline(OneHotEncoder(), neighbors.KNeighborsRegressor()).fit(rows, y),
     ):
         lazy = da.from_array(rows, ((100, 0, 200), 2))

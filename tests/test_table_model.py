@@ -14,6 +14,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import check_estimator
 
 pytestmark = pytest.mark.filterwarnings("ignore::vicini.DataNote")
 
@@ -69,7 +70,7 @@ def test_notes_are_warnings_and_stray_words_are_errors():
     with pytest.warns(vicini.DataNote) as notes:
         model = vicini.Regressor(5).fit(X, y)
     assert (
-        'left out "id": named like an id; the `features` parameter overrules this' in model.notes_
+        'left out "id": named like an id; to overrule this, set `features`' in model.notes_
     )
     assert [str(note.message) for note in notes] == model.notes_
     with pytest.warns(vicini.DataNote, match='such as "Moon"'):
@@ -145,7 +146,7 @@ def test_it_works_in_a_parallel_grid_search():
         (lambda: vicini.Regressor(2).fit(WORKED[0], [1, 2]), '"y" has 2 cells'),
         (
             lambda: vicini.Regressor(2).fit(*WORKED).predict([[1, np.inf]]),
-            'row 0, column "x1" is inf',
+            'row 0, column "x1": found inf',
         ),
         (lambda: vicini.Regressor(2).fit(*WORKED).predict([[1, 2, 3]]), "3 features"),
         (lambda: vicini.Regressor(2).fit(X, y).predict(X.drop(columns="area")), 'no column "area"'),
@@ -177,5 +178,15 @@ def test_labels_that_read_like_gaps_are_classes():
 
 def test_a_mark_for_missing_is_named():
     X = np.r_[np.linspace(0, 1, 20), [-9999] * 3].reshape(-1, 1)
-    with pytest.warns(UserWarning, match="`missing` parameter: -9999"):
+    with pytest.warns(UserWarning, match=r'pass missing=\["-9999"\]'):
         vicini.Regressor(1).fit(X, X[:, 0] % 1)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("k", [3, None])
+@pytest.mark.parametrize("kind", [vicini.Regressor, vicini.Classifier])
+def test_check_estimator(kind, k):
+    # A weight multiplies a row's vote, but the row still takes one place among the k.
+    unlike_repeats = "check_sample_weight_equivalence_on_dense_data"
+    results = check_estimator(kind(k=k), expected_failed_checks={unlike_repeats: "by design"})
+    assert sum(result["status"] == "passed" for result in results) > 45

@@ -40,4 +40,4 @@ def test_a_small_result_keeps_its_digits_and_a_tie_is_explained(tmp_path):
     table.write_text("x,y,kind\n1,0.00001,red\n2,0.00003,blue\n9,0.5,red\n")
     flags = [table, "--features", "x", "-k", "2", "--at", "1.2", "--target"]
     assert float(vicini("trace", *flags, "y").stdout.split()[-1]) == pytest.approx(2e-5)
-    assert "A tie goes to the class with the nearest row" in vicini("trace", *flags, "kind").stdout
+    assert "A tie goes to the first class" in vicini("trace", *flags, "kind").stdout

@@ -83,7 +83,7 @@ jobs:
           python-version: "3.13"
       - uses: dtolnay/rust-toolchain@stable
       - name: Test the crates
-        run: cargo test --locked --workspace --exclude vicini-python
+        run: cargo test --locked --workspace --all-features --exclude vicini-python
       - name: Build the wheel
         uses: PyO3/maturin-action@v1
         with:

@@ -1,8 +1,8 @@
 //! What the targets share.
 
 use vicini::Runtime;
+use vicini::io::Reader;
 use vicini::table::{Model, Options, Resources};
-use vicini_table::Reader;
 
 /// One thread, so that an input always takes the same path.
 pub fn resources() -> Resources {
@@ -12,9 +12,7 @@ pub fn resources() -> Resources {
 /// A model of the example homes, which have a column of each type.
 pub fn homes(target: &str) -> Model {
     let file = &include_bytes!("../../examples/homes.csv")[..];
-    let table = Reader::from_stream(file, &Default::default()).unwrap().read(|_| true).unwrap();
+    let file = Reader::from_stream(file, &Default::default()).unwrap().read().unwrap();
     let options = Options { target: target.into(), k: Some(3), ..Options::default() };
-    let mut model = Model::fit(&table.frame, &options, resources()).unwrap();
-    table.conventions.keep_in(&mut model);
-    model
+    file.fit(&options, resources()).unwrap()
 }

@@ -8,7 +8,6 @@ mod at;
 use std::sync::LazyLock;
 
 use vicini::table::Model;
-use vicini_table::{Conventions, Options, Request};
 
 static MODEL: LazyLock<Model> = LazyLock::new(|| vicini_fuzz::homes("price"));
 
@@ -20,14 +19,9 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
 
 fn predict(text: &str) -> anyhow::Result<()> {
     let at: at::At = text.parse().map_err(anyhow::Error::msg)?;
-    let request = Request {
-        columns: MODEL.inputs().into_iter().map(|(name, kind)| (name.into(), kind)).collect(),
-        training: Conventions::of(&MODEL),
-        ..Request::default()
-    };
-    let batches = at.queries(&request, &Options::default())?.collect::<Result<Vec<_>, _>>()?;
+    let batches = at.queries(&MODEL, &Default::default())?.collect::<Result<Vec<_>, _>>()?;
     let [batch] = &batches[..] else { panic!("{} batches", batches.len()) };
-    assert_eq!((batch.frame.row_count(), batch.frame.columns().len()), (1, request.columns.len()));
+    assert_eq!((batch.frame.row_count(), batch.frame.columns().len()), (1, MODEL.inputs().len()));
     let predictions = MODEL.predict(&batch.frame)?;
     assert!(predictions.values.numbers().unwrap()[0].is_finite());
     Ok(())

@@ -5,58 +5,60 @@
 
 use std::io::Cursor;
 
-use vicini::{Cells, Kind, Texts};
-use vicini_table::{Conventions, DateOrder, Decimal, Options, Reader, Result};
-use vicini_table::{convert, format_date, infer, parse_cell};
+use vicini::io::{Options, Reader};
+use vicini::table::{DateOrder, Decimal, Format, Model, Purpose, RawCell, RawColumn, RawFrame, Table};
+use vicini::{Cells, Kind};
+use vicini_fuzz::resources;
+use vicini_model::data::cell::{NaValues, format_date};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let [flags, bytes @ ..] = bytes else { return };
     let choice = |place: u8| usize::from(flags / place % 3);
-    let options = Options {
-        decimal: [None, Some(Decimal::Point), Some(Decimal::Comma)][choice(1)],
-        date_order: [None, Some(DateOrder::DayFirst), Some(DateOrder::MonthFirst)][choice(3)],
-        header: [None, Some(true), Some(false)][choice(9)],
-        threads: 1,
-        ..Options::default()
-    };
+    let header = [None, Some(true), Some(false)][choice(9)];
+    let mut options = Options { header, runtime: resources().runtime, ..Options::default() };
+    options.cells.decimal = [None, Some(Decimal::Point), Some(Decimal::Comma)][choice(1)];
+    options.cells.date_order = [None, Some(DateOrder::DayFirst), Some(DateOrder::MonthFirst)][choice(3)];
     let text = String::from_utf8_lossy(bytes);
     text.lines().take(4).for_each(|cell| check_cell(cell, &options));
-    check_column(&text.lines().map(Some).collect(), &options);
+    check_column(text.lines().map(RawCell::Text).collect(), &options);
     let reader = Reader::from_stream(Cursor::new(bytes.to_vec()), &options);
-    if let Some(table) = shown(reader.and_then(|reader| reader.read(|_| true))) {
-        assert!(table.notes.iter().all(|note| !note.to_string().is_empty()));
+    if let Some(file) = shown(reader.and_then(Reader::read)) {
+        assert!(file.table.notes.iter().all(|note| !note.to_string().is_empty()));
     }
 });
 
 /// Making a message can panic too.
-fn shown<T>(result: Result<T>) -> Option<T> {
+fn shown<T>(result: Result<T, impl ToString>) -> Option<T> {
     result.inspect_err(|error| assert!(!error.to_string().is_empty())).ok()
 }
 
 /// No value is infinite, and a date that is written reads back.
 fn check_cell(cell: &str, options: &Options) {
-    let read =
-        |cell: &str, kind| Some(shown(parse_cell("x", cell, kind, options, None))?.numbers()?[0]);
-    for kind in [Kind::Number, Kind::Boolean, Kind::Text] {
-        assert!(!read(cell, kind).is_some_and(f64::is_infinite));
+    let read = |cell: &str, format: &Format| format.parse(RawCell::Text(cell), &NaValues::default()).ok();
+    let number = Format::Number { decimal: options.cells.decimal, percent: None };
+    for format in [number, Format::of(Kind::Boolean)] {
+        assert!(!read(cell, &format).is_some_and(f64::is_infinite));
     }
+    let date = &Format::Date { order: options.cells.date_order };
     // The years 1000 to 9999, which an offset can leave.
     let years = -30_610_224_000.0..253_402_300_799.0;
-    if let Some(seconds) = read(cell, Kind::Date).filter(|seconds| years.contains(seconds)) {
-        assert!((read(&format_date(seconds), Kind::Date).unwrap() - seconds).abs() < 1e-3);
+    if let Some(seconds) = read(cell, date).filter(|seconds| years.contains(seconds)) {
+        assert!((read(&format_date(seconds), date).unwrap() - seconds).abs() < 1e-3);
     }
 }
 
 /// A training column's cells mean the same when they come back as queries.
-fn check_column(texts: &Texts, options: &Options) {
-    let mut conventions = Conventions::default();
-    let Some(trained) = shown(infer("x", texts, options, &mut conventions, &mut Vec::new())) else {
-        return;
-    };
-    let asked = convert("x", texts, trained.kind(), options, Some(&conventions)).unwrap();
+fn check_column(cells: Vec<RawCell<'_>>, options: &Options) {
+    let y = RawColumn::Typed(Kind::Number, vec![0.5; cells.len()].into());
+    let raw = RawFrame::from_iter([("x", RawColumn::Cells(cells)), ("y", y)]);
+    let Some(table) = shown(Table::read(&raw, &[0, 1], &options.cells, &options.runtime)) else { return };
+    let (target, features) = ("y".into(), Some(vec!["x".into()]));
+    let fit = vicini::table::Options { target, features, k: Some(1), ..Default::default() };
+    let Some(model) = shown(Model::fit_table(&table, &fit, resources())) else { return };
+    let (asked, _) = model.convert(&raw, Purpose::Predict, &options.cells).unwrap();
     let bits = |cells: &Cells| match cells {
         Cells::Text(texts) => texts.codes().iter().map(|&code| code.into()).collect::<Vec<u64>>(),
         _ => cells.numbers().unwrap().iter().map(|value| value.to_bits()).collect(),
     };
-    assert_eq!(bits(&trained), bits(&asked));
+    assert_eq!(bits(&table.frame.columns()[0].cells), bits(&asked.columns()[0].cells));
 }

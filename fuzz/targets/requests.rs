@@ -19,10 +19,10 @@ static RUNTIME: LazyLock<Runtime> =
 
 /// `seeds.py` relies on the order.
 static ROUTES: LazyLock<Vec<(Router, &str)>> = LazyLock::new(|| {
-    let page = Site::page(Workspace::of_model("homes".into(), homes("price")).unwrap());
+    let page = Site::page(Workspace::default().with_model("homes".into(), homes("price")).unwrap());
     let sites: [(Site, &[&str]); 4] = [
-        (Site::service(homes("price")), &["/predict", "/explain"]),
-        (Site::service(homes("district")), &["/predict"]),
+        (Site::service(homes("price"), Default::default()), &["/predict", "/explain"]),
+        (Site::service(homes("district"), Default::default()), &["/predict"]),
         (page, &["/api/data/row", "/api/data/question", "/api/replay"]),
         (
             Site::page(Workspace::default()),

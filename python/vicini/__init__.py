@@ -1,8 +1,8 @@
 """Exact, fast k-nearest-neighbours regression and classification.
 
-`Regressor` and `Classifier` take tables with text, dates and gaps, tune themselves, and explain
-their predictions. `vicini.neighbors` is a drop-in for scikit-learn's neighbour estimators, and
-`vicini.dask` spreads the work over a Dask cluster.
+`Regressor` and `Classifier` take tables with text, dates and missing cells, tune themselves, and
+explain their predictions. `vicini.neighbors` is a drop-in for scikit-learn's neighbour estimators,
+and `vicini.dask` spreads the work over a Dask cluster.
 """
 
 from importlib import import_module

@@ -32,10 +32,17 @@ struct Cli {
     command: Command,
 }
 
-/// Runs the command. The first of `args` is the program's name, as in [`std::env::args_os`].
+/// Runs the command, as the whole of a process. The first of `args` is the program's name, as in [`std::env::args_os`].
 ///
 /// Returns the exit status: 0, 1 for a failure, or 2 for wrong usage.
 pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
+    // A decoder's panic on a damaged file is reported as an error, so the hook must not print it too.
+    let print_panic = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if !vicini_io::is_decoding() {
+            print_panic(panic);
+        }
+    }));
     let status = match Cli::try_parse_from(args) {
         Ok(cli) => {
             let outcome = cli.command.run();

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail};
 use clap::Args;
 use serde_json::Value;
 use vicini::Column;
-use vicini_table::{Destination, Writer};
+use vicini_io::{Destination, Writer};
 
 use crate::{progress, report};
 
@@ -63,7 +63,7 @@ impl Report {
                     .write_columns(rows)
                     .and_then(|()| writer.finish())
                     .context(self.name.clone())?;
-                report::notes(&self.name, notes);
+                report::notes(&self.name, &notes);
                 Ok(())
             }
             (Form::Rows(_), None) => {

@@ -9,8 +9,8 @@ use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 use vicini::Cells;
 use vicini::table::{Curve, Evaluation, Task};
+use vicini_model::data::cell::format_date;
 use vicini_report::{Confusion, cell, number, printable};
-use vicini_table::format_date;
 
 use crate::output::Text;
 use crate::report::Usage;
@@ -146,7 +146,7 @@ pub fn scatter(evaluation: &Evaluation, title: &str) -> Result<String> {
 /// The confusion matrix of the commonest classes, shaded by each true class's share.
 pub fn confusion(confusion: &Confusion, title: &str) -> Result<String> {
     let mut totals = vec![0; confusion.classes.len()];
-    confusion.counts.iter().for_each(|(&(actual, _), count)| totals[actual] += count);
+    confusion.counts.iter().for_each(|(&(actual, _), square)| totals[actual] += square.count);
     let mut shown: Vec<usize> = (0..totals.len()).collect();
     shown.sort_by_key(|&class| std::cmp::Reverse(totals[class]));
     shown.truncate(Confusion::MOST_CLASSES);

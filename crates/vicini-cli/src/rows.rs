@@ -1,90 +1,47 @@
 //! The rows that a command gives to a fitted model.
 
-use std::collections::HashSet;
 use std::fs::File;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use vicini::table::{Model, Note};
-use vicini::{Frame, Kind};
-use vicini_table::{Batch, Conventions, Options, Place, Places, Queries, Request};
+use vicini::Frame;
+use vicini::io::{Batch, Options, Queries};
+use vicini::table::{Model, Note, Purpose};
 
 use crate::{progress, report};
 
-/// A table that is read in batches, with the types and conventions of a model's training table.
-pub struct Rows {
+/// A table of rows for a model, with the name that messages give it.
+pub struct Rows<'a> {
     pub name: String,
-    batches: Queries,
-    said: Vec<Note>,
+    pub batches: Queries<'a>,
 }
 
-impl Rows {
+impl<'a> Rows<'a> {
     pub fn open(
         path: &Path,
-        model: &Model,
-        columns: &[(&str, Kind)],
+        model: &'a Model,
+        purpose: Purpose,
         options: &Options,
     ) -> Result<Self> {
         let name = report::input_name(path);
-        Self::new(name.clone(), model, columns, options, |request, options| {
-            let is_text = path.extension().is_some_and(|extension| {
-                ["csv", "tsv", "txt"].iter().any(|text| extension.eq_ignore_ascii_case(text))
-            });
-            if is_text && path.is_file() && progress::is_shown() {
-                return Ok(Queries::from_stream(
-                    progress::reading(name, File::open(path)?)?,
-                    request,
-                    options,
-                )?);
-            }
+        let is_text = path.extension().is_some_and(|extension| {
+            ["csv", "tsv", "txt"].iter().any(|text| extension.eq_ignore_ascii_case(text))
+        });
+        let batches = if is_text && path.is_file() && progress::is_shown() {
+            let file = File::open(path).and_then(|file| progress::reading(name.clone(), file));
+            Queries::from_stream(file.context(name.clone())?, model, purpose, options)
+        } else {
             progress::stage(format!("reading {name}"));
-            Ok(Queries::open(path, request, options)?)
-        })
-    }
-
-    pub fn new(
-        name: String,
-        model: &Model,
-        columns: &[(&str, Kind)],
-        options: &Options,
-        open: impl FnOnce(&Request, &Options) -> Result<Queries>,
-    ) -> Result<Self> {
-        let training = Conventions::of(model);
-        let mut options = options.clone();
-        options
-            .missing
-            .extend(training.iter().flat_map(|training| training.missing.iter().cloned()));
-        let needed: HashSet<&str> =
-            model.inputs().into_iter().chain([model.target()]).map(|(name, _)| name).collect();
-        let is_needed = |(name, _): &&(&str, Kind)| needed.contains(name);
-        let owned = |&(name, kind): &(&str, Kind)| (name.to_owned(), kind);
-        let optional = columns.iter().filter(|column| !is_needed(column)).map(owned).collect();
-        let columns = columns.iter().filter(is_needed).map(owned).collect();
-        let request =
-            Request { columns, optional, training, target: Some(model.target().0.to_owned()) };
-        Ok(Self {
-            batches: open(&request, &options).context(name.clone())?,
-            name,
-            said: Vec::new(),
-        })
-    }
-
-    /// All the rows at once, and a function from a row to its place in the file.
-    pub fn whole(self) -> Result<(Frame, impl Fn(usize) -> Place)> {
-        let (mut whole, mut places) = (Frame::default(), Vec::new());
-        self.for_each(
-            |_| Ok(((), Vec::new())),
-            |batch, ()| {
-                places.push((whole.row_count(), batch.places.clone()));
-                Ok(whole.append(&batch.frame)?)
-            },
-        )?;
-        let place = move |row: usize| {
-            let (first, places): &(usize, Places) =
-                &places[places.partition_point(|(first, _)| *first <= row) - 1];
-            places.of(row - first)
+            Queries::open(path, model, purpose, options)
         };
-        Ok((whole, place))
+        Ok(Self { batches: batches.context(name.clone())?, name })
+    }
+
+    /// All the rows at once.
+    pub fn whole(mut self) -> Result<Whole> {
+        let (frame, places) = self.batches.read_all().context(self.name.clone())?;
+        report::notes(&self.name, &self.batches.notes());
+        Ok(Whole { name: self.name, frame, places })
     }
 
     /// Gives each batch to `work`, which returns an outcome and the model's notes, and the outcome to
@@ -96,21 +53,31 @@ impl Rows {
     ) -> Result<()> {
         // A long table would otherwise repeat much the same note for every batch.
         const MOST_NOTES: usize = 12;
+        let mut said = Vec::new();
         for batch in &mut self.batches {
             let batch = batch.context(self.name.clone())?;
-            let (outcome, notes) = work(&batch)
-                .map_err(|error| report::in_context(error, |row| batch.places.of(row)))
+            let (outcome, mut notes) = work(&batch)
+                .map_err(|error| batch.places.locate(error))
                 .context(self.name.clone())?;
-            let is_first = self.said.is_empty();
-            for note in notes {
-                if !self.said.contains(&note) && (is_first || self.said.len() < MOST_NOTES) {
-                    report::notes(&self.name, [&note]);
-                    self.said.push(note);
-                }
-            }
+            notes.retain(|note| !said.contains(note) && said.len() < MOST_NOTES);
+            report::notes(&self.name, &notes);
+            said.extend(notes);
             accept(&batch, outcome)?;
         }
-        report::notes(&self.name, self.batches.notes());
+        report::notes(&self.name, &self.batches.notes());
         Ok(())
+    }
+}
+
+pub struct Whole {
+    pub name: String,
+    pub frame: Frame,
+    places: vicini::io::Places,
+}
+
+impl Whole {
+    /// What the model made of these rows, with an error put in the terms of their file.
+    pub fn locate<T>(&self, outcome: vicini::Result<T>) -> Result<T> {
+        outcome.map_err(|error| self.places.locate(error)).context(self.name.clone())
     }
 }

@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
-use vicini::Runtime;
-use vicini::table::{Model, Resources, Task, is_model_file};
-use vicini_table::{Options, Reader, STANDARD_STREAM, Table, find_column, list};
+use vicini::io::{Options, Reader};
+use vicini::table::{Model, Resources, is_model_file};
+use vicini_io::STANDARD_STREAM;
+use vicini_model::data::name_key;
 
 use crate::flags::{ModelFlags, ReadingFlags};
 use crate::progress;
@@ -50,10 +51,8 @@ impl Source {
             return self.fit(resources);
         }
         let model = Model::load(&self.source, resources)?;
-        let is_its_target =
-            |target: &String| find_column(&[model.target().0.to_owned()], target).is_ok();
         let mut flags = self.model.clone();
-        flags.target.take_if(|target| is_its_target(target));
+        flags.target.take_if(|target| name_key(target) == name_key(model.target().0));
         if flags != ModelFlags::default() {
             let name = self.source.display();
             bail!(Usage(format!(
@@ -66,48 +65,19 @@ impl Source {
     fn fit(&self, resources: Resources) -> Result<Model> {
         let name = report::input_name(&self.source);
         progress::stage(format!("reading {name}"));
-        let mut reader = Reader::open(&self.source, &self.options()).context(name.clone())?;
-        let Some(mut options) = self.model.options() else {
-            let names = list(reader.names());
+        let (reader, options) = (
+            Reader::open(&self.source, &self.options()).context(name.clone())?,
+            self.model.options(),
+        );
+        if options.target.is_empty() {
+            let names = vicini_core::quoted(reader.names());
             bail!(Usage(format!("name the column to predict with --target; {name} has {names}")));
-        };
-        // Columns that are not used are not read, so that a fault in one does not matter.
-        let exact = |wanted: &String| {
-            find_column(reader.names(), wanted)
-                .map(|at| reader.names()[at].clone())
-                .context(name.clone())
-        };
-        let special = [
-            Some(&options.target),
-            options.row_weights.as_ref(),
-            options.group.as_ref(),
-            options.time.as_ref(),
-        ];
-        let special = special.into_iter().flatten().map(exact).collect::<Result<Vec<_>>>()?;
-        let ignored =
-            std::mem::take(&mut options.ignore).iter().map(exact).collect::<Result<Vec<_>>>()?;
-        if let Some(features) = &mut options.features {
-            *features = features.iter().map(exact).collect::<Result<_>>()?;
-            features.retain(|feature| !ignored.contains(feature));
         }
-        options.ignore = special.iter().filter(|name| ignored.contains(name)).cloned().collect();
-        if options.task != Some(Task::Regress) {
-            reader.keep_words_of(&special[0]);
-        }
-        let is_used = |name: &str| {
-            let is_among = |names: &[String]| names.iter().any(|other| other == name);
-            is_among(&special) || options.features.as_deref().map_or(!is_among(&ignored), is_among)
-        };
-        let Table { frame, places, conventions, notes } =
-            reader.read(is_used).context(name.clone())?;
-        report::notes(&name, &notes);
-
+        let file = reader.read_for(&options).context(name.clone())?;
+        report::notes(&name, &file.table.notes);
         progress::stage(if options.k.is_some() { "fitting".into() } else { "tuning".into() });
-        let mut model = Model::fit(&frame, &options, resources)
-            .map_err(|error| report::in_context(error, |row| places.of(row)))
-            .context(name.clone())?;
-        report::notes(&name, model.notes().iter().map(report::with_flag));
-        conventions.keep_in(&mut model);
+        let model = file.fit(&options, resources).context(name.clone())?;
+        report::notes(&name, model.notes());
         Ok(model)
     }
 }
@@ -118,5 +88,5 @@ pub fn is_saved_model(path: &Path) -> bool {
 }
 
 pub fn resources(options: &Options, queries: Option<usize>) -> Resources {
-    Resources { runtime: Runtime::default().threads(options.threads), queries }
+    Resources { runtime: options.runtime.clone(), queries }
 }

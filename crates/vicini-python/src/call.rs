@@ -2,7 +2,7 @@
 
 use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyValueError};
 use pyo3::prelude::*;
-use vicini::{Error, FileFault, Input, Runtime};
+use vicini::{Error, FileFault, Hint, Input, Message, Runtime, Setting};
 
 /// `threads` of 0 means the default.
 pub fn runtime(threads: usize) -> Runtime {
@@ -32,6 +32,23 @@ pub fn to_python(py: Python<'_>, error: Error) -> PyErr {
             let what = if value.is_nan() { "NaN" } else { "infinity or a value too large" };
             PyValueError::new_err(format!("Input {name} contains {what}: {error}."))
         }
-        error => PyValueError::new_err(error.to_string()),
+        Error::KTooLarge { available, .. } => PyValueError::new_err(format!(
+            "With n_samples = {available}, {}",
+            worded(&error.message())
+        )),
+        error => PyValueError::new_err(worded(&error.message())),
     }
+}
+
+/// A message, with its hints as parameters of the estimators.
+pub fn worded(message: &Message) -> String {
+    use Setting::{Encoding, Header, Ignore, Missing, Separator, Sheet, Task, Text};
+    message.worded(|Hint { setting, value, .. }| match (setting, value) {
+        (Task | Separator | Header | Encoding | Sheet, _) => None,
+        (_, None) => Some(format!("set `{}`", setting.name())),
+        (Ignore | Missing | Text, Some(value)) => {
+            Some(format!("pass {}=[{value:?}]", setting.name()))
+        }
+        (_, Some(value)) => Some(format!("pass {}={value:?}", setting.name())),
+    })
 }

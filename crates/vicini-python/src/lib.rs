@@ -1,12 +1,13 @@
 //! `vicini._native`: a thin binding. `python/vicini/_native.pyi` describes it.
 
 mod arrays;
+mod arrow;
 mod call;
-mod frame;
-mod metric;
+mod columns;
+mod copied;
+mod predict;
 mod searcher;
 mod shards;
-mod summary;
 mod table;
 
 use pyo3::prelude::*;
@@ -14,13 +15,15 @@ use pyo3::prelude::*;
 #[pymodule]
 mod _native {
     #[pymodule_export]
+    use super::arrow::ArrowColumn;
+    #[pymodule_export]
+    use super::predict::{Targets, predict_given};
+    #[pymodule_export]
     use super::searcher::Searcher;
     #[pymodule_export]
     use super::shards::{largest_in_shard, merge_shards};
     #[pymodule_export]
-    use super::summary::{Labels, Targets, summarise_given};
-    #[pymodule_export]
-    use super::table::{TableModel, find_columns};
+    use super::table::TableModel;
 
     /// Runs the `vicini` command, and returns its exit status.
     #[pyo3::pyfunction]

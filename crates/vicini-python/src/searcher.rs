@@ -3,12 +3,13 @@
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadwriteArray2};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use vicini::{Index, Search, SparseIndex, Wanted, shards};
+use vicini::{Index, Metric, Path, Search, SparseIndex, Wanted, shards};
+use vicini_core::predict::fused;
+use vicini_core::search::precomputed_leave_one_out;
 
 use crate::arrays::{Dense, Sparse, Table};
 use crate::call::{detached, runtime, to_python};
-use crate::metric;
-use crate::summary::{Asked, Weighted, rule};
+use crate::predict::Targets;
 
 #[pyclass(frozen, module = "vicini._native")]
 pub struct Searcher(Kind);
@@ -22,7 +23,7 @@ enum Kind {
 
 /// A count of neighbours, or an array of one radius or of one for each query.
 #[derive(FromPyObject)]
-enum Reach<'py> {
+enum CountOrRadii<'py> {
     Count(usize),
     Radii(PyReadonlyArray1<'py, f64>),
 }
@@ -48,20 +49,24 @@ impl Searcher {
         py: Python<'_>,
     ) -> PyResult<Self> {
         let (metric, parameters, scales) = metric;
-        let mut builder = Index::builder().metric(metric::metric(&metric, parameters)?).expect_k(k);
+        let mut builder =
+            Index::builder().metric(metric_named(py, &metric, parameters)?).expect_k(k);
         if let Some(scales) = scales {
             builder = builder.scales(scales);
         }
-        if let Some(path) = metric::path(algorithm) {
-            builder = builder.path(path);
-        }
+        builder = match algorithm {
+            "brute" => builder.path(Path::Screen),
+            // The sorted array where there is one column, and otherwise the tree.
+            "kd_tree" | "ball_tree" => builder.path(Path::Sorted),
+            _ => builder,
+        };
         let (rows, builder) = (rows.rows()?, builder.shard_of(largest).runtime(runtime(threads)));
         detached(py, || builder.build(rows).map(|index| Self(Kind::Dense(index))))
     }
 
     #[staticmethod]
     fn sparse(py: Python<'_>, rows: Sparse<'_>, metric: &str, threads: usize) -> PyResult<Self> {
-        let (rows, metric) = (rows.rows()?, metric::metric(metric, Vec::new())?);
+        let (rows, metric) = (rows.rows()?, metric_named(py, metric, Vec::new())?);
         detached(py, || {
             SparseIndex::new(rows, &metric, runtime(threads)).map(|index| Self(Kind::Sparse(index)))
         })
@@ -88,11 +93,11 @@ impl Searcher {
         &self,
         py: Python<'py>,
         queries: Option<Table<'py>>,
-        reach: Reach<'py>,
+        wanted: CountOrRadii<'py>,
         threads: usize,
         in_row_order: bool,
     ) -> PyResult<Found<'py>> {
-        let search = self.search(py, queries.as_ref(), &reach, threads)?;
+        let search = self.search(py, queries.as_ref(), &wanted, threads)?;
         let search = if in_row_order { search.in_row_order() } else { search };
         let found = detached(py, || search.neighbours())?;
         let counts =
@@ -115,17 +120,29 @@ impl Searcher {
         Ok((rows.into_pyarray(py), distances.into_pyarray(py), keys.into_pyarray(py)))
     }
 
-    fn summarise<'py>(
+    /// `output` is whether to weight by distance, and for classes whether to give probabilities.
+    fn predict<'py>(
         &self,
         py: Python<'py>,
         queries: Option<Table<'py>>,
-        reach: Reach<'py>,
+        wanted: CountOrRadii<'py>,
         threads: usize,
-        asked: Asked<'py>,
-        by_distance: bool,
-    ) -> PyResult<Bound<'py, PyAny>> {
-        let search = self.search(py, queries.as_ref(), &reach, threads)?.in_row_order();
-        asked.answer(py, &Weighted::Search(search, rule(by_distance)))
+        targets: &Targets,
+        output: (bool, bool),
+    ) -> PyResult<Bound<'py, PyArray1<f64>>> {
+        let (by_distance, output) = (output.0, targets.output(output.1));
+        let search = self.search(py, queries.as_ref(), &wanted, threads)?.in_row_order();
+        Ok(detached(py, || fused::predict(&search, &targets.targets, by_distance, output))?
+            .into_pyarray(py))
+    }
+}
+
+/// `parameters` holds Minkowski's p, or the Mahalanobis matrix row by row.
+fn metric_named(py: Python<'_>, name: &str, parameters: Vec<f64>) -> PyResult<Metric> {
+    match (name, &parameters[..]) {
+        ("minkowski", &[p]) => Ok(Metric::Minkowski(p)),
+        ("mahalanobis", _) => Ok(Metric::Mahalanobis(parameters)),
+        _ => name.parse().map_err(|error| to_python(py, error)),
     }
 }
 
@@ -142,12 +159,12 @@ impl Searcher {
         &'a self,
         py: Python<'_>,
         queries: Option<&'a Table<'_>>,
-        reach: &'a Reach<'_>,
+        wanted: &'a CountOrRadii<'_>,
         threads: usize,
     ) -> PyResult<Search<'a>> {
-        let wanted = match reach {
-            Reach::Count(k) => Wanted::Nearest(*k),
-            Reach::Radii(radii) => match radii.as_slice()? {
+        let wanted = match wanted {
+            CountOrRadii::Count(k) => Wanted::Nearest(*k),
+            CountOrRadii::Radii(radii) => match radii.as_slice()? {
                 &[radius] => Wanted::Within(radius),
                 radii => Wanted::WithinEach(radii),
             },
@@ -159,7 +176,7 @@ impl Searcher {
             (Kind::Sparse(index), None) => index.leave_one_out(wanted),
             (Kind::Precomputed(None), Some(distances)) => Search::precomputed(distances, wanted),
             (&Kind::Precomputed(Some(first_row)), Some(distances)) => {
-                Search::precomputed_leave_one_out(distances, wanted, first_row)
+                precomputed_leave_one_out(distances, wanted, first_row)
             }
             (Kind::Precomputed(_), None) => {
                 return Err(PyValueError::new_err("distances are needed"));

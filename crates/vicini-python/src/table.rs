@@ -1,113 +1,103 @@
 //! The table model. Reports cross over as JSON.
 
 use std::path::PathBuf;
-use std::str::FromStr;
 use std::sync::{PoisonError, RwLock};
 
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 use serde_json::{Value as Json, json};
-use vicini::table::{Extras, Model, Note, Options, Resources, Weighting};
+use vicini::Frame;
+use vicini::table::{
+    Extras, Model, Note, Options, Purpose, ReadOptions, Resources, Table, Weights,
+};
 use vicini_report::FitReport;
-use vicini_table::Conventions;
 
-use crate::call::{detached, runtime, to_python};
-use crate::frame::{self, Given};
+use crate::call::{detached, runtime, to_python, worded};
+use crate::columns::{self, give_back};
+use crate::copied::CopiedTable;
 
 /// Locks are taken without the GIL, so that a thread which waits for one holds up no other.
 #[pyclass(frozen, module = "vicini._native")]
 pub struct TableModel(RwLock<Model>);
 
+/// The names of a table's columns, a function from a position to that column, and a dict of the
+/// options for reading it.
 #[derive(FromPyObject)]
-#[pyo3(from_item_all)]
-struct Parameters {
-    target: String,
-    task: String,
-    features: Option<Vec<String>>,
-    ignore: Vec<String>,
-    row_weights: Option<String>,
-    group: Option<String>,
-    time: Option<String>,
-    k: Option<usize>,
-    weights: Option<String>,
-    metric: Option<String>,
-    scale: Option<String>,
-    aggregate: Option<String>,
-    ties: Option<String>,
+struct Source<'py>(Vec<String>, Bound<'py, PyAny>, Bound<'py, PyAny>);
+
+impl Source<'_> {
+    fn copy(&self, used: impl IntoIterator<Item = usize>) -> PyResult<(CopiedTable, ReadOptions)> {
+        let Self(names, column, given) = self;
+        let mut table =
+            CopiedTable { names: names.clone(), columns: names.iter().map(|_| None).collect() };
+        for position in used {
+            table.columns[position] = Some(columns::copy(&column.call1((position,))?)?);
+        }
+        let options = ReadOptions {
+            decimal: choice(given, "decimal", str::parse)?,
+            date_order: choice(given, "date_order", str::parse)?,
+            missing: given.get_item("missing")?.extract()?,
+            text: given.get_item("text")?.extract()?,
+        };
+        Ok((table, options))
+    }
 }
 
-impl Parameters {
-    fn options(self) -> vicini::Result<Options> {
-        fn parse<T: FromStr<Err = vicini::Error>>(
-            name: Option<String>,
-        ) -> vicini::Result<Option<T>> {
-            name.as_deref().map(T::from_str).transpose()
-        }
-        let Self {
-            target,
-            task,
-            features,
-            ignore,
-            row_weights,
-            group,
-            time,
-            k,
-            weights,
-            metric,
-            scale,
-            aggregate,
-            ties,
-        } = self;
-        Ok(Options {
-            task: Some(task.parse()?),
-            weights: parse(weights)?,
-            metric: parse(metric)?,
-            scale: parse(scale)?,
-            aggregate: parse(aggregate)?,
-            ties: parse(ties)?,
-            target,
-            features,
-            ignore,
-            row_weights,
-            group,
-            time,
-            k,
-        })
-    }
+/// The choice that `given[key]` names, unless that is `None`.
+fn choice<T>(
+    given: &Bound<'_, PyAny>,
+    key: &str,
+    parse: fn(&str) -> vicini::Result<T>,
+) -> PyResult<Option<T>> {
+    let name = Some(given.get_item(key)?).filter(|name| !name.is_none());
+    name.map(|name| parse(name.str()?.to_str()?).map_err(|error| to_python(given.py(), error)))
+        .transpose()
 }
 
 fn resources(threads: usize) -> Resources {
     Resources { runtime: runtime(threads), queries: None }
 }
 
-fn texts(notes: &[Note]) -> Vec<String> {
-    let text = |note: &Note| match &note.option {
-        Some(option) => format!("{note}; the `{option}` parameter overrules this"),
-        None => note.to_string(),
-    };
-    notes.iter().map(text).collect()
+fn texts<'a>(notes: impl IntoIterator<Item = &'a Note>) -> Vec<String> {
+    notes.into_iter().map(worded).collect()
 }
 
 type Array<'py> = Bound<'py, PyArray1<f64>>;
+type Cells<'py> = (&'static str, Bound<'py, PyAny>);
 
 #[pymethods]
 impl TableModel {
-    /// The model, and the notes on its table. `names` are all the table's columns, used or not.
+    /// The model, and the notes on its table. `given` is a dict of the options.
     #[staticmethod]
     fn fit(
-        py: Python<'_>,
-        columns: Vec<Given<'_>>,
-        parameters: Parameters,
-        missing: Vec<String>,
-        names: Vec<String>,
+        source: Source<'_>,
+        given: &Bound<'_, PyAny>,
         threads: usize,
     ) -> PyResult<(Self, Vec<String>)> {
-        let options = parameters.options().map_err(|error| to_python(py, error))?;
-        let (table, conventions, mut notes) = frame::infer(columns, missing, names)?;
-        let mut model = detached(py, || Model::fit(&table, &options, resources(threads)))?;
-        conventions.keep_in(&mut model);
-        notes.extend(texts(model.notes()));
-        Ok((Self(model.into()), notes))
+        let options = Options {
+            target: given.get_item("target")?.extract()?,
+            task: choice(given, "task", str::parse)?,
+            features: given.get_item("features")?.extract()?,
+            ignore: given.get_item("ignore")?.extract()?,
+            row_weights: given.get_item("row_weights")?.extract()?,
+            group: given.get_item("group")?.extract()?,
+            time: given.get_item("time")?.extract()?,
+            k: given.get_item("k")?.extract()?,
+            weights: choice(given, "weights", str::parse)?,
+            metric: choice(given, "metric", Options::metric_named)?,
+            scale: choice(given, "scale", str::parse)?,
+            aggregate: choice(given, "aggregate", str::parse)?,
+            ties: choice(given, "ties", str::parse)?,
+        };
+        let used = options.used_columns(&source.0).map_err(|error| to_python(given.py(), error))?;
+        let (raw, reading) = source.copy(used.iter().copied())?;
+        detached(given.py(), || {
+            let table = Table::read(&raw, &used, &reading, &runtime(threads))?;
+            drop(raw);
+            let model = Model::fit_table(&table, &options, resources(threads))?;
+            let notes = texts(table.notes.iter().chain(model.notes()));
+            Ok((Self(model.into()), notes))
+        })
     }
 
     #[staticmethod]
@@ -130,22 +120,20 @@ impl TableModel {
         self.read(py, Model::to_bytes)
     }
 
-    /// The settings, with the names and types of the columns.
+    /// The settings, with the names of the columns that it keeps and of all its table's.
     fn describe(&self, py: Python<'_>) -> PyResult<String> {
         self.read(py, |model| {
             let mut json = vicini_report::settings_json(model);
-            json["columns"] = json!(model.columns());
-            json["names"] = json!(Conventions::of(model).map(|conventions| conventions.names));
+            json["columns"] = model.columns().into_iter().map(|(name, _)| name).collect();
+            json["names"] = json!(model.schema().names);
             json["notes"] = texts(model.notes()).into();
             Ok(json.to_string())
         })
     }
 
-    /// The type of the classes, and the classes.
-    fn classes<'py>(&self, py: Python<'py>) -> PyResult<Option<(&'static str, Bound<'py, PyAny>)>> {
-        let classes = self.read(py, |model| Ok(model.classes()))?;
-        classes
-            .map(|classes| Ok((classes.kind().name(), frame::to_python(py, classes)?)))
+    fn classes<'py>(&self, py: Python<'py>) -> PyResult<Option<Cells<'py>>> {
+        self.read(py, |model| Ok(model.classes()))?
+            .map(|classes| give_back(py, classes))
             .transpose()
     }
 
@@ -157,22 +145,22 @@ impl TableModel {
     fn predict<'py>(
         &self,
         py: Python<'py>,
-        columns: Vec<Given<'_>>,
+        source: Source<'_>,
         coverage: Option<f64>,
         probabilities: bool,
-    ) -> PyResult<(Bound<'py, PyAny>, Vec<Array<'py>>, Vec<String>)> {
-        let queries = self.conform(py, columns)?;
+    ) -> PyResult<(Cells<'py>, Vec<Array<'py>>, Vec<String>)> {
+        let (queries, notes) = self.convert(py, source, Purpose::Predict)?;
         let found = self
             .read(py, |model| model.predict_with(&queries, Extras { coverage, probabilities }))?;
         let ends =
             found.interval.iter().flatten().map(|end| end.numbers().unwrap_or_default().to_vec());
         let extras =
             ends.chain(found.probabilities).map(|values| values.into_pyarray(py)).collect();
-        Ok((frame::to_python(py, found.values)?, extras, texts(&found.notes)))
+        Ok((give_back(py, found.values)?, extras, texts(notes.iter().chain(&found.notes))))
     }
 
-    fn explain(&self, py: Python<'_>, columns: Vec<Given<'_>>) -> PyResult<String> {
-        let queries = self.conform(py, columns)?;
+    fn explain(&self, py: Python<'_>, source: Source<'_>) -> PyResult<String> {
+        let (queries, _) = self.convert(py, source, Purpose::Predict)?;
         self.read(py, |model| {
             let target = model.target().0;
             let shown = |explanation| {
@@ -207,17 +195,17 @@ impl TableModel {
             let named = weightings.map(|names| {
                 names.iter().map(|name| name.parse()).collect::<vicini::Result<Vec<_>>>()
             });
-            let curves = model
-                .curves(greatest_k, named.transpose()?.as_deref().unwrap_or(Weighting::ALL))?;
+            let curves =
+                model.curves(greatest_k, named.transpose()?.as_deref().unwrap_or(Weights::ALL))?;
             Ok(vicini_report::curves_json(&curves).to_string())
         })
     }
 
     /// The first id and the last plus one, and notes.
-    fn add(&self, py: Python<'_>, columns: Vec<Given<'_>>) -> PyResult<(u64, u64, Vec<String>)> {
-        let rows = self.conform(py, columns)?;
+    fn add(&self, py: Python<'_>, source: Source<'_>) -> PyResult<(u64, u64, Vec<String>)> {
+        let (rows, assumed) = self.convert(py, source, Purpose::Add)?;
         let (ids, notes) = self.write(py, |model| model.add(&rows))?;
-        Ok((ids.start, ids.end, texts(&notes)))
+        Ok((ids.start, ids.end, texts(assumed.iter().chain(&notes))))
     }
 
     fn remove(&self, py: Python<'_>, ids: Vec<u64>) -> PyResult<()> {
@@ -242,21 +230,15 @@ impl TableModel {
         detached(py, || work(&mut self.0.write().unwrap_or_else(PoisonError::into_inner)))
     }
 
-    fn conform(&self, py: Python<'_>, columns: Vec<Given<'_>>) -> PyResult<vicini::Frame> {
-        frame::convert(
-            columns,
-            &self.read(py, |model| Ok(Conventions::of(model)))?.unwrap_or_default(),
-        )
+    fn convert(
+        &self,
+        py: Python<'_>,
+        source: Source<'_>,
+        purpose: Purpose,
+    ) -> PyResult<(Frame, Vec<Note>)> {
+        let names = &source.0;
+        let located = self.read(py, |model| purpose.locate(model, names))?;
+        let (raw, options) = source.copy(located.into_iter().map(|(_, position)| position))?;
+        self.read(py, |model| model.convert(&raw, purpose, &options))
     }
-}
-
-/// The position in `names` of each of `wanted`.
-#[pyfunction]
-pub fn find_columns(
-    py: Python<'_>,
-    names: Vec<String>,
-    wanted: Vec<String>,
-) -> PyResult<Vec<usize>> {
-    let find = |name: &String| vicini::table::find_column(&names, name, "X");
-    wanted.iter().map(find).collect::<vicini::Result<_>>().map_err(|error| to_python(py, error))
 }

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use serde_json::{Value as Json, json};
-use vicini::table::{Evaluation, Value};
+use vicini::Cells;
+use vicini::table::Value;
 
 use crate::format::{aligned, cell, cell_json};
 
@@ -12,21 +13,30 @@ pub struct Confusion {
     /// In order.
     pub classes: Vec<Value>,
     /// By the true class and then the predicted one; absent where 0.
-    pub counts: BTreeMap<(usize, usize), usize>,
+    pub counts: BTreeMap<(usize, usize), Square>,
+}
+
+/// The rows of one class that were predicted as another.
+#[derive(Clone, Copy)]
+pub struct Square {
+    /// How many there are.
+    pub count: usize,
+    /// The position of the first.
+    pub first: usize,
 }
 
 impl Confusion {
     /// With more classes, only the commonest mistakes are listed.
     pub const MOST_CLASSES: usize = 30;
 
-    /// Counts the classes of an evaluation.
-    pub fn of(Evaluation { actual, predicted, .. }: &Evaluation) -> Self {
+    /// Counts the pairs of a true and a predicted class.
+    pub fn of(actual: &Cells, predicted: &Cells) -> Self {
         // Numbers sort by value, and text by name.
         let key = |value: Value| match value {
             Value::Number(number) | Value::Date(number) => {
                 (number.round() as i64, cell_json(&value).to_string())
             }
-            _ => (0, cell(&value)),
+            _ => (cell(&value).parse().unwrap_or(0), cell(&value)),
         };
         let (mut names, mut pairs) = (BTreeMap::new(), BTreeMap::new());
         for row in 0..actual.len() {
@@ -35,20 +45,20 @@ impl Confusion {
                 names.entry(key(value.clone())).or_insert(value.clone());
                 key(value)
             });
-            *pairs.entry(pair).or_insert(0) += 1;
+            pairs.entry(pair).or_insert(Square { count: 0, first: row }).count += 1;
         }
         let order: Vec<_> = names.keys().cloned().collect();
         let place = |key| order.partition_point(|other| *other < key);
         let counts = pairs
             .into_iter()
-            .map(|([actual, predicted], count)| ((place(actual), place(predicted)), count))
+            .map(|([actual, predicted], square)| ((place(actual), place(predicted)), square))
             .collect();
         Self { classes: names.into_values().collect(), counts }
     }
 
     /// How many rows of one class were predicted as another.
     pub fn count(&self, actual: usize, predicted: usize) -> usize {
-        self.counts.get(&(actual, predicted)).copied().unwrap_or(0)
+        self.counts.get(&(actual, predicted)).map_or(0, |square| square.count)
     }
 
     /// For a terminal.
@@ -57,10 +67,10 @@ impl Confusion {
         if all.len() > Self::MOST_CLASSES {
             let mut mistakes: Vec<_> =
                 self.counts.iter().filter(|((actual, predicted), _)| actual != predicted).collect();
-            mistakes.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+            mistakes.sort_by_key(|&(_, square)| std::cmp::Reverse(square.count));
             let mut rows = vec![["actual", "predicted", "rows"].map(String::from).to_vec()];
-            rows.extend(mistakes.iter().take(20).map(|&(&(actual, predicted), count)| {
-                vec![name(actual), name(predicted), count.to_string()]
+            rows.extend(mistakes.iter().take(20).map(|&(&(actual, predicted), square)| {
+                vec![name(actual), name(predicted), square.count.to_string()]
             }));
             return format!("The commonest mistakes:\n{}", aligned(&rows));
         }
@@ -85,7 +95,7 @@ impl Confusion {
             let cells = self
                 .counts
                 .iter()
-                .map(|(&(actual, predicted), &count)| json!([actual, predicted, count]));
+                .map(|(&(actual, predicted), square)| json!([actual, predicted, square.count]));
             return json!({"classes": classes, "cells": cells.collect::<Json>()});
         }
         let row =

@@ -2,7 +2,8 @@
 
 use serde_json::Value as Json;
 use vicini::table::Value;
-use vicini_table::format_date;
+use vicini::{Cells, Hint, Setting};
+use vicini_model::data::cell::format_date;
 
 /// To six significant digits, but with every digit before the point.
 pub fn number(value: f64) -> String {
@@ -18,11 +19,11 @@ pub fn number(value: f64) -> String {
 /// A cell, for people to read.
 pub fn cell(value: &Value) -> String {
     match value {
-        Value::Missing => String::new(),
         Value::Number(value) => number(*value),
         Value::Boolean(value) => value.to_string(),
         Value::Date(seconds) => format_date(*seconds),
         Value::Text(text) => text.clone(),
+        _ => String::new(),
     }
 }
 
@@ -32,7 +33,28 @@ pub fn cell_json(value: &Value) -> Json {
         Value::Missing => Json::Null,
         Value::Number(value) => (*value).into(),
         Value::Boolean(value) => (*value).into(),
-        Value::Date(_) | Value::Text(_) => cell(value).into(),
+        _ => cell(value).into(),
+    }
+}
+
+/// A list of cells, each as [`cell_json`] gives it.
+pub fn cells_json(cells: &Cells) -> Json {
+    (0..cells.len()).map(|row| cell_json(&Value::of(cells, row))).collect()
+}
+
+/// The command's flag for a hint, with its value.
+pub fn flag(Hint { setting, value, .. }: &Hint) -> String {
+    let name = setting.name().replace('_', "-");
+    match (setting, value.as_deref()) {
+        (Setting::K, _) => "a smaller -k".into(),
+        (Setting::Header, Some("false")) => "--no-header".into(),
+        (Setting::Header, _) | (_, None) => format!("--{name}"),
+        (_, Some(word))
+            if word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte)) =>
+        {
+            format!("--{name} {word}")
+        }
+        (_, Some(text)) => format!("--{name} {text:?}"),
     }
 }
 

@@ -9,11 +9,11 @@ mod replay;
 mod scores;
 mod settings;
 
-pub use confusion::Confusion;
+pub use confusion::{Confusion, Square};
 pub use curves::{curves_json, curves_text};
 pub use explanation::{explanation_heading, explanation_json, explanation_rows, explanation_text};
 pub use fit::FitReport;
-pub use format::{aligned, cell, cell_json, number, printable};
+pub use format::{aligned, cell, cell_json, cells_json, flag, number, printable};
 pub use replay::Replay;
 pub use scores::{scores_json, scores_text};
 pub use settings::{settings_json, settings_lines};

@@ -12,6 +12,7 @@ pub fn scores_json(score: Score) -> Json {
             json!({"rmse": rmse, "mae": mae, "r2": r2, "mse": rmse * rmse})
         }
         Score::Accuracy(accuracy) => json!({"accuracy": accuracy}),
+        _ => json!({}),
     }
 }
 
@@ -31,6 +32,7 @@ pub fn scores_text(scores: &[(String, Score)]) -> String {
             };
             vec![name.clone(), number(rmse), number(mae), r2, number(rmse * rmse)]
         }
+        _ => Vec::new(),
     };
     let rows: Vec<_> = [headings.iter().map(ToString::to_string).collect()]
         .into_iter()

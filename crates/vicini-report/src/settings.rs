@@ -1,38 +1,38 @@
 //! What a model is.
 
 use serde_json::{Value as Json, json};
-use vicini::table::{Aggregate, Model, Recipe, Task};
+use vicini::table::{Aggregate, Member, Model, Task};
 
 use crate::format::printable;
 
-fn recipe_words(recipe: &Recipe, task: Task) -> String {
-    let what = match (recipe.aggregate, task) {
+fn member_words(member: &Member, task: Task) -> String {
+    let what = match (member.aggregate, task) {
         (Aggregate::Mean, Task::Classify) => "the vote of",
-        (Aggregate::Mean, Task::Regress) => "the mean of",
         (Aggregate::Median, _) => "the median of",
         (Aggregate::Linear, _) => "a linear fit to",
         (Aggregate::Kriging, _) => "kriging on",
+        _ => "the mean of",
     };
-    if recipe.k == 1 {
+    if member.k == 1 {
         return "the nearest row".into();
     }
-    format!("{what} the {} nearest ({} weights)", recipe.k, recipe.weights)
+    format!("{what} the {} nearest ({} weights)", member.k, member.weights)
 }
 
 /// The settings, in a few plain lines.
 pub fn settings_lines(model: &Model) -> Vec<String> {
     let scaling = match model.scale() {
-        _ if model.metric() == vicini::table::Metric::Haversine => "in kilometres".into(),
+        _ if *model.metric() == vicini::table::Metric::Haversine => "in kilometres".into(),
         Some(scale) => format!("scale {scale}"),
         None => "with learned column weights".into(),
     };
-    let method = match model.recipes() {
-        [only] => recipe_words(only, model.task()),
-        blend => {
-            let part = |recipe: &Recipe| {
-                format!("{:.0}% {}", 100.0 * recipe.share, recipe_words(recipe, model.task()))
+    let method = match model.members() {
+        [only] => member_words(only, model.task()),
+        members => {
+            let part = |member: &Member| {
+                format!("{:.0}% {}", 100.0 * member.share, member_words(member, model.task()))
             };
-            blend.iter().map(part).collect::<Vec<_>>().join(" + ")
+            members.iter().map(part).collect::<Vec<_>>().join(" + ")
         }
     };
     let inputs = model.inputs().len();
@@ -49,21 +49,31 @@ pub fn settings_lines(model: &Model) -> Vec<String> {
     ]
 }
 
-/// The same as JSON. `k`, `weights` and `aggregate` are those of the largest part of a blend.
+/// The same as JSON. `k`, `weights` and `aggregate` are those of the member with the largest share.
 pub fn settings_json(model: &Model) -> Json {
-    let main = model.recipes()[0];
+    let main = model.members()[0];
+    let member = |member: &Member| {
+        json!({
+            "k": member.k,
+            "weights": member.weights.name(),
+            "aggregate": member.aggregate.name(),
+            "damping": member.regularisation,
+            "trend": member.trend,
+            "share": member.share,
+        })
+    };
     json!({
         "target": model.target().0,
-        "task": model.task(),
+        "task": model.task().name(),
         "rows": model.row_count(),
         "features": model.inputs().iter().map(|&(name, _)| name).collect::<Json>(),
         "tuned": model.is_tuned(),
         "k": main.k,
-        "weights": main.weights,
-        "aggregate": main.aggregate,
-        "blend": model.recipes(),
-        "metric": model.metric(),
+        "weights": main.weights.name(),
+        "aggregate": main.aggregate.name(),
+        "blend": model.members().iter().map(member).collect::<Json>(),
+        "metric": model.metric().name(),
         "scale": model.scale().map_or("learned", vicini::Scale::name),
-        "ties": model.ties(),
+        "ties": model.ties().name(),
     })
 }

@@ -14,16 +14,16 @@ mod workspace;
 
 pub use handout::handout;
 pub use http::Server;
-use vicini::table::Model;
+use vicini::table::{Model, ReadOptions};
 pub use workspace::Workspace;
 
 /// What a [`Server`] answers.
 pub struct Site(axum::Router);
 
 impl Site {
-    /// `/predict`, `/explain`, `/model` and `/health`.
-    pub fn service(model: Model) -> Self {
-        Self(service::routes(model))
+    /// `/predict`, `/explain`, `/model` and `/health`. Text in a request is read under `reading`.
+    pub fn service(model: Model, reading: ReadOptions) -> Self {
+        Self(service::routes(queries::Loaded { model, reading }))
     }
 
     /// The page, with whatever `workspace` holds as the user's own data.

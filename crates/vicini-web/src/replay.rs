@@ -5,12 +5,12 @@ use axum::body::Body;
 use axum::routing::post;
 use serde::Deserialize;
 use serde_json::Value as Json;
-use vicini::table::{Model, Options, Resources, Task, Weighting};
+use vicini::table::{Model, Options, Resources, Task, Weights};
 use vicini::{Column, Frame, Scale};
 use vicini_report::Replay;
 
 use crate::http::{self, Refusal};
-use crate::queries::numbers;
+use crate::queries::{named, numbers};
 
 const MOST_ROWS: usize = 200;
 
@@ -21,7 +21,9 @@ struct Example {
     rows: Vec<(f64, f64, String)>,
     query: [f64; 2],
     k: usize,
-    weights: Weighting,
+    #[serde(deserialize_with = "named")]
+    weights: Weights,
+    #[serde(deserialize_with = "named")]
     task: Task,
 }
 
@@ -38,9 +40,7 @@ fn record(Example { rows, query: [a, b], k, weights, task }: Example) -> Result<
     };
     let target = match task {
         Task::Regress => numbers("y", targets.enumerate().map(number).collect::<Result<_, _>>()?),
-        Task::Classify => {
-            Column { name: "y".into(), cells: vicini::Cells::Text(targets.map(Some).collect()) }
-        }
+        _ => Column { name: "y".into(), cells: vicini::Cells::Text(targets.map(Some).collect()) },
     };
     let (first, second) = rows.iter().map(|&(a, b, _)| (a, b)).unzip();
     let table = Frame::new(vec![numbers("a", first), numbers("b", second), target])?;

@@ -10,10 +10,10 @@ use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value as Json, json};
 use vicini::table::{Extras, Model, Predictions};
-use vicini_report::{explanation_json, settings_json};
+use vicini_report::{cells_json, explanation_json, settings_json};
 
 use crate::http::{self, JSON_BYTES, Refusal, Reply, json_response};
-use crate::queries::{Loaded, cells_json};
+use crate::queries::Loaded;
 
 const PREDICTED_ROWS: usize = 100_000;
 const EXPLAINED_ROWS: usize = 1000;
@@ -46,7 +46,7 @@ struct Explain {
     rows: Vec<Json>,
 }
 
-pub fn routes(model: Model) -> Router {
+pub fn routes(loaded: Loaded) -> Router {
     Router::new()
         .route("/predict", post(predict))
         .route("/explain", post(explain))
@@ -55,7 +55,7 @@ pub fn routes(model: Model) -> Router {
             get(async |State(loaded): State<Arc<Loaded>>| json_response(&describe(&loaded.model))),
         )
         .route("/health", get(async || json_response(&json!({"status": "ok"}))))
-        .with_state(Arc::new(Loaded::new(model)))
+        .with_state(Arc::new(loaded))
 }
 
 fn may_predict(rows: usize) -> Result<(), Refusal> {
@@ -91,7 +91,7 @@ async fn predict(State(loaded): State<Arc<Loaded>>, body: Body) -> Reply {
     // The first interval calibrates the model, which is long work.
     let is_quick = request.interval.is_none()
         && rows * model.row_count() * model.inputs().len() <= INLINE_CELLS
-        && model.recipes().iter().all(|recipe| rows * recipe.k <= INLINE_K);
+        && model.members().iter().all(|member| rows * member.k <= INLINE_K);
     let job = move || predictions(&loaded, &request);
     match (is_quick, rows) {
         (true, _) => Ok(json_response(&job()?)),
@@ -106,8 +106,9 @@ fn predictions(loaded: &Loaded, request: &Predict) -> Result<Json, Refusal> {
     let class_count = classes.as_ref().map_or(0, |classes| classes.len());
     Refusal::check_limit(request.rows.len() * class_count, PROBABILITIES, "probabilities")?;
     let extras = Extras { coverage: request.interval, probabilities: request.probabilities };
+    let (queries, assumed) = loaded.frame(&request.rows)?;
     let Predictions { values, interval, probabilities, notes, .. } =
-        loaded.model.predict_with(&loaded.frame(&request.rows)?, extras)?;
+        loaded.model.predict_with(&queries, extras)?;
 
     let mut json = json!({"predictions": cells_json(&values)});
     if let Some([lower, upper]) = interval {
@@ -117,8 +118,8 @@ fn predictions(loaded: &Loaded, request: &Predict) -> Result<Json, Refusal> {
         json["classes"] = cells_json(&classes);
         json["probabilities"] = shares.chunks(class_count).collect();
     }
-    if !notes.is_empty() {
-        json["notes"] = notes.iter().map(ToString::to_string).collect();
+    if assumed.len() + notes.len() > 0 {
+        json["notes"] = assumed.iter().chain(&notes).map(|note| note.worded(|_| None)).collect();
     }
     Ok(json)
 }
@@ -136,12 +137,15 @@ async fn explain(State(loaded): State<Arc<Loaded>>, body: Body) -> Reply {
 
 fn explanations(loaded: &Loaded, Explain { rows }: &Explain) -> Result<Json, Refusal> {
     may_explain(rows.len())?;
-    // All the rows are checked together, so that an error numbers them as the request does.
-    loaded.model.predict(&loaded.frame(rows)?)?;
+    // All the rows are read and checked together, so that an error numbers them as the request does.
+    let (queries, _) = loaded.frame(rows)?;
+    loaded.model.predict(&queries)?;
     // Any number of rows can tie for a place, so the size of the reply shows only as it grows.
     let (mut explanations, mut neighbours) = (Vec::new(), 0);
-    for rows in rows.chunks(LIGHT_ROWS) {
-        for explanation in loaded.model.explain(&loaded.frame(rows)?)? {
+    for first in (0..rows.len()).step_by(LIGHT_ROWS) {
+        for explanation in
+            loaded.model.explain(&queries.slice(first..rows.len().min(first + LIGHT_ROWS)))?
+        {
             neighbours += explanation.neighbours.len();
             Refusal::check_limit(neighbours, LISTED_NEIGHBOURS, "neighbours in one reply")?;
             explanations.push(explanation_json(&explanation));
@@ -152,7 +156,8 @@ fn explanations(loaded: &Loaded, Explain { rows }: &Explain) -> Result<Json, Ref
 
 fn describe(model: &Model) -> Json {
     let mut json = settings_json(model);
-    let inputs = model.inputs().into_iter().map(|(name, kind)| json!({"name": name, "type": kind}));
+    let inputs =
+        model.inputs().into_iter().map(|(name, kind)| json!({"name": name, "type": kind.name()}));
     json["inputs"] = inputs.collect();
     json["classes"] = model.classes().as_ref().map(cells_json).into();
     json["version"] = env!("CARGO_PKG_VERSION").into();

@@ -15,8 +15,8 @@
 //! ```
 //!
 //! - [`Knn`] fits a [`KnnRegressor`] or a [`KnnClassifier`].
-//! - [`Index`] is the search alone. Its [`Search`] gives neighbours, means or votes, for any k.
-//! - [`table::Model`] takes tables as people keep them, tunes itself, and can be saved.
+//! - [`Index`] is the search alone. It gives the neighbours for any k, or within a radius.
+//! - `table::Model` takes tables as people keep them, tunes itself, and can be saved.
 //! - [`Runtime`] sets the threads and the instruction set, and can interrupt a long call.
 //!
 //! # Exact
@@ -24,31 +24,33 @@
 //! Every answer equals that of a full scan in `f64`, bit for bit, with neighbours ordered by
 //! distance and then by training row. It does not depend on the CPU, the thread count, the batch
 //! or the search [`Path`].
+//!
+//! # Features
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `table` (default) | The table model, in `table` and `trace` |
+//! | `io` | CSV, Parquet and xlsx files, in `io`. `csv` gives the same without the last two formats |
+//! | `ndarray` | Views and arrays as rows, queries and targets |
+//! | `serde` | `Serialize` and `Deserialize` for [`Index`] and the models |
 
-mod error;
-mod frame;
-mod model;
-mod named;
-mod predict;
-mod rows;
-mod runtime;
-mod search;
+#[cfg(feature = "csv")]
+pub mod io;
+#[cfg(feature = "table")]
 pub mod table;
+#[cfg(feature = "table")]
 pub mod trace;
-mod value;
 
-pub use error::{Error, FileFault, Input, Result};
-pub use frame::{Cells, Column, Frame, Kind, Texts};
-pub use model::{Knn, KnnClassifier, KnnRegressor, Scale, Target};
-pub use predict::{Labels, Mean, Probabilities, Summary, Targets, Vote, Weights};
-pub use rows::{Element, Rows, Values};
-pub use runtime::{Runtime, SimdLevel};
-pub use search::{
-    BooleanMetric, Index, IndexBuilder, Metric, Neighbour, Neighbours, Path, Queries, Search,
-    SparseIndex, SparseRows, Wanted, shards,
+pub use vicini_core::{
+    Aggregate, BooleanMetric, CellFault, Element, Error, FileFault, Hint, Index, IndexBuilder,
+    Input, IntoColumn, IntoQueries, IntoRows, Knn, KnnClassifier, KnnRegressor, Message, Metric,
+    Neighbour, Neighbours, Path, Queries, Result, Rows, Runtime, Scale, Search, Setting, SimdLevel,
+    SparseIndex, SparseRows, Target, Ties, Values, Wanted, Weights, shards,
 };
+#[cfg(feature = "table")]
+pub use vicini_model::data::{Cells, Column, Frame, Kind, Texts};
 
 // Runs the readme's examples. Packaging moves that file, so Cargo has to say where it is.
-#[cfg(doctest)]
+#[cfg(all(doctest, feature = "io", feature = "ndarray", feature = "serde"))]
 #[doc = include_str!(concat!("../", env!("CARGO_PKG_README")))]
 struct Readme;

@@ -1,6 +1,6 @@
 //! The traced calculation and the staircase agree with ordinary prediction.
 
-use vicini::table::{Aggregate, Metric, Model, Options, Resources, Task, Ties, Value, Weighting};
+use vicini::table::{Aggregate, Model, Options, Resources, Task, Ties, Value, Weights};
 use vicini::trace::{Step, step_places};
 use vicini::{Cells, Column, Frame};
 
@@ -29,14 +29,15 @@ fn a_trace_ends_in_the_prediction() {
     let query = frame(&[("lat", &[3.0]), ("lon", &[2.5])]);
     let methods = Aggregate::ALL.iter().map(|&aggregate| (Task::Regress, aggregate));
     for (task, aggregate) in methods.chain([(Task::Classify, Aggregate::Mean)]) {
-        for (&metric, &ties) in
-            Metric::ALL.iter().flat_map(|metric| Ties::ALL.iter().map(move |ties| (metric, ties)))
+        for (metric, &ties) in Options::METRICS
+            .iter()
+            .flat_map(|metric| Ties::ALL.iter().map(move |ties| (metric, ties)))
         {
-            for &weights in Weighting::ALL {
+            for &weights in Weights::ALL {
                 let options = Options {
                     task: Some(task),
                     aggregate: Some(aggregate),
-                    metric: Some(metric),
+                    metric: Some(metric.clone()),
                     ties: Some(ties),
                     weights: Some(weights),
                     ..options(&["lat", "lon"], 7)

@@ -25,6 +25,8 @@ class Blocks(NamedTuple):
     lengths: tuple[float, ...]
     # A block with no rows, in the type of the others.
     empty: Any
+    # Whether it is a frame whose blocks hold known, rising ranges of its index.
+    has_divisions: bool = False
 
 
 def split(data: Any, name: str, dimensions: tuple[int, ...] = (2,)) -> Blocks:
@@ -50,23 +52,14 @@ def split(data: Any, name: str, dimensions: tuple[int, ...] = (2,)) -> Blocks:
         return Blocks(parts, data.chunks[0], np.empty((0, *columns), data.dtype))
     if dask.is_dask_collection(data):
         parts = data.to_delayed(optimize_graph=False)
-        return Blocks(parts, (np.nan,) * len(parts), data._meta)
+        return Blocks(parts, (np.nan,) * len(parts), data._meta, data.known_divisions)
     part = dask.delayed(copy(data), unique("data"), traverse=False)
     return Blocks([part], (len(data),), data[:0])
 
 
-def gather(**columns: Any) -> dict[str, Array]:
-    """Computes those that are not None together, so that their rows stay in step."""
-    parts = {
-        name: split(data, name, (1, 2)).parts for name, data in columns.items() if data is not None
-    }
-    (blocks,) = dask.compute(parts)
-    return {name: np.concatenate(list(map(np.asarray, blocks[name]))) for name in blocks}
-
-
 @contextmanager
 def naming_block(number: int, name: str) -> Iterator[None]:
-    """Messages count rows from the start of the block that they are about."""
+    """Adds the block to an error, whose row numbers count from that block's start."""
     try:
         yield
     except ValueError as error:
@@ -78,10 +71,10 @@ def unique(name: str) -> str:
 
 
 class Graph:
-    """Tasks on top of some others. One `dask.delayed` for each would take quadratic time."""
+    """New tasks that read `inputs`. One `dask.delayed` for each would take quadratic time."""
 
-    def __init__(self, below: list[Delayed]) -> None:
-        self._below = below
+    def __init__(self, inputs: list[Delayed]) -> None:
+        self._inputs = inputs
         self._tasks: dict[Any, Any] = {}
         self._token = uuid4().hex
 
@@ -107,6 +100,6 @@ class Graph:
         for number, (function, *arguments) in enumerate(calls):
             key = (name, number, *[0] * (empty.ndim - 1))
             tasks[key] = Task(key, function, *arguments)
-        graph = HighLevelGraph.from_collections(name, tasks, self._below)
+        graph = HighLevelGraph.from_collections(name, tasks, self._inputs)
         chunks = (lengths, *((count,) for count in empty.shape[1:]))
         return da.Array(graph, name, chunks, meta=empty)

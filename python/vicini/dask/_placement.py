@@ -1,8 +1,8 @@
 """Spreads the shards evenly, and has Dask take queries to a shard, never a shard to the queries.
 
 Left alone, Dask copies a shard to whichever worker is idle, which must index it again and find the
-memory. Annotations cannot stop that: optimising an array drops them, a loose one is no bar to work
-stealing, and a strict one would wait for ever for a worker that has died.
+memory. Worker annotations cannot stop that: optimising an array drops them, a loose restriction
+still allows work stealing, and a strict one would wait for ever for a worker that has died.
 """
 
 from __future__ import annotations
@@ -17,7 +17,7 @@ from distributed.scheduler import Scheduler, TaskState
 SHARD = "shard"
 
 
-def settle(shards: list[Delayed], sources: list[Delayed], lengths: list[int]) -> list[Delayed]:
+def place(shards: list[Delayed], sources: list[Delayed], lengths: list[int]) -> list[Delayed]:
     """Starts to build the shards, each from its source block, on workers that will keep them."""
     if not (futures := futures_of(sources)):
         # The sources are on no cluster, so the shards too are built in this process.
@@ -25,13 +25,13 @@ def settle(shards: list[Delayed], sources: list[Delayed], lengths: list[int]) ->
     client = get_client()
     client.register_plugin(_FollowShards())
     holders = client.who_has(futures)
-    homes = _spread(lengths, [holders.get(block.key, ()) for block in sources], client.nthreads())
-    settled = {}
-    for home in set(homes):
-        own = [shard for shard, chosen in zip(shards, homes, strict=True) if chosen == home]
-        for shard in client.persist(own, workers=home, allow_other_workers=home is not None):
-            settled[shard.key] = shard
-    return [settled[shard.key] for shard in shards]
+    workers = _spread(lengths, [holders.get(block.key, ()) for block in sources], client.nthreads())
+    placed = {}
+    for chosen in set(workers):
+        own = [shard for shard, its in zip(shards, workers, strict=True) if its == chosen]
+        for shard in client.persist(own, workers=chosen, allow_other_workers=chosen is not None):
+            placed[shard.key] = shard
+    return [placed[shard.key] for shard in shards]
 
 
 def check_held(shards: list[Delayed]) -> None:
@@ -46,14 +46,15 @@ def check_held(shards: list[Delayed]) -> None:
 def _spread(lengths: list[int], holders: list[Any], threads: dict[str, int]) -> list[str | None]:
     """A worker for each block: one that holds it, unless that has its share of the rows already."""
     rows_per_thread = sum(lengths) / max(sum(threads.values()), 1)
-    room = {worker: count * rows_per_thread for worker, count in threads.items()}
-    homes: list[str | None] = [None] * len(lengths)
+    capacity = {worker: count * rows_per_thread for worker, count in threads.items()}
+    workers: list[str | None] = [None] * len(lengths)
     for block in sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True):
-        near = [worker for worker in holders[block] if room.get(worker, 0) > lengths[block] / 2]
-        if home := max(near or room, key=room.__getitem__, default=None):
-            homes[block] = home
-            room[home] -= lengths[block]
-    return homes
+        half = lengths[block] / 2
+        local = [worker for worker in holders[block] if capacity.get(worker, 0) > half]
+        if chosen := max(local or capacity, key=capacity.__getitem__, default=None):
+            workers[block] = chosen
+            capacity[chosen] -= lengths[block]
+    return workers
 
 
 class _FollowShards(SchedulerPlugin):

@@ -14,10 +14,11 @@ from sklearn.utils.validation import check_is_fitted
 
 from .. import table
 from .._arrays import Array
+from ..neighbors._answers import as_labels
 from ..neighbors._classification import Classifier
 from ._blocks import Graph, naming_block, split
 from ._estimators import Sharded
-from ._parcel import Parcel
+from ._lazy_pickle import LazyPickle
 
 
 def predict(model: Any, rows: Any, *, meta: Array | None = None) -> da.Array:
@@ -43,17 +44,17 @@ def predict(model: Any, rows: Any, *, meta: Array | None = None) -> da.Array:
     blocks = split(rows, "rows")
     empty = np.asarray(_example(model, blocks.empty) if meta is None else meta)[:0]
     graph = Graph(blocks.parts)
-    parcel = graph.value("model", Parcel.of(model))
+    pickled = graph.value("model", LazyPickle.of(model))
     calls = [
-        (_predict_block, parcel, TaskRef(part.key), number, empty)
+        (_predict_block, pickled, TaskRef(part.key), number, empty)
         for number, part in enumerate(blocks.parts)
     ]
     return graph.array(calls, blocks.lengths, empty)
 
 
-def _predict_block(parcel: Parcel, rows: Any, number: int, empty: Array) -> Array:
+def _predict_block(pickled: LazyPickle, rows: Any, number: int, empty: Array) -> Array:
     with naming_block(number, "rows"):
-        return np.asarray(parcel.open().predict(rows)) if rows.shape[0] else empty
+        return np.asarray(pickled.load().predict(rows)) if rows.shape[0] else empty
 
 
 def _example(model: Any, no_rows: Any) -> Any:
@@ -62,14 +63,14 @@ def _example(model: Any, no_rows: Any) -> Any:
         return _example(model[-1], no_rows)
     if hasattr(model, "best_estimator_"):
         return _example(model.best_estimator_, no_rows)
-    if isinstance(model, table.Regressor):
-        return model._in_own_type(np.empty(0))
-    if isinstance(model, Classifier) and model.outputs_2d_:
-        return np.empty((0, len(model.classes_)), model.classes_[0].dtype)
-    if isinstance(model, Classifier | table.Classifier):
+    if isinstance(model, Classifier):
+        return as_labels(np.empty(0), model.classes_)
+    if isinstance(model, table.Classifier):
         return model.classes_
     dtype = np.float32 if np.asarray(no_rows).dtype == np.float32 else np.float64
-    ones = np.ones((1, getattr(model, "n_features_in_", no_rows.shape[1])), dtype)
+    # The table model can predict for no rows, and ones may not suit its columns.
+    count = 0 if isinstance(model, table.Regressor) else 1
+    ones = np.ones((count, getattr(model, "n_features_in_", no_rows.shape[1])), dtype)
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")

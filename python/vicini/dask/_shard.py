@@ -26,23 +26,24 @@ def as_rows(block: Any, number: int) -> Array:
 
 
 @dataclass(frozen=True)
-class Survey:
+class BlockSummary:
     """All that the client learns of a block of rows."""
 
     length: int
     columns: int
     dtype: np.dtype[Any]
+    # The largest absolute value.
     largest: float
 
     @classmethod
-    def of(cls, rows: Array, number: int) -> Survey:
+    def of(cls, rows: Array, number: int) -> BlockSummary:
         with naming_block(number, "X"):
             return cls(len(rows), rows.shape[1], rows.dtype, largest_in_shard(dense(rows)))
 
 
 @dataclass(frozen=True)
-class Settings:
-    """What is the same for all shards."""
+class IndexSettings:
+    """The same for all shards, so that their reduced distances can be compared."""
 
     metric: Metric
     algorithm: str
@@ -52,13 +53,14 @@ class Settings:
 
 
 @dataclass(frozen=True)
-class Found:
-    """The nearest rows so far. Each array has a row for each query, and a column for each of them.
+class Neighbours:
+    """The nearest rows so far. Each array has a row per query and a column per neighbour.
 
     Their targets come along, which saves a second trip to the shards.
     """
 
-    keys: Array
+    # Distances before the final root, which can make unequal ones equal. Merging compares these.
+    reduced: Array
     distances: Array
     rows: Array
     targets: Array
@@ -70,20 +72,23 @@ class Found:
 class Shard:
     """An index on consecutive training rows, with their targets or class numbers."""
 
-    def __init__(self, rows: Array, targets: Array, first_row: int, settings: Settings) -> None:
+    def __init__(
+        self, rows: Array, targets: Array, first_row: int, settings: IndexSettings
+    ) -> None:
         metric, n_threads = settings.metric, threads(settings.n_jobs)
         self._rows = DenseRows(
             dense(rows), metric, settings.algorithm, settings.k, n_threads, settings.largest
         )
         self._targets, self._first_row, self._settings = targets, first_row, settings
 
-    def search(self, queries: Array, number: int, k: int, n_jobs: int | None) -> Found:
+    def search(self, queries: Array, number: int, k: int, n_jobs: int | None) -> Neighbours:
         shape = len(queries), min(k, len(self._targets))
         with naming_block(number, "X"):
             found = self._rows._searcher.nearest_in_shard(dense(queries), k, threads(n_jobs))
         rows = found[0].view(np.intp).reshape(shape)
-        distances, keys = (array.reshape(shape) for array in found[1:])
-        return Found(keys, distances, rows + self._first_row, self._targets.take(rows, axis=0))
+        distances, reduced = (array.reshape(shape) for array in found[1:])
+        targets = self._targets.take(rows, axis=0)
+        return Neighbours(reduced, distances, rows + self._first_row, targets)
 
     def __len__(self) -> int:
         return len(self._targets)
@@ -96,15 +101,16 @@ class Shard:
         return int(cells * self._rows.dtype.itemsize + self._targets.nbytes)
 
 
-def merge(k: int, *parts: Found) -> Found:
-    """`parts` come in the order of their training rows."""
-    queries, width = len(parts[0].keys), sum(part.keys.shape[1] for part in parts)
+def merge(k: int, *found: Neighbours) -> Neighbours:
+    """The k nearest of all. `found` is in the order of the training rows, which breaks ties."""
+    reduced = [dense(shard.reduced) for shard in found]
+    queries, width = len(reduced[0]), sum(array.shape[1] for array in reduced)
     k = min(k, width)
-    places = merge_shards([dense(part.keys) for part in parts], k).view(np.intp).reshape(-1, k)
-    places += width * np.arange(queries)[:, None]
+    positions = merge_shards(reduced, k).view(np.intp).reshape(-1, k)
+    positions += width * np.arange(queries)[:, None]
 
     def picked(arrays: tuple[Array, ...]) -> Array:
         joined = np.concatenate(arrays, axis=1)
-        return joined.reshape(queries * width, *joined.shape[2:]).take(places, axis=0)
+        return joined.reshape(queries * width, *joined.shape[2:]).take(positions, axis=0)
 
-    return Found(*map(picked, zip(*(vars(part).values() for part in parts), strict=True)))
+    return Neighbours(*map(picked, zip(*(vars(shard).values() for shard in found), strict=True)))

@@ -2,29 +2,34 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from scipy.sparse import issparse
-from sklearn.exceptions import DataConversionWarning, NotFittedError
+from sklearn.exceptions import NotFittedError
 from sklearn.metrics import DistanceMetric
-from sklearn.metrics.pairwise import PAIRWISE_BOOLEAN_FUNCTIONS
-from sklearn.neighbors import VALID_METRICS_SPARSE, BallTree, KDTree
+from sklearn.neighbors import BallTree, KDTree
 from sklearn.neighbors._base import NeighborsBase, _check_precomputed
 from sklearn.utils.validation import validate_data
 
 from .._arrays import FLOATS, Array, Matrix, threads
-from . import _metrics
-from ._rows import CallableRows, DenseRows, Part, PrecomputedRows, Rows, SparseRows
+from ._answers import as_distances, distance_dtype
+from ._metrics import TREES, Metric, fit_metric, warn_unless_boolean
+from ._rows import Batch, CallableRows, DenseRows, PrecomputedRows, Rows, SparseRows
 
-# A count of neighbours; or one radius, or one for each query.
-Reach = int | Array
+# The neighbours that a search wants: k of them, or those within a radius (one, or one per query).
+Wanted = int | Array
 
-TREES = ("kd_tree", "ball_tree")
 PLAIN_TYPES = frozenset({int, float, str, type(None)})
 _VALID_PARAMETERS: set[Any] = set()
+
+
+def store(arguments: dict[str, Any]) -> None:
+    """Keeps a constructor's `locals()`. As in scikit-learn, k and the radius always exist."""
+    for name, value in {"n_neighbors": None, "radius": None, **arguments}.items():
+        if name != "self":
+            setattr(arguments["self"], name, value)
 
 
 class Base(NeighborsBase):
@@ -35,14 +40,6 @@ class Base(NeighborsBase):
     _tree = None
 
     _rows: Rows
-
-    def _store(self, parameters: dict[str, Any]) -> None:
-        """Keeps a constructor's arguments. As in scikit-learn, both reaches always exist."""
-        self.n_neighbors: Any = None
-        self.radius: Any = None
-        for name, value in parameters.items():
-            if name != "self":
-                setattr(self, name, value)
 
     def _check_training_rows(self, X: Any) -> Matrix:
         self._check_parameters()
@@ -61,7 +58,7 @@ class Base(NeighborsBase):
         return self._validate_rows(X, reset=True)
 
     def _check_parameters(self) -> None:
-        """scikit-learn's check takes as long as a small fit, so plain values that pass are kept."""
+        """scikit-learn's check takes as long as a small fit, so passes are remembered."""
         values = [getattr(self, name, None) for name in self._parameter_constraints]
         kinds = tuple(map(type, values))
         key = (type(self), kinds, tuple(values)) if PLAIN_TYPES.issuperset(kinds) else None
@@ -71,7 +68,7 @@ class Base(NeighborsBase):
                 _VALID_PARAMETERS.add(key)
 
     def _is_unchecked(self) -> bool:
-        """The engine checks the values that it reads, and names the row and column of a bad one."""
+        """Whether the engine never reads the cells. If it does, it reports a bad one itself."""
         return callable(self.metric) or self.metric == "pyfunc"
 
     def _validate_rows(self, X: Any, reset: bool) -> Matrix:
@@ -83,64 +80,24 @@ class Base(NeighborsBase):
             raise naming_the_cell(error, X) from None
 
     def _fit_rows(self, X: Matrix) -> None:
-        self._check_algorithm_metric()
-        self.effective_metric_, self.effective_metric_params_ = _metrics.effective(
-            self.metric, self.p, self.metric_params
-        )
-        # A tree or an estimator given as the rows brings its metric, if ours is the default.
-        if (
-            source := self.__dict__.pop("_source_metric")
-        ) and self.effective_metric_ == "euclidean":
-            self.effective_metric_, self.effective_metric_params_ = source
-        self._check_path(X)
-        if self.effective_metric_ == "precomputed":
+        # A tree or an estimator that is given as the rows brings its own metric.
+        inherited = self.__dict__.pop("_source_metric")
+        self._metric = fit_metric(self, X.shape[1], issparse(X), inherited)
+        if self._metric is None:
             X = _check_distances(X)
             rows, columns = X.shape
             if rows != columns:
                 raise ValueError(
                     f"Precomputed matrix must be square. Input is a {rows}x{columns} matrix."
                 )
-            self._metric = None
-        else:
-            self._metric = _metrics.resolve(
-                self.effective_metric_, self.effective_metric_params_, X.shape[1]
-            )
         self._rows = self._index(X)
         self.n_samples_fit_ = X.shape[0]
-
-    def _check_path(self, X: Matrix) -> None:
-        """Refuses, or warns about, the combinations that scikit-learn does."""
-        metric, params = self.effective_metric_, self.effective_metric_params_
-        if issparse(X):
-            if self.algorithm in TREES:
-                warnings.warn("cannot use tree with sparse input: using brute force", stacklevel=4)
-            if isinstance(metric, str) and metric not in VALID_METRICS_SPARSE["brute"]:
-                raise ValueError(
-                    f"Metric '{metric}' not valid for sparse input. Use one of "
-                    f"{sorted(VALID_METRICS_SPARSE['brute'])}, or a callable."
-                )
-        elif metric == "minkowski" and params["p"] is not None and params["p"] < 1:
-            if self.algorithm in TREES:
-                raise ValueError(
-                    f'algorithm="{self.algorithm}" does not support 0 < p < 1 for the Minkowski '
-                    'metric. To resolve this problem either set p >= 1 or algorithm="brute".'
-                )
-            warnings.warn(
-                "Mind that for 0 < p < 1, Minkowski metrics are not distance metrics. "
-                "Continuing the execution with `algorithm='brute'`.",
-                stacklevel=4,
-            )
-        elif metric == "minkowski" and params["w"] is not None and self.algorithm == "kd_tree":
-            raise ValueError(
-                "algorithm='kd_tree' is not valid for metric='minkowski' with a weight parameter "
-                "'w': try algorithm='ball_tree' or algorithm='brute' instead."
-            )
 
     def _index(self, X: Matrix) -> Rows:
         metric = self._metric
         if metric is None:
             return PrecomputedRows(X)
-        if not isinstance(metric, _metrics.Metric):
+        if not isinstance(metric, Metric):
             return CallableRows(X, metric)
         if issparse(X):
             return SparseRows(X, metric, threads(self.n_jobs))
@@ -189,48 +146,26 @@ class Base(NeighborsBase):
             )
         return X
 
-    def _parts(self, X: Matrix | None, reach: Reach) -> Iterator[tuple[Part, Reach]]:
-        if self.effective_metric_ in PAIRWISE_BOOLEAN_FUNCTIONS:
-            self._warn_unless_boolean(X)
-        for part in self._rows.parts(X):
-            yield part, reach if isinstance(reach, int) or len(reach) == 1 else reach[part.which]
-
-    def _warn_unless_boolean(self, X: Matrix | None) -> None:
-        # scikit-learn warns only off its trees, which by default it leaves above 15 columns.
-        wide = self.algorithm == "auto" and (self._rows.shape[1] > 15 or self.metric == "yule")
-        dtypes = {self._rows.dtype, (self._rows if X is None else X).dtype}
-        if (wide or self.algorithm == "brute") and dtypes != {np.dtype(bool)}:
-            message = f"Data was converted to boolean for metric {self.metric}"
-            warnings.warn(message, DataConversionWarning, stacklevel=2)
+    def _batches(self, X: Matrix | None, wanted: Wanted) -> Iterator[tuple[Batch, Wanted]]:
+        warn_unless_boolean(self, self._rows.dtype, (self._rows if X is None else X).dtype)
+        for batch in self._rows.batches(X):
+            own = wanted if isinstance(wanted, int) or len(wanted) == 1 else wanted[batch.which]
+            yield batch, own
 
     def _find(
-        self, X: Matrix | None, reach: Reach, in_row_order: bool = False
+        self, X: Matrix | None, wanted: Wanted, in_row_order: bool = False
     ) -> tuple[Array, Array, Array]:
         """Each query's number of neighbours, then all their rows and distances."""
         found = [
-            part.searcher.neighbours(part.queries, part_reach, threads(self.n_jobs), in_row_order)
-            for part, part_reach in self._parts(X, reach)
+            batch.searcher.neighbours(batch.queries, own, threads(self.n_jobs), in_row_order)
+            for batch, own in self._batches(X, wanted)
         ]
-        counts, rows, distances = (joined(arrays) for arrays in zip(*found, strict=True))
-        # Only under these does infinity stand for "cannot be compared".
-        if getattr(self._metric, "name", None) in ("nan_euclidean", "mahalanobis"):
-            distances[distances == np.inf] = np.nan
-        return (
-            counts.view(np.intp),
-            rows.view(np.intp),
-            distances.astype(self._distance_dtype(X), copy=False),
-        )
-
-    def _distance_dtype(self, X: Matrix | None) -> Any:
-        """float32 in the few cases where scikit-learn returns that."""
+        counts, rows, distances = map(joined, zip(*found, strict=True))
+        is_sparse = type(self._rows) is SparseRows or not isinstance(X, np.ndarray | None)
         queries = self._rows if X is None else X
-        if self._metric is None:
-            return np.float32 if queries.dtype == np.float32 else np.float64
-        narrow = ["cosine", "nan_euclidean"]
-        if isinstance(self._rows, SparseRows) or issparse(X):
-            narrow += ["euclidean", "l2"]
-        both_narrow = queries.dtype == np.float32 == self._rows.dtype
-        return np.float32 if both_narrow and self.effective_metric_ in narrow else np.float64
+        dtype = distance_dtype(self.effective_metric_, self._rows.dtype, queries.dtype, is_sparse)
+        distances = as_distances(distances, self._metric, dtype)
+        return counts.view(np.intp), rows.view(np.intp), distances
 
     @property
     def _fit_X(self) -> Matrix:
@@ -241,7 +176,7 @@ class Base(NeighborsBase):
         state = dict(super().__getstate__())
         if "_rows" in state:
             state["_rows"] = self._rows.matrix()
-            if isinstance(self._metric, _metrics.Metric):
+            if isinstance(self._metric, Metric):
                 state["_metric"] = tuple(self._metric)
         return state
 
@@ -252,7 +187,7 @@ class Base(NeighborsBase):
         )
         if "_rows" in state:
             if isinstance(state["_metric"], tuple):
-                self._metric = _metrics.Metric(*state["_metric"])
+                self._metric = Metric(*state["_metric"])
             self._rows = self._index(state["_rows"])
 
 
@@ -277,15 +212,15 @@ def _check_distances(X: Any) -> Matrix:
 
 
 def _are_distances(values: Array) -> bool:
-    """One pass: as unsigned integers, NaN and negative numbers come after infinity."""
+    """Whether all are finite and not negative: any other float's bits are at least infinity's."""
     bits = f"u{values.itemsize}"
     return bool(values.view(bits).max() < np.array(np.inf, values.dtype).view(bits))
 
 
 def _is_sorted(graph: Matrix) -> bool:
-    falls = np.concatenate(([False], graph.data[1:] < graph.data[:-1], [False]))
-    falls[graph.indptr] = False
-    return not falls.any()
+    decreases = np.concatenate(([False], graph.data[1:] < graph.data[:-1], [False]))
+    decreases[graph.indptr] = False
+    return not decreases.any()
 
 
 def _refuse_haversine(*_: Any) -> float:

@@ -17,7 +17,7 @@ PARAMETERS = {
     "mode": ('{"distance", "connectivity"}', "Whether the graph holds distances or ones."),
     "algorithm": (
         '{"auto", "ball_tree", "kd_tree", "brute"}',
-        'The search path. It never changes the answer, and "auto" is usually the fastest.',
+        'The search algorithm. It never changes the answer, and "auto" is usually the fastest.',
     ),
     "leaf_size": ("int", "Accepted for compatibility; it has no effect."),
     "metric": ("str or callable", "Any metric that scikit-learn's estimator takes."),

@@ -10,7 +10,7 @@ from sklearn.neighbors import _base as sklearn_base
 from sklearn.utils._param_validation import StrOptions, validate_parameter_constraints
 
 from .._arrays import Matrix
-from ._base import Base
+from ._base import Base, store
 from ._docs import public
 from ._queries import KNeighbors, RadiusNeighbors
 
@@ -45,7 +45,7 @@ class NearestNeighbors(KNeighbors, RadiusNeighbors, Unsupervised):
         metric_params: dict[str, Any] | None = None,
         n_jobs: int | None = None,
     ) -> None:
-        self._store(locals())
+        store(locals())
 
 
 class Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Unsupervised):
@@ -75,7 +75,7 @@ class KNeighborsTransformer(KNeighbors, Transformer):
         metric_params: dict[str, Any] | None = None,
         n_jobs: int | None = None,
     ) -> None:
-        self._store(locals())
+        store(locals())
 
     def transform(self, X: Any) -> Matrix:
         """The graph. In distance mode it has one more neighbour, since a row finds itself."""
@@ -98,10 +98,10 @@ class RadiusNeighborsTransformer(RadiusNeighbors, Transformer):
         metric_params: dict[str, Any] | None = None,
         n_jobs: int | None = None,
     ) -> None:
-        self._store(locals())
+        store(locals())
 
     def transform(self, X: Any) -> Matrix:
-        """The graph. In distance mode each row's cells are in order of distance."""
+        """The graph. In distance mode each row's entries are in order of distance."""
         return self.radius_neighbors_graph(X, mode=self.mode, sort_results=True)
 
 

@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn.exceptions import DataConversionWarning
 from sklearn.metrics import DistanceMetric
+from sklearn.metrics.pairwise import PAIRWISE_BOOLEAN_FUNCTIONS
+from sklearn.neighbors import VALID_METRICS_SPARSE
+from sklearn.neighbors._base import NeighborsBase
 
 from .._arrays import Array
 
+TREES = ("kd_tree", "ball_tree")
 ALIASES = {
     "l2": "euclidean",
     "l1": "manhattan",
@@ -30,7 +36,61 @@ class Metric(NamedTuple):
     scales: list[float] | None = None
 
 
-def effective(metric: Any, p: Any, params: dict[str, Any] | None) -> tuple[Any, dict[str, Any]]:
+def fit_metric(
+    model: Any, columns: int, is_sparse: bool = False, inherited: Any = None
+) -> Metric | Callable[..., float] | None:
+    """Checks an estimator's metric, and sets `effective_metric_` and its parameters on it.
+
+    Returns None for "precomputed". `inherited`, a metric and its parameters, replaces the default.
+    """
+    NeighborsBase._check_algorithm_metric(model)
+    metric, params = _effective(model.metric, model.p, model.metric_params)
+    if inherited and metric == "euclidean":
+        metric, params = inherited
+    model.effective_metric_, model.effective_metric_params_ = metric, params
+    _check_algorithm(model.algorithm, metric, params, is_sparse)
+    return None if metric == "precomputed" else _resolve(metric, params, columns)
+
+
+def warn_unless_boolean(model: Any, *dtypes: Any) -> None:
+    """The warning of the boolean metrics, given the dtypes of the rows and the queries."""
+    if model.effective_metric_ in PAIRWISE_BOOLEAN_FUNCTIONS and set(dtypes) != {np.dtype(bool)}:
+        # scikit-learn warns only under brute force, which "auto" picks above 15 columns.
+        is_wide = model.n_features_in_ > 15 or model.metric == "yule"
+        if model.algorithm == "brute" or (model.algorithm == "auto" and is_wide):
+            message = f"Data was converted to boolean for metric {model.metric}"
+            warnings.warn(message, DataConversionWarning, stacklevel=2)
+
+
+def _check_algorithm(algorithm: str, metric: Any, params: dict[str, Any], is_sparse: bool) -> None:
+    """Refuses, or warns about, the combinations that scikit-learn does."""
+    if is_sparse:
+        if algorithm in TREES:
+            warnings.warn("cannot use tree with sparse input: using brute force", stacklevel=5)
+        if isinstance(metric, str) and metric not in VALID_METRICS_SPARSE["brute"]:
+            raise ValueError(
+                f"Metric '{metric}' not valid for sparse input. Use one of "
+                f"{sorted(VALID_METRICS_SPARSE['brute'])}, or a callable."
+            )
+    elif metric == "minkowski" and params["p"] is not None and params["p"] < 1:
+        if algorithm in TREES:
+            raise ValueError(
+                f'algorithm="{algorithm}" does not support 0 < p < 1 for the Minkowski '
+                'metric. To resolve this problem either set p >= 1 or algorithm="brute".'
+            )
+        warnings.warn(
+            "Mind that for 0 < p < 1, Minkowski metrics are not distance metrics. "
+            "Continuing the execution with `algorithm='brute'`.",
+            stacklevel=5,
+        )
+    elif metric == "minkowski" and params["w"] is not None and algorithm == "kd_tree":
+        raise ValueError(
+            "algorithm='kd_tree' is not valid for metric='minkowski' with a weight parameter "
+            "'w': try algorithm='ball_tree' or algorithm='brute' instead."
+        )
+
+
+def _effective(metric: Any, p: Any, params: dict[str, Any] | None) -> tuple[Any, dict[str, Any]]:
     """`effective_metric_` and `effective_metric_params_`, as scikit-learn reports them."""
     params = dict(params or {})
     if metric != "minkowski":
@@ -41,7 +101,7 @@ def effective(metric: Any, p: Any, params: dict[str, Any] | None) -> tuple[Any, 
     return metric, {**params, "p": p, "w": w}
 
 
-def resolve(metric: Any, params: dict[str, Any], columns: int) -> Metric | Callable[..., float]:
+def _resolve(metric: Any, params: dict[str, Any], columns: int) -> Metric | Callable[..., float]:
     """Takes the effective metric. Arrays among its parameters are copied."""
     if isinstance(metric, DistanceMetric):
         metric, params = _unpack(metric)

@@ -12,7 +12,7 @@ from sklearn import get_config
 from sklearn.neighbors import _base as sklearn_base
 
 from .._arrays import Array, Matrix
-from ._base import Base, Reach
+from ._base import Base, Wanted
 
 
 class KNeighbors(sklearn_base.KNeighborsMixin, Base):
@@ -39,7 +39,7 @@ class KNeighbors(sklearn_base.KNeighborsMixin, Base):
         rows : ndarray of shape (n_queries, n_neighbors)
         """
         X = self._check_queries(X)
-        counts, rows, distances = self._find(X, self._count(X, n_neighbors))
+        counts, rows, distances = self._find(X, self._check_k(X, n_neighbors))
         rows = rows.reshape(len(counts), -1)
         return (distances.reshape(rows.shape), rows) if return_distance else rows
 
@@ -48,39 +48,26 @@ class KNeighbors(sklearn_base.KNeighborsMixin, Base):
     ) -> Matrix:
         """The result of `kneighbors` as a CSR matrix of shape (n_queries, n_samples_fit).
 
-        Its cells are ones if `mode` is "connectivity", and distances if it is "distance".
+        Its entries are ones if `mode` is "connectivity", and distances if it is "distance".
         """
         X = self._check_queries(X)
         check_mode(mode)
-        return graph(self._find(X, self._count(X, n_neighbors)), mode, self.n_samples_fit_)
+        return graph(self._find(X, self._check_k(X, n_neighbors)), mode, self.n_samples_fit_)
 
-    def _count(self, X: Matrix | None, k: Any = None) -> int:
-        if k is None:
-            k = self.n_neighbors
-        if type(k) is not int and not isinstance(k, Integral):
-            raise TypeError(f"n_neighbors does not take {type(k)} value, enter integer value")
-        k, rows = int(k), self.n_samples_fit_
-        if k <= 0:
-            raise ValueError(f"Expected n_neighbors > 0. Got {k}")
-        needed = k + (X is None)
-        if needed > rows:
-            raise ValueError(
-                f"Expected n_neighbors {'<' if X is None else '<='} n_samples_fit, but "
-                f"n_neighbors = {k}, n_samples_fit = {rows}, "
-                f"n_samples = {rows if X is None else X.shape[0]}"
-            )
+    def _check_k(self, X: Matrix | None, k: Any = None) -> int:
+        count = check_k(self.n_neighbors if k is None else k, self.n_samples_fit_, X)
         if self._metric is None and issparse(distances := self._fit_X if X is None else X):
-            fewest = np.diff(distances.indptr).min()
+            fewest, needed = np.diff(distances.indptr).min(), count + (X is None)
             if fewest < needed:
                 raise ValueError(
                     f"{needed} neighbors per samples are required, but some samples have only "
                     f"{fewest} neighbors in precomputed graph matrix. Lower n_neighbors, or "
                     "compute the graph with more."
                 )
-        return int(k)
+        return count
 
-    def _reach(self, X: Matrix | None) -> Reach:
-        return self._count(X)
+    def _wanted(self, X: Matrix | None) -> Wanted:
+        return self._check_k(X)
 
 
 class RadiusNeighbors(sklearn_base.RadiusNeighborsMixin, Base):
@@ -128,7 +115,7 @@ class RadiusNeighbors(sklearn_base.RadiusNeighborsMixin, Base):
     ) -> Matrix:
         """The result of `radius_neighbors` as a CSR matrix of shape (n_queries, n_samples_fit).
 
-        Its cells are ones if `mode` is "connectivity", and distances if it is "distance".
+        Its entries are ones if `mode` is "connectivity", and distances if it is "distance".
         """
         X = self._check_queries(X)
         check_mode(mode)
@@ -152,8 +139,23 @@ class RadiusNeighbors(sklearn_base.RadiusNeighborsMixin, Base):
             raise ValueError(f"There are {len(radii)} radii for {queries} queries.")
         return radii
 
-    def _reach(self, X: Matrix | None) -> Reach:
+    def _wanted(self, X: Matrix | None) -> Wanted:
         return self._radii(X)
+
+
+def check_k(k: Any, rows: int, X: Matrix | None) -> int:
+    """With no queries each training row is left out in turn, so one more row is needed."""
+    if type(k) is not int and not isinstance(k, Integral):
+        raise TypeError(f"n_neighbors does not take {type(k)} value, enter integer value")
+    if (count := int(k)) <= 0:
+        raise ValueError(f"Expected n_neighbors > 0. Got {count}")
+    if count + (X is None) > rows:
+        raise ValueError(
+            f"Expected n_neighbors {'<' if X is None else '<='} n_samples_fit, but "
+            f"n_neighbors = {count}, n_samples_fit = {rows}, "
+            f"n_samples = {rows if X is None else X.shape[0]}"
+        )
+    return count
 
 
 def starts(counts: Array) -> Array:
@@ -176,6 +178,6 @@ def check_mode(mode: str) -> None:
 
 def graph(found: tuple[Array, Array, Array], mode: str, training_rows: int) -> Matrix:
     counts, rows, distances = found
-    cells = distances if mode == "distance" else np.ones(len(rows))
-    matrix = csr_array((cells, rows, starts(counts)), shape=(len(counts), training_rows))
+    entries = distances if mode == "distance" else np.ones(len(rows))
+    matrix = csr_array((entries, rows, starts(counts)), shape=(len(counts), training_rows))
     return matrix if get_config().get("sparse_interface") == "sparray" else csr_matrix(matrix)

@@ -14,16 +14,17 @@ from .._arrays import Array, Matrix, canonical, csr_parts, dense
 from .._native import Searcher
 from ._metrics import Metric
 
-# Bounds temporary arrays.
+# The most cells in a temporary array.
 CELLS_PER_CHUNK = 1 << 20
 
 
-class Part(NamedTuple):
+class Batch(NamedTuple):
     """Some of a call's queries, ready for the native module."""
 
     searcher: Searcher
     # None for the training rows themselves.
     queries: Any
+    # Their positions among the call's queries.
     which: slice = slice(None)
 
 
@@ -39,7 +40,7 @@ class Rows(ABC):
         """The rows as they were given."""
 
     @abstractmethod
-    def parts(self, X: Matrix | None) -> Iterator[Part]:
+    def batches(self, X: Matrix | None) -> Iterator[Batch]:
         """With no queries, each training row is left out in turn."""
 
 
@@ -53,7 +54,7 @@ class DenseRows(Rows):
     def __init__(
         self, X: Array, metric: Metric, algorithm: str, k: int, threads: int, largest: float = 0.0
     ) -> None:
-        """If the rows are a shard, `largest` is the greatest magnitude among all the shards."""
+        """If the rows are a shard, `largest` is the largest absolute value in any shard."""
         super().__init__(X)
         self._searcher = Searcher.dense(dense(X), metric, algorithm, k, threads, largest)
 
@@ -66,8 +67,8 @@ class DenseRows(Rows):
             rows[first : first + step] = chunk
         return rows
 
-    def parts(self, X: Matrix | None) -> Iterator[Part]:
-        yield Part(self._searcher, native(X))
+    def batches(self, X: Matrix | None) -> Iterator[Batch]:
+        yield Batch(self._searcher, native(X))
 
 
 class KeptRows(Rows):
@@ -86,26 +87,26 @@ class SparseRows(KeptRows):
         super().__init__(X)
         self._searcher = Searcher.sparse(native(X), metric.name, threads)
 
-    def parts(self, X: Matrix | None) -> Iterator[Part]:
-        yield Part(self._searcher, native(X))
+    def batches(self, X: Matrix | None) -> Iterator[Batch]:
+        yield Batch(self._searcher, native(X))
 
 
 class PrecomputedRows(KeptRows):
-    def parts(self, X: Matrix | None) -> Iterator[Part]:
+    def batches(self, X: Matrix | None) -> Iterator[Batch]:
         distances = self._matrix if X is None else X
-        # A graph's cells are in order of distance, and must not be merged or reordered.
+        # A graph's entries are in order of distance, and must not be merged or reordered.
         queries = csr_parts(distances) if issparse(distances) else dense(distances)
-        yield Part(Searcher.precomputed(0 if X is None else None), queries)
+        yield Batch(Searcher.precomputed(0 if X is None else None), queries)
 
 
 class CallableRows(KeptRows):
-    """Calls the user's metric on every pair, and leaves the choosing to the engine."""
+    """Calls the user's metric on every pair, and has the engine pick the nearest."""
 
     def __init__(self, X: Matrix, metric: Callable[..., float]) -> None:
         super().__init__(X)
         self._metric = metric
 
-    def parts(self, X: Matrix | None) -> Iterator[Part]:
+    def batches(self, X: Matrix | None) -> Iterator[Batch]:
         rows = _one_by_one(self._matrix)
         queries = self._matrix if X is None else X
         step = 1 + CELLS_PER_CHUNK // len(rows)
@@ -115,7 +116,7 @@ class CallableRows(KeptRows):
             distances = np.empty((len(chunk), len(rows)))
             for out, query in zip(distances, chunk, strict=True):
                 out[:] = list(map(self._metric, repeat(query), rows))
-            yield Part(Searcher.precomputed(first if X is None else None), distances, which)
+            yield Batch(Searcher.precomputed(first if X is None else None), distances, which)
 
 
 def _one_by_one(X: Matrix) -> list[Matrix]:

@@ -7,13 +7,32 @@ from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 from sklearn.utils._param_validation import StrOptions
-from sklearn.utils.validation import check_array
+from sklearn.utils.validation import check_array, check_consistent_length
 
 from .._arrays import Array, threads
-from .._native import summarise_given
-from ._base import Base, joined
+from .._native import Targets
+from ._answers import aggregate
+from ._base import Base, joined, store
 
 Self = TypeVar("Self", bound="Supervised")
+
+
+class KNeighborsParameters:
+    """The constructor of the k-nearest regressor and classifier, here and in `vicini.dask`."""
+
+    def __init__(
+        self,
+        n_neighbors: int = 5,
+        *,
+        weights: Any = "uniform",
+        algorithm: str = "auto",
+        leaf_size: int = 30,
+        p: float = 2,
+        metric: Any = "minkowski",
+        metric_params: dict[str, Any] | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        store(locals())
 
 
 class Supervised(Base):
@@ -22,8 +41,8 @@ class Supervised(Base):
         "weights": [StrOptions({"uniform", "distance"}), callable, None],
     }
 
-    # The native targets or labels, which are the only copy of them.
-    _targets: Any
+    # The targets or the labels' class numbers. They are the only copy.
+    _targets: Targets
 
     def fit(self: Self, X: Any, y: Any) -> Self:
         """Copy the training rows and their targets. Later changes to either have no effect.
@@ -43,11 +62,9 @@ class Supervised(Base):
         X = self._check_training_rows(X)
         if not (type(y) is np.ndarray and y.dtype.kind in "fiub" and y.ndim in (1, 2) and y.size):
             y = check_array(y, ensure_2d=False, dtype=None, ensure_all_finite=False, input_name="y")
+        # The check is slow, and is called only for its error.
         if len(y) != X.shape[0]:
-            raise ValueError(
-                "Found input variables with inconsistent numbers of samples: "
-                f"[{X.shape[0]}, {len(y)}]"
-            )
+            check_consistent_length(X, y)
         self._fit_targets(y)
         self._fit_rows(X)
         return self
@@ -65,16 +82,18 @@ class Supervised(Base):
         y: Array = self._targets.values().astype(self._y_dtype, copy=False).reshape(self._y_shape)
         return y
 
-    def _summarise(self, X: Any, asked: Any) -> Array:
-        """Each query's answer, one after another."""
+    def _aggregate(self, X: Any, probabilities: bool = False) -> Array:
+        """What `aggregate` gives. If it can, the engine does that during the search."""
+        self._check_fitted()
         if callable(self.weights) or self._has_own_search():
-            return self._summarise_found(X, asked)
+            distances, rows = getattr(self, self._SEARCH)(X)
+            return aggregate(self._targets, distances, rows, self.weights, probabilities)
         X = self._check_queries(X)
-        by_distance, n_threads = self.weights == "distance", threads(self.n_jobs)
+        output, n_threads = (self.weights == "distance", probabilities), threads(self.n_jobs)
         return joined(
             [
-                part.searcher.summarise(part.queries, reach, n_threads, asked, by_distance)
-                for part, reach in self._parts(X, self._reach(X))
+                batch.searcher.predict(batch.queries, wanted, n_threads, self._targets, output)
+                for batch, wanted in self._batches(X, self._wanted(X))
             ]
         )
 
@@ -82,20 +101,6 @@ class Supervised(Base):
         """Whether a subclass has replaced the search, which predictions must then go through."""
         module: str = getattr(type(self), self._SEARCH).__module__
         return module != "vicini.neighbors._queries"
-
-    def _summarise_found(self, X: Any, asked: Any) -> Array:
-        given, found = getattr(self, self._SEARCH)(X)
-        counts = np.fromiter(map(len, found), np.uintp, len(found))
-        rows, distances = _flat(found, np.uintp), _flat(given, np.float64)
-        distances[np.isnan(distances)] = np.inf
-        weights = self.weights(given) if callable(self.weights) else None
-        if weights is not None:
-            if given.dtype == object:
-                weights = [np.broadcast_to(w, n) for w, n in zip(weights, counts, strict=True)]
-            else:
-                weights = np.broadcast_to(weights, given.shape)
-            weights = np.where(distances == np.inf, 0.0, _flat(weights, np.float64))
-        return summarise_given(asked, counts, rows, distances, weights, self.weights == "distance")
 
     def __getstate__(self) -> dict[str, Any]:
         state = super().__getstate__()
@@ -107,8 +112,3 @@ class Supervised(Base):
         super().__setstate__(state)
         if "_targets" in state:
             self._store_targets(state["_targets"])
-
-
-def _flat(per_query: Any, dtype: Any) -> Array:
-    is_ragged = isinstance(per_query, list) or per_query.dtype == object
-    return np.array(np.concatenate(list(per_query)) if is_ragged else per_query, dtype).ravel()

@@ -1,21 +1,27 @@
-"""Takes arrays and pandas, Polars or Arrow tables apart into columns for the native module."""
+"""Takes arrays and data frames apart into raw columns. The native module reads their cells."""
 
 from __future__ import annotations
 
-from datetime import date
-from numbers import Real
+from collections.abc import Mapping
+from datetime import date, timedelta
+from decimal import Decimal
+from importlib.util import find_spec
 from typing import Any
 
-import narwhals as nw
 import numpy as np
 from scipy.sparse import issparse
 
 from .._arrays import Array
+from .._native import ArrowColumn
 
-# A name, a type (None if it is to be found from text), and numbers or text.
-Column = tuple[str, str | None, Any]
+# The type that its source declares, if any, and its cells.
+Column = tuple[str | None, Any]
 
 SECOND = np.timedelta64(1, "s")
+PLAIN_TYPES = {type(None), str, bool, int, float}
+# Polars' types that have no Arrow form, or none that holds numbers, dates or text.
+NOT_IN_ARROW = ("Object", "Int128", "UInt128", "Binary")
+HAS_PYARROW = find_spec("pyarrow") is not None
 
 
 class Table:
@@ -24,27 +30,39 @@ class Table:
     def __init__(self, X: Any) -> None:
         if issparse(X):
             raise TypeError("Sparse input is not supported here; vicini.neighbors takes it.")
-        self._columns: list[Any]
-        if isinstance(X, dict):
-            labels = list(X)
-            self._columns = [np.atleast_1d(np.asarray(cells, object)) for cells in X.values()]
-        elif type(X) is not np.ndarray and isinstance(
-            frame := nw.from_native(X, pass_through=True, eager_only=True), nw.DataFrame
-        ):
-            labels, self._columns = list(frame.columns), list(frame.iter_columns())
-        else:
-            array = _as_array(X)
-            if array.ndim != 2:
-                raise ValueError(
-                    f"Expected a 2D array or a table, got {array.ndim}D. Reshape your data with "
-                    "X.reshape(-1, 1) for one column, or X.reshape(1, -1) for one row."
-                )
-            labels, self._columns = list(range(array.shape[1])), list(array.T)
+        labels, self._get = _columns_of(X)
         self.has_names = any(isinstance(label, str) for label in labels)
         self.names = [str(label) if self.has_names else f"x{at}" for at, label in enumerate(labels)]
 
-    def column(self, position: int, name: str, kind: str | None = None) -> Column:
-        return column(self._columns[position], name, kind)
+    def column(self, position: int) -> Column:
+        return column(self._get(position))
+
+
+def _columns_of(X: Any) -> tuple[list[Any], Any]:
+    """The labels of the columns, and a function from a position to that column."""
+    if isinstance(X, Mapping):
+        columns = [cells if np.ndim(cells) else [cells] for cells in X.values()]
+        return list(X), columns.__getitem__
+    if hasattr(X, "iloc") and X.ndim == 2:
+        return list(X.columns), lambda position: X.iloc[:, position]
+    if hasattr(X, "to_series") and hasattr(X, "get_columns"):
+        return X.columns, X.to_series
+    if hasattr(X, "column_names"):
+        return X.column_names, X.column
+    if hasattr(X, "__arrow_c_stream__") and not hasattr(X, "__array__"):
+        arrow = ArrowColumn.all_of(X)
+        return [cells.name for cells in arrow], arrow.__getitem__
+    array = _as_array(X)
+    if array.ndim != 2:
+        raise ValueError(
+            f"Expected a 2D array or a table, got {array.ndim}D. Reshape your data with "
+            "X.reshape(-1, 1) for one column, or X.reshape(1, -1) for one row."
+        )
+    if not array.shape[1]:
+        raise ValueError(
+            f"Found array with 0 feature(s) (shape={array.shape}) while a minimum of 1 is required."
+        )
+    return list(range(array.shape[1])), array.T.__getitem__
 
 
 def _as_array(values: Any) -> Array:
@@ -54,84 +72,97 @@ def _as_array(values: Any) -> Array:
 
 
 def vector(values: Any, name: str) -> Any:
-    """One column, given as a series, an array or a list."""
-    if type(values) is not np.ndarray:
-        series = nw.from_native(values, allow_series=True, pass_through=True, eager_only=True)
-        if isinstance(series, nw.DataFrame) and len(series.columns) == 1:
-            return series[series.columns[0]]
-        if isinstance(series, nw.Series):
-            return series
+    """One column, given as a series, an array, a list, or a table of one column."""
+    if hasattr(values, "__arrow_c_stream__") and len(getattr(values, "shape", "1")) == 1:
+        return values
+    if hasattr(values, "columns") and len((found := _columns_of(values))[0]) == 1:
+        return found[1](0)
     array = _as_array(values)
     if array.ndim != 1 and array.shape[1:] != (1,):
         raise ValueError(f"{name} should be a 1d array, got one of shape {array.shape}.")
     return array.ravel()
 
 
-def column(cells: Any, name: str, kind: str | None = None) -> Column:
-    """`kind` is the type that the model needs, if that is known."""
-    found, values = _of_series(cells) if isinstance(cells, nw.Series) else _of_array(cells)
-    if isinstance(values, list):
-        return name, kind or found, values
-    if kind == "text":
-        return name, kind, [_text(value) for value in values.astype(object)]
-    return name, found, np.ascontiguousarray(values, np.float64)
+def column(cells: Any) -> Column:
+    """A series, an Arrow array, a NumPy array or a list."""
+    if isinstance(cells, ArrowColumn):
+        return None, cells
+    if isinstance(cells, list | tuple):
+        return None, _plain(list(cells))
+    if hasattr(cells, "iloc") and not isinstance(cells.dtype, np.dtype):
+        return _of_pandas_extension(cells)
+    if hasattr(cells, "get_chunks"):
+        is_flat = not (cells.dtype.is_nested() or str(cells.dtype).startswith(NOT_IN_ARROW))
+        return (None, _arrow(cells.to_frame())) if is_flat else column(cells.to_list())
+    if hasattr(cells, "to_pylist"):
+        return _of_pyarrow(cells)
+    return _of_array(_as_array(cells))
 
 
-def _of_series(series: nw.Series[Any]) -> tuple[str | None, Any]:
-    dtype = series.dtype
-    if dtype.is_numeric():
-        return "number", series.cast(nw.Float64).to_numpy()
-    if dtype == nw.Datetime and dtype.time_zone:  # type: ignore[attr-defined]
-        series = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
-    if dtype in (nw.Datetime, nw.Duration):
-        return _of_array(series.to_numpy())
-    gaps = series.is_null().to_list()
-    cells = [None if gap else cell for cell, gap in zip(series.to_list(), gaps, strict=True)]
-    if dtype in (nw.Categorical, nw.Enum):
-        return "text", [_text(cell) for cell in cells]
-    return _of_objects(cells)
+def as_given(cells: Any, declared: str) -> Column:
+    """A column whose text is never read as numbers, and whose numbers are never categories."""
+    kind, values = _of_array(_as_array(cells.to_numpy() if hasattr(cells, "iloc") else cells))
+    has_text = isinstance(values, list) and any(isinstance(cell, str) for cell in values)
+    return declared if has_text else kind, values
 
 
-def _of_array(array: Array) -> tuple[str | None, Any]:
+def _arrow(table: Any) -> ArrowColumn:
+    return ArrowColumn.all_of(table)[0]
+
+
+def _of_pyarrow(cells: Any) -> Column:
+    import pyarrow as pa
+
+    if pa.types.is_nested(cells.type) or "binary" in str(cells.type):
+        return column(cells.to_pylist())
+    return None, _arrow(pa.table([cells], ["cells"]))
+
+
+def _of_pandas_extension(series: Any) -> Column:
+    """Text and pandas' Arrow types are shared without a copy, where pyarrow is installed."""
+    name = series.dtype.name
+    if HAS_PYARROW and (name in ("str", "string") or "[pyarrow]" in name):
+        import pyarrow as pa
+
+        return _of_pyarrow(pa.array(series))
+    if series.dtype.kind == "M":
+        return _of_array(series.dt.tz_convert(None).to_numpy())
+    return "text" if name == "category" else None, _plain(series.tolist())
+
+
+def _of_array(array: Array) -> Column:
     match array.dtype.kind:
-        case "f" | "i" | "u":
-            return "number", array
+        case "f":
+            return "number", np.ascontiguousarray(array, np.float64)
+        case "i" | "u" if array.dtype != np.uint64 or array.max(initial=0) < 2**63:
+            return "number", np.ascontiguousarray(array, np.int64)
         case "b":
-            return "boolean", array
+            return "boolean", array.astype(np.float64)
         case "M":
             return "date", (array.astype("M8[us]") - np.datetime64(0, "us")) / SECOND
         case "m":
             return "number", array / SECOND
         case "c":
             raise ValueError("Complex data not supported.")
-    return _of_objects(array.tolist())
+    return None, _plain(array.tolist())
 
 
-def _of_objects(cells: list[Any]) -> tuple[str | None, Any]:
-    types = set(map(type, cells)) - {type(None)}
-    if types <= {str}:
-        return None, cells
-    texts = [_text(cell) for cell in cells]
-    types = {type(cell) for cell, text in zip(cells, texts, strict=True) if text is not None}
-    is_boolean = types <= {bool, np.bool_}
-    if types and (is_boolean or all(issubclass(kind, Real) for kind in types)):
-        numbers = [
-            np.nan if text is None else cell for cell, text in zip(cells, texts, strict=True)
-        ]
-        return "boolean" if is_boolean else "number", np.array(numbers, np.float64)
-    return None, texts
+def _plain(cells: list[Any]) -> list[Any]:
+    return cells if set(map(type, cells)) <= PLAIN_TYPES else list(map(_plain_cell, cells))
 
 
-def _text(cell: Any) -> str | None:
-    """A cell as a file would hold it, so that 3 and 3.0 are one category."""
-    if isinstance(cell, str):
+def _plain_cell(cell: Any) -> Any:
+    """A cell as None, text, a boolean or a number. A duration is its number of seconds."""
+    if isinstance(cell, str | int | float):
         return cell
-    if cell is None or str(cell) in ("nan", "NaT", "<NA>"):
+    if cell is None or str(cell) in ("NaT", "<NA>"):
         return None
+    if isinstance(cell, timedelta | np.timedelta64):
+        return float(np.timedelta64(cell) / SECOND)
     if isinstance(cell, date):
         return cell.isoformat()
-    if isinstance(cell, float | np.floating) and float(cell).is_integer():
-        return str(int(cell))
+    if isinstance(cell, np.number | np.bool_ | Decimal):
+        return float(cell) if isinstance(cell, Decimal) else cell.item()
     return cell.decode() if isinstance(cell, bytes) else str(cell)
 
 

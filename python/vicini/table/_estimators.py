@@ -11,7 +11,7 @@ from sklearn.base import ClassifierMixin, RegressorMixin
 
 from .._arrays import Array, threads
 from .._native import TableModel
-from ._columns import Column, column, from_native
+from ._columns import Column, as_given, from_native
 from ._model import TUNED, Model
 
 
@@ -22,17 +22,15 @@ class Regressor(RegressorMixin, Model):
 
     def predict(self, X: Any) -> Array:
         """A prediction for each row of `X`. Columns are matched by name, if they have names."""
-        return self._in_own_type(self._predict(X)[0])
+        return from_native(*self._predict(X)[0])
 
     def predict_interval(self, X: Any, coverage: float = 0.9) -> Array:
         """The ends of an interval for each row, of shape (rows, 2).
 
         On new rows like the training rows, a share `coverage` of true targets fall inside.
         """
-        return self._in_own_type(np.column_stack(self._predict(X, coverage)[1]))
-
-    def _in_own_type(self, values: Array) -> Array:
-        return from_native("date", values) if self._kinds[self._target] == "date" else values
+        (kind, _), ends = self._predict(X, coverage)
+        return from_native(kind, np.column_stack(ends))
 
 
 class Classifier(ClassifierMixin, Model):
@@ -40,13 +38,13 @@ class Classifier(ClassifierMixin, Model):
     __module__ = "vicini"
     _TASK = "classify"
 
-    def _target_column(self, y: Any, name: str, kind: str | None = None) -> Column:
-        labels = np.asarray(y.to_numpy() if hasattr(y, "to_numpy") else y)
-        # Labels keep their type: text is not read as numbers, nor categories of numbers as text.
-        name, found, cells = column(labels if labels.dtype.kind in "iufb" else y, name, kind)
-        if labels.dtype.kind in "iu" and np.any((labels > 2**53) | (labels < -(2**53))):
+    def _target_column(self, y: Any) -> Column:
+        kind, cells = as_given(y, "labels")
+        if kind == "number" and cells.dtype.kind == "i" and np.any((cells > 2**53) | (cells < -(2**53))):
             raise ValueError("Whole-number classes must be within 2**53; give them as text.")
-        return name, "labels" if found in (None, "text") else found, cells
+        if kind == "number" and np.any(cells % 1 > 0) and len(np.unique(cells)) > max(len(cells) / 2, 20):
+            raise ValueError("Unknown label type: y is continuous, so use vicini.Regressor.")
+        return kind, cells
 
     def _adopt(self, model: TableModel, has_names: bool, notes: list[str] | None = None) -> None:
         super()._adopt(model, has_names, notes)
@@ -59,9 +57,8 @@ class Classifier(ClassifierMixin, Model):
         self.classes_ = classes.astype(np.int64) if is_whole else classes
 
     def predict(self, X: Any) -> Array:
-        """The class with the most votes for each row of `X`."""
-        values = self._predict(X)[0]
-        return from_native(self._kinds[self._target], values).astype(self.classes_.dtype)
+        """The class with the most votes for each row of `X`, or the first of those that tie."""
+        return from_native(*self._predict(X)[0]).astype(self.classes_.dtype)
 
     def predict_proba(self, X: Any) -> Array:
         """Each class's share of the vote, in the order of `classes_`."""
@@ -75,6 +72,6 @@ def load(path: str | PathLike[str], n_jobs: int | None = None) -> Regressor | Cl
     fixed = () if about["tuned"] else TUNED
     kind = Regressor if about["task"] == "regress" else Classifier
     estimator = kind(**{name: about[name] for name in (*fixed, "ties")}, n_jobs=n_jobs)
-    is_from_array = (about["names"] or [""])[0] == "x0"
+    is_from_array = about["names"][0] == "x0"
     estimator._adopt(model, has_names=not is_from_array)
     return estimator

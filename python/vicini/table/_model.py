@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import json
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from numbers import Integral
 from os import PathLike
 from typing import Any, TypeVar
 
 import numpy as np
 from sklearn.base import BaseEstimator
+from sklearn.exceptions import DataConversionWarning
 from sklearn.utils.validation import check_is_fitted
 
 from .._arrays import Array, threads
-from .._native import TableModel, find_columns
-from ._columns import Column, Table, column, vector
+from .._native import TableModel
+from ._columns import Column, Table, as_given, column, vector
 from ._explanation import Explanation, Explanations
 
 Self = TypeVar("Self", bound="Model")
@@ -63,15 +64,21 @@ class Model(BaseEstimator):
         A column of times. Errors are then estimated from earlier rows only.
     missing : list, default=None
         More values that mark a missing cell, such as -9999.
+    text : list of names or positions, default=None
+        Columns to read as categories, whatever they hold.
+    decimal : {"point", "comma"}, default=None
+        The decimal mark of numbers that are given as text, if their cells do not show it.
+    date_order : {"dmy", "mdy"}, default=None
+        How to read a date that is given as text such as "01/02/2024".
     n_jobs : int, default=None
         How many threads. None and -1 use every core, within OMP_NUM_THREADS.
 
     Attributes
     ----------
     k_, weights_, metric_, scale_, aggregate_
-        What was chosen. Of a blend, they describe the largest part.
+        What was chosen. If several ways of predicting were stacked, they describe the largest part.
     blend_ : list of dict
-        Every part of the blend, with its share.
+        Every part, with its share.
     features_ : list of str
         The columns in use.
     notes_ : list of str
@@ -93,6 +100,9 @@ class Model(BaseEstimator):
         ignore: Columns = None,
         time: str | int | None = None,
         missing: Sequence[Any] | None = None,
+        text: Columns = None,
+        decimal: str | None = None,
+        date_order: str | None = None,
         n_jobs: int | None = None,
     ) -> None:
         self.k = k
@@ -105,6 +115,9 @@ class Model(BaseEstimator):
         self.ignore = ignore
         self.time = time
         self.missing = missing
+        self.text = text
+        self.decimal = decimal
+        self.date_order = date_order
         self.n_jobs = n_jobs
 
     def fit(self: Self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
@@ -119,47 +132,41 @@ class Model(BaseEstimator):
             )
         if self.k is not None and (not isinstance(self.k, Integral) or self.k < 0):
             raise ValueError(f"k must be a whole number from 1 up, or None, not {self.k!r}.")
-        table, y = Table(X), vector(y, "y")
-        features, ignore, time = (
-            _positions(table, given) for given in (self.features, self.ignore, self.time)
-        )
-        used = [
-            at
-            for at in (range(len(table.names)) if self.features is None else features)
-            if at not in ignore
-        ]
-        columns = [table.column(at, table.names[at]) for at in sorted({*used, *time})]
-
+        table, y = Table(X), self._target_vector(y)
         target = str(getattr(y, "name", "") or "y")
         while target in table.names:
             target += "_"
-        columns += [self._target_column(y, target), *_side_columns(sample_weight, groups)]
-        parameters = {
+        others = {target: self._target_column(y), **_side_columns(sample_weight, groups)}
+        options = {
             **{name: getattr(self, name) for name in (*TUNED, "ties")},
             "task": self._TASK,
             "target": target,
-            "features": None if self.features is None else [table.names[at] for at in used],
-            "ignore": [table.names[at] for at in time if at in ignore],
-            "time": table.names[time[0]] if time else None,
-            "row_weights": None if sample_weight is None else WEIGHT,
-            "group": None if groups is None else GROUP,
+            "features": None if self.features is None else _names(table.names, self.features),
+            "ignore": _names(table.names, self.ignore),
+            "time": next(iter(_names(table.names, self.time)), None),
+            "row_weights": WEIGHT if WEIGHT in others else None,
+            "group": GROUP if GROUP in others else None,
         }
-        missing = [str(mark) for mark in _listed(self.missing)]
-        model, notes = TableModel.fit(
-            columns, parameters, missing, table.names, threads(self.n_jobs)
-        )
+        source = self._source(table, table.names, others)
+        model, notes = TableModel.fit(source, options, threads(self.n_jobs))
         self.__dict__.pop("feature_names_in_", None)
         self._adopt(model, table.has_names, notes)
         _warn(notes)
         return self
 
-    def _target_column(self, y: Any, name: str, kind: str | None = None) -> Column:
-        return column(y, name, kind)
+    def _target_vector(self, y: Any) -> Any:
+        if isinstance(y, np.ndarray) and y.shape[1:] == (1,):
+            message = "A column-vector y was passed when a 1d array was expected."
+            warnings.warn(message, DataConversionWarning, stacklevel=3)
+        return vector(y, "y")
+
+    def _target_column(self, y: Any) -> Column:
+        return column(y)
 
     def _adopt(self, model: TableModel, has_names: bool, notes: list[str] | None = None) -> None:
         about = json.loads(model.describe())
-        self._model, self._target, self._kinds = model, about["target"], dict(about["columns"])
-        self._names = [name for name in about["names"] or about["features"] if name != self._target]
+        self._model, self._target, self._kept = model, about["target"], about["columns"]
+        self._names = [name for name in about["names"] if name not in (self._target, WEIGHT, GROUP)]
         self.n_features_in_ = len(self._names)
         if has_names:
             self.feature_names_in_ = np.array(self._names, dtype=object)
@@ -167,54 +174,60 @@ class Model(BaseEstimator):
             setattr(self, f"{name}_", about[name])
         self.notes_ = about["notes"] if notes is None else notes
 
-    def _columns(self, X: Any, also: Iterable[str] = ()) -> list[Column]:
-        """The model's features, and those of `also` that `X` has."""
+    def _source(self, table: Table, names: list[str], others: dict[str, Column]) -> Any:
+        """The columns of `table` under `names`, then `others`, as the native module takes them."""
+        last = list(others.values())
+        reading = {
+            "missing": [str(mark) for mark in _listed(self.missing)],
+            "text": _names(names, self.text),
+            "decimal": self.decimal,
+            "date_order": self.date_order,
+        }
+        return (
+            [*("" if name in others else name for name in names), *others],
+            lambda at: table.column(at) if at < len(names) else last[at - len(names)],
+            reading,
+        )
+
+    def _rows(self, X: Any, others: dict[str, Column] | None = None) -> Any:
+        """Columns with no names are the training table's, or else the model's features."""
         check_is_fitted(self)
-        table, wanted = Table(X), self.features_
-        names = table.names
+        table = Table(X)
+        names, features = table.names, self.features_
         if not table.has_names:
-            if len(names) not in (len(self._names), len(wanted)):
+            if len(names) not in (len(self._names), len(features)):
                 raise ValueError(
                     f"X has {len(names)} features, but {type(self).__name__} is expecting "
                     f"{self.n_features_in_} features as input."
                 )
-            names = self._names if len(names) == len(self._names) else wanted
-        elif not hasattr(self, "feature_names_in_") and not set(wanted) <= set(names):
+            names = self._names if len(names) == len(self._names) else features
+        elif not hasattr(self, "feature_names_in_") and not set(features) <= set(names):
             names = self._names if len(names) == len(self._names) else names
-        wanted = wanted + [name for name in also if name in names and name not in wanted]
-        positions = range(len(names)) if names == wanted else find_columns(names, wanted)
-        return [
-            table.column(at, name, self._kinds[name])
-            for at, name in zip(positions, wanted, strict=True)
-        ]
+        return self._source(table, names, others or {})
 
     def _predict(
         self, X: Any, coverage: float | None = None, probabilities: bool = False
-    ) -> tuple[Any, list[Array]]:
-        columns = self._columns(X)
-        values, extras, notes = self._model.predict(columns, coverage, probabilities)
+    ) -> tuple[tuple[str, Any], list[Array]]:
+        rows = self._rows(X)
+        values, extras, notes = self._model.predict(rows, coverage, probabilities)
         _warn(notes, stacklevel=4)
         return values, extras
 
     def explain(self, X: Any) -> Explanations:
         """A list with an `Explanation` for each row of `X`. Print it, or show it in a notebook."""
-        columns = self._columns(X)
+        rows = self._rows(X)
         return Explanations(
-            Explanation(**fields) for fields in json.loads(self._model.explain(columns))
+            Explanation(**fields) for fields in json.loads(self._model.explain(rows))
         )
 
     def add(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Array:
         """Add rows, and return their ids. They count at once; the scaling and settings stay."""
         check_is_fitted(self)
-        columns = self._columns(X, also=(name for name in self._kinds if name != self._target))
-        columns.append(self._target_column(vector(y, "y"), self._target, self._kinds[self._target]))
-        for side in _side_columns(sample_weight, groups, self._kinds.get(GROUP)):
-            if side[0] not in self._kinds:
-                raise ValueError(
-                    f"The model was fitted without a {side[0].strip('()')} for each row."
-                )
-            columns.append(side)
-        first, end, notes = self._model.add(columns)
+        sides = _side_columns(sample_weight, groups)
+        for name in set(sides) - set(self._kept):
+            raise ValueError(f"The model was fitted without a {name.strip('()')} for each row.")
+        target = self._target_column(self._target_vector(y))
+        first, end, notes = self._model.add(self._rows(X, {self._target: target, **sides}))
         self._rows_changed()
         _warn(notes)
         return np.arange(first, end)
@@ -291,31 +304,33 @@ class Model(BaseEstimator):
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
+        # A pickle keeps its parameters and its model. The rest is derived, so that it opens in any
+        # later release.
+        Model.__init__(self)
         self.__dict__.update(state)
         if "_model" in state:
-            self._model = TableModel.from_bytes(state["_model"], threads(self.n_jobs))
+            model = TableModel.from_bytes(state["_model"], threads(self.n_jobs))
+            self._adopt(model, "feature_names_in_" in state, state["notes_"])
 
 
 def _listed(given: Any) -> list[Any]:
     return [] if given is None else [given] if np.isscalar(given) else list(given)
 
 
-def _positions(table: Table, given: Any) -> list[int]:
-    def position(name: Any) -> int:
-        if isinstance(name, Integral) and -len(table.names) <= int(name) < len(table.names):
-            return int(name) % len(table.names)
-        return find_columns(table.names, [str(name)])[0]
+def _names(names: list[str], given: Any) -> list[str]:
+    """Columns that were given by name or by position."""
+    return [
+        names[int(name)] if isinstance(name, Integral) and -len(names) <= int(name) < len(names) else str(name)
+        for name in _listed(given)
+    ]
 
-    return [position(name) for name in _listed(given)]
 
-
-def _side_columns(sample_weight: Any, groups: Any, group_kind: str | None = None) -> list[Column]:
-    columns = []
+def _side_columns(sample_weight: Any, groups: Any) -> dict[str, Column]:
+    columns = {}
     if sample_weight is not None:
-        columns.append(column(vector(sample_weight, "sample_weight"), WEIGHT, "number"))
+        columns[WEIGHT] = column(vector(sample_weight, "sample_weight"))
     if groups is not None:
-        name, kind, cells = column(vector(groups, "groups"), GROUP, group_kind)
-        columns.append((name, kind or "text", cells))
+        columns[GROUP] = as_given(vector(groups, "groups"), "text")
     return columns
 
 

@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::Args;
 use serde_json::json;
-use vicini::table::Model;
+use vicini::table::{Model, Purpose};
 
 use crate::flags::ReadingFlags;
 use crate::output::Text;
@@ -36,14 +36,10 @@ impl Add {
             (Text::open(None, &[&self.model, &self.table])?, self.reading.options());
         let (ids, added, total) =
             Model::update(&self.model, resources(&options, Some(0)), |model| {
-                let rows = Rows::open(&self.table, model, &model.columns(), &options)?;
-                let (name, (table, places)) = (rows.name.clone(), rows.whole()?);
+                let rows = Rows::open(&self.table, model, Purpose::Add, &options)?.whole()?;
                 let before = model.row_count();
-                let (ids, notes) = model
-                    .add(&table)
-                    .map_err(|error| report::in_context(error, places))
-                    .context(name.clone())?;
-                report::notes(&name, notes);
+                let (ids, notes) = rows.locate(model.add(&rows.frame))?;
+                report::notes(&rows.name, &notes);
                 anyhow::Ok((ids, model.row_count() - before, model.row_count()))
             })?;
         out.finish(&match (self.json, added) {

@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::Args;
 use serde_json::Value as Json;
 use vicini::Column;
-use vicini::table::{Evaluation, Model, Score, Task};
+use vicini::table::{Evaluation, Model, Purpose, Score, Task};
 use vicini_report::Confusion;
 
 use crate::output::ReportFlags;
@@ -73,7 +73,8 @@ impl Evaluate {
             vicini_report::scores_text(&scores)
         );
 
-        let confusion = (model.task() == Task::Classify).then(|| Confusion::of(&evaluation));
+        let confusion = (model.task() == Task::Classify)
+            .then(|| Confusion::of(&evaluation.actual, &evaluation.predicted));
         if let Some(confusion) = &confusion {
             text += &format!("\n\n{}", confusion.text());
             json["confusion"] = confusion.json();
@@ -93,14 +94,9 @@ impl Evaluate {
     }
 
     fn test(&self, model: &Model, path: &Path) -> Result<Evaluation> {
-        let columns: Vec<_> = model.inputs().into_iter().chain([model.target()]).collect();
-        let rows = Rows::open(path, model, &columns, &self.source.options())?;
-        let (name, (test, places)) = (rows.name.clone(), rows.whole()?);
-        let evaluation = model
-            .evaluate(&test)
-            .map_err(|error| report::in_context(error, places))
-            .context(name.clone())?;
-        report::notes(&name, &evaluation.notes);
+        let test = Rows::open(path, model, Purpose::Evaluate, &self.source.options())?.whole()?;
+        let evaluation = test.locate(model.evaluate(&test.frame))?;
+        report::notes(&test.name, &evaluation.notes);
         Ok(evaluation)
     }
 }

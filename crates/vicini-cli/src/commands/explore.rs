@@ -5,13 +5,14 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
-use vicini_table::{Reader, find_column};
+use vicini::Message;
+use vicini::io::Reader;
 use vicini_web::{Site, Workspace};
 
 use crate::flags::{ListenFlags, ModelFlags, ReadingFlags, announce};
 use crate::progress;
 use crate::report::{self, Usage};
-use crate::source::{Source, is_saved_model, resources};
+use crate::source::{Source, is_saved_model};
 
 const EXAMPLES: &str = "\
 A free port is picked unless one is given.
@@ -45,15 +46,21 @@ impl Explore {
     pub fn run(self) -> Result<()> {
         let Self { source, no_open, listen, model, reading } = self;
         let server = listen.bind(0)?;
+        let (options, empty) = (reading.options(), Workspace::new(reading.options()));
         let workspace = match source {
             None if model != ModelFlags::default() => {
                 bail!(Usage("model flags need a table to fit".into()))
             }
-            None => Workspace::default(),
+            None => empty,
             Some(path) if is_saved_model(&path) => {
-                Workspace::of_model(label(&path), Source::new(path, model, reading).model(None)?)?
+                empty.with_model(label(&path), Source::new(path, model, reading).model(None)?)?
             }
-            Some(path) => open_table(&path, model, &reading).context(report::input_name(&path))?,
+            Some(path) => {
+                progress::stage(format!("opening {}", label(&path)));
+                Reader::open(&path, &options)
+                    .and_then(|reader| empty.with_table(label(&path), reader, model.options()))
+                    .context(report::input_name(&path))?
+            }
         };
         let url = server.url();
         Ok(server.run(Site::page(workspace), || {
@@ -69,32 +76,6 @@ fn label(path: &Path) -> String {
     report::input_name(path.file_name().map_or(path, Path::new))
 }
 
-/// Reads every column that is not ignored, since any of them may become the target.
-fn open_table(path: &Path, mut flags: ModelFlags, reading: &ReadingFlags) -> Result<Workspace> {
-    progress::stage(format!("reading {}", label(path)));
-    let reader = Reader::open(path, &reading.options())?;
-    flags.target.get_or_insert_default();
-    let mut options = flags.options().unwrap_or_default();
-    let exact =
-        |name: &String| find_column(reader.names(), name).map(|at| reader.names()[at].clone());
-    let ignored = options.ignore.iter().map(exact).collect::<Result<Vec<_>, _>>()?;
-    let special = [&options.row_weights, &options.group, &options.time].into_iter().flatten();
-    let special = special.map(exact).collect::<Result<Vec<_>, _>>()?;
-    let is_read = |name: &str| {
-        !ignored.iter().any(|other| other == name) || special.iter().any(|other| other == name)
-    };
-    options.ignore = ignored.iter().filter(|name| is_read(name)).cloned().collect();
-    if let Some(features) = &mut options.features {
-        *features = features.iter().map(exact).collect::<Result<_, _>>()?;
-        features.retain(|feature| !ignored.contains(feature));
-    }
-    let table = reader.read(is_read)?;
-    let places = table.places.clone();
-    progress::stage("fitting".into());
-    Workspace::of_table(label(path), table, options, resources(&reading.options(), None))
-        .map_err(|error| report::in_context(error, |row| places.of(row)))
-}
-
 /// On a thread of its own, since some openers last as long as the browser.
 fn open_browser(url: String) {
     let opener = std::env::var("BROWSER").ok().filter(|browser| !browser.is_empty());
@@ -108,7 +89,10 @@ fn open_browser(url: String) {
         command.arg(&url).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
         // Windows' explorer reports failure even when it worked.
         if !command.status().is_ok_and(|status| status.success() || cfg!(windows)) {
-            report::notes(&opener, [format!("could not open a browser; visit {url} in one")]);
+            report::notes(
+                &opener,
+                &[Message::new(format!("could not open a browser; visit {url} in one"))],
+            );
         }
     });
 }

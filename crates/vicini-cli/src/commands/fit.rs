@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
-use vicini::table::Weighting;
+use vicini::table::Weights;
+use vicini_io::Destination;
 use vicini_report::FitReport;
-use vicini_table::Destination;
 
 use crate::output::Text;
 use crate::report::Usage;
@@ -70,8 +70,7 @@ impl Fit {
         let (mut text, mut json) = (report.text(), report.json());
 
         if self.curve || plot.is_some() {
-            let curves =
-                model.curves(CURVE_K.max(model.recipes()[0].k.min(400)), Weighting::ALL)?;
+            let curves = model.curves(CURVE_K.max(model.members()[0].k.min(400)), Weights::ALL)?;
             json["curve"] = vicini_report::curves_json(&curves);
             if self.curve {
                 text += &format!("\n\n{}", vicini_report::curves_text(&curves, model.task()));

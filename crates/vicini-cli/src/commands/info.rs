@@ -4,11 +4,13 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::Args;
-use serde_json::{Value, json};
-use vicini::table::Model;
-use vicini::{Cells, Column, Frame, Texts};
-use vicini_report::number;
-use vicini_table::{Conventions, DateOrder, Decimal, Reader, Separator, format_date};
+use serde_json::{Value as Json, json};
+use vicini::io::Reader;
+use vicini::table::{Field, Format, Model, RawCell, Schema, Separator, Value};
+use vicini::{Cells, Column, Frame};
+use vicini_core::statistics::extent;
+use vicini_model::data::cell::format_date;
+use vicini_report::{cell, number};
 
 use crate::flags::ReadingFlags;
 use crate::output::ReportFlags;
@@ -31,77 +33,84 @@ impl Info {
     pub fn run(self) -> Result<()> {
         let output = self.report.open(&[&self.source])?;
         let (name, options) = (report::input_name(&self.source), self.reading.options());
-        let (frame, mut json, about) = if source::is_saved_model(&self.source) {
+        let (frame, schema, mut json, about) = if source::is_saved_model(&self.source) {
             let model = Model::load(&self.source, source::resources(&options, Some(0)))?;
             (
                 model.rows()?,
+                model.schema().clone(),
                 vicini_report::settings_json(&model),
                 vicini_report::settings_lines(&model),
             )
         } else {
             let table = Reader::open(&self.source, &options)
-                .and_then(|reader| reader.read(|_| true))
-                .context(name.clone())?;
+                .and_then(|reader| reader.read())
+                .context(name.clone())?
+                .table;
             report::notes(&name, &table.notes);
-            (table.frame, json!({}), conventions(&table.conventions).collect())
+            let about = spellings(&table.schema).collect();
+            (table.frame, table.schema, json!({}), about)
         };
         json["rows"] = frame.row_count().into();
         json["columns"] = frame.columns().iter().map(describe).collect();
-        output.finish(&as_text(&frame, &about), &json, None)
+        output.finish(&as_text(&frame, &schema, &about), &json, None)
     }
 }
 
-fn describe(Column { name, cells }: &Column) -> Value {
-    let mut column = json!({"name": name, "type": cells.kind(), "missing": missing(cells)});
+fn describe(Column { name, cells }: &Column) -> Json {
+    let mut column = json!({"name": name, "type": cells.kind().name(), "missing": missing(cells)});
     if let Cells::Number(values) = cells {
         column["mean"] = mean(values).into();
     }
     column
 }
 
-fn as_text(frame: &Frame, about: &[String]) -> String {
-    let row = |Column { name, cells }: &Column| {
-        vec![name.clone(), cells.kind().to_string(), missing(cells).to_string(), summary(cells)]
+fn as_text(frame: &Frame, schema: &Schema, about: &[String]) -> String {
+    let row = |(Column { name, cells }, field): (&Column, &Field)| {
+        vec![
+            name.clone(),
+            cells.kind().to_string(),
+            missing(cells).to_string(),
+            summary(cells, &field.format),
+        ]
     };
     let mut rows = vec![["column", "type", "missing", "values"].map(String::from).to_vec()];
-    rows.extend(frame.columns().iter().map(row));
+    rows.extend(frame.columns().iter().zip(&schema.fields).map(row));
     let about: String = about.iter().map(|line| format!("{line}\n")).collect();
     format!("rows: {}\n{about}\n{}", frame.row_count(), vicini_report::aligned(&rows))
 }
 
-fn conventions(found: &Conventions) -> impl Iterator<Item = String> {
-    let separator = found.separator.map(|separator| match separator {
+fn spellings(Schema { dialect, fields, .. }: &Schema) -> impl Iterator<Item = String> {
+    let separator = dialect.separator.map(|separator| match separator {
         Separator::Byte(byte) => format!("separator: {:?}", char::from(byte)),
-        Separator::Whitespace => "separator: whitespace".into(),
+        _ => "separator: whitespace".into(),
     });
-    let decimal = found.decimal.map(|decimal| match decimal {
-        Decimal::Point => "decimal mark: point".into(),
-        Decimal::Comma => "decimal mark: comma".into(),
-    });
-    let order = found.date_order.map(|order| match order {
-        DateOrder::DayFirst => "date order: dmy".into(),
-        DateOrder::MonthFirst => "date order: mdy".into(),
-    });
-    let encoding = found.encoding.as_ref().map(|name| format!("encoding: {name}"));
-    [separator, decimal, order, encoding].into_iter().flatten()
+    let mut marks: Vec<String> = (fields.iter())
+        .filter_map(|field| match field.format {
+            Format::Number { decimal, .. } => Some(format!("decimal mark: {}", decimal?)),
+            Format::Date { order } => Some(format!("date order: {}", order?)),
+            _ => None,
+        })
+        .collect();
+    marks.sort();
+    marks.dedup();
+    let encoding = dialect.encoding.as_ref().map(|name| format!("encoding: {name}"));
+    separator.into_iter().chain(marks).chain(encoding)
 }
 
-fn summary(cells: &Cells) -> String {
-    let extent = |values| {
-        let extreme = |pick: fn(f64, f64) -> f64| present(values).fold(f64::NAN, pick);
-        (extreme(f64::min), extreme(f64::max))
-    };
+fn summary(cells: &Cells, format: &Format) -> String {
     match cells {
         _ if missing(cells) == cells.len() => "none".into(),
         Cells::Number(values) => {
-            let (low, high) = extent(values);
+            let (low, high) = extent(present(values));
             format!("{} to {}, mean {}", number(low), number(high), number(mean(values)))
         }
         Cells::Date(values) => {
-            let (first, last) = extent(values);
+            let (first, last) = extent(present(values));
             format!("{} to {}", format_date(first), format_date(last))
         }
-        Cells::Boolean(values) => format!("{:.0}% true", 100.0 * mean(values)),
+        Cells::Boolean(values) => {
+            format!("{:.0}% {}", 100.0 * mean(values), cell(&format.show(Value::Boolean(true))))
+        }
         Cells::Text(texts) => {
             let levels = texts.levels();
             let short =
@@ -110,6 +119,7 @@ fn summary(cells: &Cells) -> String {
             let more = if levels.len() > first.len() { ", ..." } else { "" };
             format!("{} distinct: {}{more}", levels.len(), first.join(", "))
         }
+        _ => String::new(),
     }
 }
 
@@ -123,10 +133,5 @@ fn mean(values: &[f64]) -> f64 {
 }
 
 fn missing(cells: &Cells) -> usize {
-    match cells {
-        Cells::Text(texts) => texts.codes().iter().filter(|&&code| code == Texts::MISSING).count(),
-        Cells::Number(values) | Cells::Boolean(values) | Cells::Date(values) => {
-            values.len() - present(values).count()
-        }
-    }
+    (0..cells.len()).filter(|&row| RawCell::of(cells, row) == RawCell::Missing).count()
 }

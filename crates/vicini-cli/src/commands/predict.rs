@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::Args;
+use vicini::io::Writer;
 use vicini::table::{Extras, Model, Predictions, Value};
 use vicini::{Cells, Column};
-use vicini_table::Writer;
 
 use crate::flags::QueryFlags;
 use crate::output::output_name;
@@ -60,7 +60,7 @@ impl Predict {
             },
             |batch, added| progress::aside(|| writer.write(batch, &added)).context(name.clone()),
         )?;
-        report::notes(&name, progress::aside(|| writer.finish()).context(name.clone())?);
+        report::notes(&name, &progress::aside(|| writer.finish()).context(name.clone())?);
         Ok(())
     }
 }

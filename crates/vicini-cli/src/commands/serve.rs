@@ -29,7 +29,7 @@ pub struct Serve {
 impl Serve {
     pub fn run(self) -> Result<()> {
         // The port opens only once requests can be answered, which is what health checks look for.
-        let site = Site::service(self.source.model(None)?);
+        let site = Site::service(self.source.model(None)?, self.source.options().cells);
         let server = self.listen.bind(DEFAULT_PORT)?;
         let url = server.url();
         Ok(server.run(site, || announce(&url))?)

@@ -50,16 +50,10 @@ impl Trace {
         };
         let out = Text::open(path, &self.source.inputs(self.query.path())?)?;
         let model = self.source.model(Some(1))?;
-        let rows = self.query.open(&model, &self.source.options())?;
-        let name = rows.name.clone();
-        let (query, place) = rows.whole()?;
-        ensure!(
-            query.row_count() == 1,
-            "{name} has {} rows, and a trace follows one; give it with --at",
-            query.row_count()
-        );
-        let predicted = model.predict(&query).map_err(|error| report::in_context(error, place))?;
-        report::notes(&name, predicted.notes);
-        out.finish(&write(&Replay::record(&model, &query)?))
+        let query = self.query.open(&model, &self.source.options())?.whole()?;
+        let (name, rows) = (&query.name, query.frame.row_count());
+        ensure!(rows == 1, "{name} has {rows} rows, and a trace follows one; give it with --at");
+        report::notes(name, &query.locate(model.predict(&query.frame))?.notes);
+        out.finish(&write(&Replay::record(&model, &query.frame)?))
     }
 }

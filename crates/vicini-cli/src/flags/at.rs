@@ -3,7 +3,9 @@
 use std::str::FromStr;
 
 use anyhow::{Result, ensure};
-use vicini_table::{Options, Queries, Request, find_column};
+use vicini::io::{Options, Queries};
+use vicini::table::{Model, Purpose};
+use vicini_model::data::Names;
 
 #[derive(Clone)]
 pub enum At {
@@ -34,8 +36,8 @@ impl FromStr for At {
 }
 
 impl At {
-    pub fn queries(&self, request: &Request, options: &Options) -> Result<Queries> {
-        let wanted: Vec<String> = request.columns.iter().map(|(name, _)| name.clone()).collect();
+    pub fn queries<'a>(&self, model: &'a Model, options: &Options) -> Result<Queries<'a>> {
+        let wanted = Purpose::Predict.needed_names(model);
         let needs = format!("the model needs {}: {}", wanted.len(), wanted.join(", "));
         let row: Vec<(&str, &str)> = match self {
             Self::InOrder(cells) => {
@@ -47,10 +49,10 @@ impl At {
                 wanted.iter().zip(cells).map(|(name, cell)| (&**name, &**cell)).collect()
             }
             Self::Named(pairs) => {
-                let known = request.training.as_ref().map_or(&wanted, |training| &training.names);
-                let mut given = Vec::new();
+                let (known, mut given) = (&model.schema().names, Vec::new());
+                let names = Names::new(known, "the table");
                 for (name, _) in pairs {
-                    let column = &known[find_column(known, name)?];
+                    let column = &known[names.find(name)?];
                     ensure!(!given.contains(&column), "{column:?} has two values; give it one");
                     given.push(column);
                 }
@@ -60,6 +62,6 @@ impl At {
                 pairs.iter().map(|(name, cell)| (&**name, &**cell)).collect()
             }
         };
-        Ok(Queries::from_row(&row, request, options)?)
+        Ok(Queries::from_row(&row, model, options)?)
     }
 }

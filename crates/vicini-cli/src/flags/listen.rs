@@ -26,10 +26,9 @@ impl ListenFlags {
             format!("cannot listen on {host}, port {port}; choose another --port or --host")
         })?;
         if !server.is_local() {
-            report::notes(
-                host,
-                ["whoever can reach this address can read the model's rows; there is no password"],
-            );
+            let text =
+                "whoever can reach this address can read the model's rows; there is no password";
+            report::notes(host, &[vicini::Message::new(text)]);
         }
         Ok(server)
     }

@@ -1,11 +1,10 @@
 //! Flags that say how to fit a model.
 
-use std::str::FromStr;
-
 use clap::Args;
-use clap::builder::{PossibleValue, TypedValueParser};
 use vicini::Scale;
-use vicini::table::{Aggregate, Metric, Options, Task, Ties, Weighting};
+use vicini::table::{Aggregate, Metric, Options, Task, Ties, Weights};
+
+use super::choice::{Choice, one_of};
 
 #[derive(Args, Clone, Default, PartialEq)]
 #[command(next_help_heading = "Model (with -k: textbook kNN; without: what is not given is tuned)")]
@@ -15,7 +14,7 @@ pub struct ModelFlags {
     pub target: Option<String>,
 
     /// Predict a number or a class [default: a class for text, booleans, and 0 and 1]
-    #[arg(long, value_parser = Choice(Task::ALL))]
+    #[arg(long, value_parser = one_of(Task::ALL))]
     task: Option<Task>,
 
     /// The columns to predict from [default: all but ids, free text and constants]
@@ -31,23 +30,23 @@ pub struct ModelFlags {
     k: Option<usize>,
 
     /// How much each neighbour counts [with -k: uniform]
-    #[arg(long, value_parser = Choice(Weighting::ALL))]
-    weights: Option<Weighting>,
+    #[arg(long, value_parser = one_of(Weights::ALL))]
+    weights: Option<Weights>,
 
     /// How distance is measured [with -k: euclidean]
-    #[arg(long, value_parser = Choice(Metric::ALL))]
+    #[arg(long, value_parser = Choice(Options::METRICS, Options::metric_named))]
     metric: Option<Metric>,
 
     /// How columns are put on a common scale [with -k: standard]
-    #[arg(long, value_parser = Choice(Scale::ALL))]
+    #[arg(long, value_parser = one_of(Scale::ALL))]
     scale: Option<Scale>,
 
     /// How the neighbours' targets are combined [with -k: mean]
-    #[arg(long, value_parser = Choice(Aggregate::ALL))]
+    #[arg(long, value_parser = one_of(Aggregate::ALL))]
     aggregate: Option<Aggregate>,
 
     /// Who gets the last places when rows tie for them [default: share]
-    #[arg(long, value_parser = Choice(Ties::ALL))]
+    #[arg(long, value_parser = one_of(Ties::ALL))]
     ties: Option<Ties>,
 
     /// A column of weights that multiply each row's vote; 0 removes the row
@@ -64,61 +63,23 @@ pub struct ModelFlags {
 }
 
 impl ModelFlags {
-    /// `None` if there is no target.
-    pub fn options(&self) -> Option<Options> {
-        let Self {
-            target,
-            task,
-            features,
-            ignore,
-            k,
-            weights,
-            metric,
-            scale,
-            aggregate,
-            ties,
-            row_weights,
-            group,
-            time,
-        } = self.clone();
-        let features = (!features.is_empty()).then_some(features);
-        Some(Options {
-            target: target?,
-            task,
-            features,
-            ignore,
-            row_weights,
-            group,
-            time,
-            k,
-            weights,
-            metric,
-            scale,
-            aggregate,
-            ties,
-        })
-    }
-}
-
-/// Parses one of the library's named choices, and lists them in `--help`.
-#[derive(Clone)]
-struct Choice<T: 'static>(&'static [T]);
-
-impl<T: FromStr<Err = vicini::Error> + ToString + Clone + Send + Sync> TypedValueParser
-    for Choice<T>
-{
-    type Value = T;
-
-    fn parse_ref(
-        &self,
-        command: &clap::Command,
-        flag: Option<&clap::Arg>,
-        value: &std::ffi::OsStr,
-    ) -> Result<T, clap::Error> {
-        T::from_str.parse_ref(command, flag, value)
-    }
-
-    fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
-        Some(Box::new(self.0.iter().map(|choice| PossibleValue::new(choice.to_string()))))
+    /// The target is empty if none was given.
+    pub fn options(&self) -> Options {
+        let flags = self.clone();
+        Options {
+            target: flags.target.unwrap_or_default(),
+            task: flags.task,
+            features: (!flags.features.is_empty()).then_some(flags.features),
+            ignore: flags.ignore,
+            row_weights: flags.row_weights,
+            group: flags.group,
+            time: flags.time,
+            k: flags.k,
+            weights: flags.weights,
+            metric: flags.metric,
+            scale: flags.scale,
+            aggregate: flags.aggregate,
+            ties: flags.ties,
+        }
     }
 }

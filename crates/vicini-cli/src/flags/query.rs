@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::Args;
-use vicini::table::Model;
-use vicini_table::Options;
+use vicini::io::Options;
+use vicini::table::{Model, Purpose};
 
 use super::at::At;
 use crate::rows::Rows;
@@ -26,16 +26,14 @@ impl QueryFlags {
         self.queries.as_deref()
     }
 
-    pub fn open(&self, model: &Model, options: &Options) -> Result<Rows> {
-        let columns = model.inputs();
-        match (&self.queries, &self.at) {
-            (_, Some(at)) => {
-                Rows::new("--at".into(), model, &columns, options, |request, options| {
-                    at.queries(request, options)
-                })
-            }
-            (path, None) => {
-                Rows::open(path.as_deref().unwrap_or(Path::new("-")), model, &columns, options)
+    pub fn open<'a>(&self, model: &'a Model, options: &Options) -> Result<Rows<'a>> {
+        match &self.at {
+            Some(at) => Ok(Rows {
+                name: "--at".into(),
+                batches: at.queries(model, options).context("--at")?,
+            }),
+            None => {
+                Rows::open(self.path().unwrap_or(Path::new("-")), model, Purpose::Predict, options)
             }
         }
     }

@@ -3,9 +3,11 @@
 use std::num::NonZeroUsize;
 
 use clap::Args;
-use vicini_table::{DateOrder, Decimal, Options, Separator};
+use vicini::Runtime;
+use vicini::io::Options;
+use vicini::table::{DateOrder, Decimal, ReadOptions, Separator};
 
-use super::one_of;
+use super::choice::one_of;
 
 #[derive(Args)]
 #[command(next_help_heading = "Reading tables (found from the file unless given)")]
@@ -14,13 +16,12 @@ pub struct ReadingFlags {
     #[arg(long, value_name = "CHAR", value_parser = separator)]
     separator: Option<Separator>,
 
-    /// The decimal mark: "point" or "comma"
-    #[arg(long, value_name = "MARK", value_parser = decimal)]
+    /// The decimal mark
+    #[arg(long, value_name = "MARK", value_parser = one_of(Decimal::ALL))]
     decimal: Option<Decimal>,
 
     /// Whether 01/02/2024 has the day or the month first
-    #[arg(long, value_name = "ORDER")]
-    #[arg(value_parser = one_of(&[("dmy", DateOrder::DayFirst), ("mdy", DateOrder::MonthFirst)]))]
+    #[arg(long, value_name = "ORDER", value_parser = one_of(DateOrder::ALL))]
     date_order: Option<DateOrder>,
 
     /// The first row holds the columns' names
@@ -56,15 +57,16 @@ impl ReadingFlags {
     pub fn options(&self) -> Options {
         Options {
             separator: self.separator,
-            decimal: self.decimal,
-            date_order: self.date_order,
             header: (self.header || self.no_header).then_some(self.header),
             encoding: self.encoding.clone(),
             sheet: self.sheet.clone(),
-            missing: self.missing.clone(),
-            text: self.text.clone(),
-            classes: None,
-            threads: self.threads.map_or(0, usize::from),
+            cells: ReadOptions {
+                decimal: self.decimal,
+                date_order: self.date_order,
+                missing: self.missing.clone(),
+                text: self.text.clone(),
+            },
+            runtime: Runtime::default().threads(self.threads.map_or(0, usize::from)),
         }
     }
 }
@@ -77,13 +79,5 @@ fn separator(text: &str) -> Result<Separator, &'static str> {
         b"whitespace" | b"space" | b" " => Ok(Separator::Whitespace),
         &[byte] if !b"\"\r\n".contains(&byte) => Ok(Separator::Byte(byte)),
         _ => Err("give one ASCII character other than a quote, or \"tab\" or \"whitespace\""),
-    }
-}
-
-fn decimal(text: &str) -> Result<Decimal, &'static str> {
-    match text {
-        "point" | "dot" | "." => Ok(Decimal::Point),
-        "comma" | "," => Ok(Decimal::Comma),
-        _ => Err("give \"point\" or \"comma\""),
     }
 }

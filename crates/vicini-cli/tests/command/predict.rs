@@ -150,7 +150,10 @@ fn info_reports_types_gaps_and_means() {
 fn the_readme_job_gives_intervals_around_each_prediction() {
     let (out, notes) =
         finish(command("predict homes.csv new_homes.csv --target price --interval 0.9"), "", 0);
-    assert!(notes.contains("\"id\": named like an id; --features overrules this"), "{notes}");
+    assert!(
+        notes.contains("\"id\": named like an id; to overrule this, pass --features"),
+        "{notes}"
+    );
     assert!(out.starts_with(
         "id,sold,district,rooms,area,built,garden,station_km,prediction,lower,upper\n1301,"
     ));

@@ -1,7 +1,7 @@
 //! The short program that a replay steps through, worded for one model.
 
 use vicini::Scale;
-use vicini::table::{Aggregate, Metric, Model, Task, Weighting};
+use vicini::table::{Aggregate, Metric, Model, Task, Weights};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Line {
@@ -19,20 +19,15 @@ pub enum Line {
 }
 
 /// The variable that rows are sorted by, and the same in words.
-pub fn key_names(model: &Model) -> (&'static str, &'static str) {
+pub fn reduced_names(model: &Model) -> (&'static str, &'static str) {
     match model.metric() {
         Metric::Euclidean => ("d2", "squared distance"),
         _ => ("d", "distance"),
     }
 }
 
-/// Whether its distance is made of the columns' differences.
-pub fn has_differences(model: &Model) -> bool {
-    !matches!(model.metric(), Metric::Cosine | Metric::Haversine)
-}
-
 pub fn listing(model: &Model, is_weighted: bool) -> Vec<(Line, String)> {
-    let (key, is_vote) = (key_names(model).0, model.task() == Task::Classify);
+    let (reduced, is_vote) = (reduced_names(model).0, model.task() == Task::Classify);
     let subtract = match model.scale() {
         Some(Scale::None) => "row - query",
         Some(_) => "(row - query) / spread",
@@ -44,12 +39,13 @@ pub fn listing(model: &Model, is_weighted: bool) -> Vec<(Line, String)> {
         Metric::Chebyshev => "max(abs(diff))",
         Metric::Cosine => "1 - cos(angle(row, query))",
         Metric::Haversine => "kilometres(row, query)",
+        other => &format!("{other}(row, query)"),
     };
-    let weigh = match model.recipes() {
+    let weigh = match model.members() {
         [only] => match (only.aggregate, only.weights) {
-            (Aggregate::Mean, Weighting::Uniform) => "share_of_a_place(row)".into(),
-            (Aggregate::Mean, Weighting::Distance) if key == "d2" => "1 / sqrt(row.d2)".into(),
-            (Aggregate::Mean, Weighting::Distance) => "1 / row.d".into(),
+            (Aggregate::Mean, Weights::Uniform) => "share_of_a_place(row)".into(),
+            (Aggregate::Mean, Weights::Distance) if reduced == "d2" => "1 / sqrt(row.d2)".into(),
+            (Aggregate::Mean, Weights::Distance) => "1 / row.d".into(),
             (Aggregate::Mean, kernel) => format!("{kernel}(row)"),
             (aggregate, _) => format!("weight_in_{aggregate}(row)"),
         },
@@ -66,8 +62,8 @@ pub fn listing(model: &Model, is_weighted: bool) -> Vec<(Line, String)> {
     let mut lines = vec![
         (Line::EachRow, "for row in rows:".into()),
         (Line::Subtract, format!("    diff = {subtract}")),
-        (Line::Measure, format!("    row.{key} = {measure}")),
-        (Line::Sort, format!("order = sort(rows, by={key})")),
+        (Line::Measure, format!("    row.{reduced} = {measure}")),
+        (Line::Sort, format!("order = sort(rows, by={reduced})")),
         (Line::Keep, "nearest = order[:k]".into()),
         (Line::Reset, reset.into()),
         (Line::EachNeighbour, "for row in nearest:".into()),
@@ -77,7 +73,7 @@ pub fn listing(model: &Model, is_weighted: bool) -> Vec<(Line, String)> {
         (Line::Return, "return prediction".into()),
     ];
     lines.retain(|(line, _)| match line {
-        Line::Subtract => has_differences(model),
+        Line::Subtract => model.metric().takes_scales(),
         Line::Weigh => is_weighted,
         _ => true,
     });

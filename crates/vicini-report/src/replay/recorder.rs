@@ -7,7 +7,7 @@ use vicini::table::{Metric, Model, Task, Value};
 use vicini::trace::{Measured, Step};
 use vicini::{Frame, Result};
 
-use super::listing::{Line, has_differences, key_names, listing};
+use super::listing::{Line, listing, reduced_names};
 use super::sheet::Sheet;
 use super::{FIRST_PASSES, MOST_PASSES, NEAREST_PASSES, figure, written};
 use crate::{cell, cell_json};
@@ -71,6 +71,7 @@ impl<'a> Recorder<'a> {
             }
             Step::Voted { row, class, weight, votes } => self.voted(row, class, weight, votes),
             Step::Decided(prediction) => self.decided(prediction),
+            _ => {}
         }
     }
 
@@ -91,12 +92,12 @@ impl<'a> Recorder<'a> {
     }
 
     fn started(&mut self, coordinates: &[String]) {
-        let (rows, key) = (self.model.row_count(), key_names(self.model).1);
-        let shown = if has_differences(self.model) { coordinates } else { &[] };
+        let (rows, reduced) = (self.model.row_count(), reduced_names(self.model).1);
+        let shown = if self.model.metric().takes_scales() { coordinates } else { &[] };
         let differences = shown.iter().map(|name| format!("diff {name}"));
-        let headings = ["row".into()].into_iter().chain(differences).chain([key.into()]);
+        let headings = ["row".into()].into_iter().chain(differences).chain([reduced.into()]);
         self.sheets.push(Sheet::new("Measure every row against the query".into(), headings));
-        let k = self.model.recipes().iter().map(|recipe| recipe.k).max();
+        let k = self.model.members().iter().map(|member| member.k).max();
         let text = format!("There are {rows} stored rows. Measure how far each is from the query.");
         self.push(Line::EachRow, "start", None, text, vec![("k".into(), k.into())]);
     }
@@ -112,31 +113,31 @@ impl<'a> Recorder<'a> {
         }
     }
 
-    fn measured(&mut self, Measured { row, key, .. }: Measured) {
+    fn measured(&mut self, Measured { row, reduced, .. }: Measured) {
         let is_shown = self.shows(row, Line::EachRow);
         if is_shown {
-            let (variable, words) = key_names(self.model);
-            let square = |gap: f64| {
-                if gap < 0.0 {
-                    format!("({})²", figure(gap))
+            let (variable, words) = reduced_names(self.model);
+            let square = |difference: f64| {
+                if difference < 0.0 {
+                    format!("({})²", figure(difference))
                 } else {
-                    format!("{}²", figure(gap))
+                    format!("{}²", figure(difference))
                 }
             };
-            let size = |gap: f64| format!("|{}|", figure(gap));
+            let size = |difference: f64| format!("|{}|", figure(difference));
             let working = match self.model.metric() {
                 Metric::Euclidean => terms(&self.differences, " + ", square) + " = ",
                 Metric::Manhattan => terms(&self.differences, " + ", size) + " = ",
                 Metric::Chebyshev => format!("max({}) = ", terms(&self.differences, ", ", size)),
-                Metric::Cosine | Metric::Haversine => String::new(),
+                _ => String::new(),
             };
             let cells: Json =
                 self.model.inputs().iter().map(|(name, _)| self.cell(row, name)).collect();
             let target = self.cell(row, self.model.target().0);
-            self.rows.push(json!({"row": row, "cells": cells, "target": target, "key": key}));
-            self.fill(row, [key.into()]);
-            let text = format!("The {words} of row {row} is {working}{}.", figure(key));
-            let changes = vec![("row".into(), row.into()), (variable.into(), key.into())];
+            self.rows.push(json!({"row": row, "cells": cells, "target": target, "key": reduced}));
+            self.fill(row, [reduced.into()]);
+            let text = format!("The {words} of row {row} is {working}{}.", figure(reduced));
+            let changes = vec![("row".into(), row.into()), (variable.into(), reduced.into())];
             self.push(Line::Measure, "measure", Some(row), text, changes);
         }
         self.finish_pass(is_shown);
@@ -144,21 +145,22 @@ impl<'a> Recorder<'a> {
 
     fn sorted(&mut self, order: &[Measured]) {
         self.unfold(Line::EachRow);
-        let (words, target) = (key_names(self.model).1, self.model.target().0);
-        let is_squared = self.model.metric() == Metric::Euclidean;
+        let (words, target) = (reduced_names(self.model).1, self.model.target().0);
+        let is_squared = *self.model.metric() == Metric::Euclidean;
         let headings =
             ["row", words].into_iter().chain(is_squared.then_some("distance")).chain([target]);
         self.sheets.push(Sheet::new("Sort, the nearest first".into(), headings));
         let shown = if order.len() > MOST_PASSES { NEAREST_PASSES } else { order.len() };
-        for &Measured { row, key, distance } in &order[..shown] {
-            let numbers = [key].into_iter().chain(is_squared.then_some(distance)).map(Json::from);
+        for &Measured { row, reduced, distance } in &order[..shown] {
+            let numbers =
+                [reduced].into_iter().chain(is_squared.then_some(distance)).map(Json::from);
             self.fill(row, numbers.chain([self.cell(row, target)]));
         }
         if let Some(sheet) = self.sheets.last_mut().filter(|_| shown < order.len()) {
             sheet.fold(order.len() - shown, self.steps.len());
         }
         let keys: Vec<f64> =
-            order.iter().take(MOST_TERMS + 1).map(|measured| measured.key).collect();
+            order.iter().take(MOST_TERMS + 1).map(|measured| measured.reduced).collect();
         let text = format!("Sort the rows by {words}: {}.", terms(&keys, ", ", figure));
         self.push(Line::Sort, "sort", None, text, vec![("order".into(), row_list(order))]);
     }
@@ -260,12 +262,12 @@ impl<'a> Recorder<'a> {
                 let is_leader = |&(name, other): &(&String, &Json)| {
                     name.starts_with("votes[") && other == votes
                 };
-                let rule =
-                    match (self.variables.iter().filter(is_leader).count(), self.model.ties()) {
-                        (1, _) => "",
-                        (_, vicini::table::Ties::First) => " A tie goes to the first class.",
-                        _ => " A tie goes to the class with the nearest row.",
-                    };
+                let is_tied = self.variables.iter().filter(is_leader).count() > 1;
+                let rule = match (is_tied, self.model.nearest_wins_tied_votes()) {
+                    (false, _) => "",
+                    (true, false) => " A tie goes to the first class.",
+                    (true, true) => " A tie goes to the class with the nearest row.",
+                };
                 format!("No class has more votes than {answer}, with {}.{rule}", written(votes))
             }
             None => {

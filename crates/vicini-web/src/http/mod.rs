@@ -7,6 +7,6 @@ mod server;
 mod work;
 
 pub use body::{JSON_BYTES, parse, read};
-pub use reply::{Refusal, Reply, json_response};
+pub use reply::{Refusal, Reply, cause, json_response};
 pub use server::Server;
 pub use work::{answer, heavy, light};

@@ -3,6 +3,7 @@
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use serde_json::{Value as Json, json};
+use vicini::{CellFault, Error};
 
 pub type Reply = Result<Response, Refusal>;
 
@@ -24,15 +25,20 @@ impl Refusal {
     }
 }
 
-impl From<vicini::Error> for Refusal {
-    fn from(error: vicini::Error) -> Self {
-        Self::invalid(error.to_string())
+/// An error in the terms of a request, which has no options to hint at. Its row is left out.
+pub fn cause(error: &Error) -> String {
+    match error {
+        Error::UnreadableCell { name, cell, fault: CellFault::WrongType(what), .. } => {
+            format!("{name:?} must be {what}, not {:?}", vicini_core::excerpt(cell))
+        }
+        _ => error.message().text,
     }
 }
 
-impl From<vicini_table::Error> for Refusal {
-    fn from(error: vicini_table::Error) -> Self {
-        Self::invalid(error.to_string())
+impl From<Error> for Refusal {
+    fn from(error: Error) -> Self {
+        let row = error.message().row.map_or(String::new(), |row| format!("row {row}: "));
+        Self::invalid(row + &cause(&error))
     }
 }
 

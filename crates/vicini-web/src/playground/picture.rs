@@ -1,7 +1,7 @@
 //! The prediction across the whole canvas, and the errors at the points.
 
 use serde_json::{Value as Json, json};
-use vicini::table::{Aggregate, Extras, Model, Score, Validation, Weighting};
+use vicini::table::{Aggregate, Extras, Model, Score, Validation, Weights};
 use vicini::trace::step_places;
 use vicini::{Cells, Error, Result};
 
@@ -28,7 +28,7 @@ pub fn picture(scene: Scene) -> Result<Json, Refusal> {
     let xs = scene.column(0);
     let mut steps = step_places(&xs, scene.k());
     steps.retain(|&place| place > 0.0 && place < SIDE);
-    let is_staircase = scene.weights == Weighting::Uniform
+    let is_staircase = scene.weights == Weights::Uniform
         && matches!(scene.aggregate, Aggregate::Mean | Aggregate::Median);
     let samples = samples(&xs, &steps);
     json["fitted"] = predict(&scene, &model, &xs)?.into();
@@ -47,7 +47,7 @@ fn loss(model: &Model, validation: Option<&Validation>) -> Result<Option<f64>> {
     match model.validate(validation, MOST_POINTS).map(|evaluation| evaluation.scores.model) {
         Ok(Score::Errors { rmse, .. }) => Ok(Some(rmse * rmse)),
         Ok(Score::Accuracy(right)) => Ok(Some(1.0 - right)),
-        Err(Error::NothingToValidate) => Ok(None),
+        Ok(_) | Err(Error::NothingToValidate) => Ok(None),
         Err(error) => Err(error),
     }
 }

@@ -1,12 +1,12 @@
 //! The playground's points and controls, as a model.
 
 use serde::Deserialize;
-use vicini::table::{Aggregate, Model, Options, Resources, Task, Weighting};
+use vicini::table::{Aggregate, Model, Options, Resources, Task, Weights};
 use vicini::{Frame, Runtime, Scale};
 
 use super::MOST_POINTS;
 use crate::http::Refusal;
-use crate::queries::numbers;
+use crate::queries::{named, numbers};
 
 pub const GREATEST_K: usize = 50;
 
@@ -26,7 +26,9 @@ pub struct Scene {
     pub view: View,
     pub points: Vec<Vec<f64>>,
     k: usize,
-    pub weights: Weighting,
+    #[serde(deserialize_with = "named")]
+    pub weights: Weights,
+    #[serde(deserialize_with = "named")]
     pub aggregate: Aggregate,
     /// The coverage of the band around a curve, if one is wanted.
     pub band: Option<f64>,

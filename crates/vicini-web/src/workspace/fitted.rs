@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use serde_json::{Map, Value as Json, json};
-use vicini::table::{Model, Value};
+use vicini::table::{Field, Value};
 use vicini::{Cells, Frame, Kind};
 use vicini_report::cell_json;
 
@@ -37,18 +37,18 @@ pub struct Input {
 }
 
 impl Fitted {
-    pub fn new(model: Model) -> vicini::Result<Self> {
+    pub fn new(loaded: Loaded) -> vicini::Result<Self> {
         static OPENED: AtomicU64 = AtomicU64::new(0);
-        let rows = model.rows()?;
-        let find =
-            |(name, _): (&str, Kind)| rows.columns().iter().find(|column| column.name == name);
+        let (model, rows) = (&loaded.model, loaded.model.rows()?);
+        let columns = || model.schema().fields.iter().zip(rows.columns());
+        let find = |(name, _): (&str, Kind)| columns().find(|(field, _)| field.name == name);
         let inputs = model.inputs().into_iter().filter_map(find);
         Ok(Self {
             serial: OPENED.fetch_add(1, Relaxed),
-            inputs: inputs.map(|column| Input::new(&column.name, &column.cells)).collect(),
+            inputs: inputs.map(|(field, column)| Input::new(field, &column.cells)).collect(),
             ids: model.ids(),
             rows,
-            loaded: Loaded::new(model),
+            loaded,
             overview: OnceLock::new(),
         })
     }
@@ -58,7 +58,7 @@ impl Fitted {
             return Ok(known.clone());
         }
         let mut json = overview(&self.loaded.model)?;
-        let describe = |Input { name, kind, typical, stops }: &Input| json!({"name": name, "type": kind, "typical": typical, "stops": stops});
+        let describe = |Input { name, kind, typical, stops }: &Input| json!({"name": name, "type": kind.name(), "typical": typical, "stops": stops});
         json["inputs"] = self.inputs.iter().map(describe).collect();
         json["serial"] = self.serial.into();
         Ok(self.overview.get_or_init(|| json).clone())
@@ -67,15 +67,16 @@ impl Fitted {
     /// A training row's cells, by name.
     pub fn row(&self, id: u64) -> vicini::Result<Map<String, Json>> {
         let at = self.ids.binary_search(&id).map_err(|_| vicini::Error::NoSuchRow { id })?;
-        let columns = self.rows.columns().iter();
+        let columns = self.loaded.model.schema().fields.iter().zip(self.rows.columns());
+        let cell = |field: &Field, cells| cell_json(&field.format.show(Value::of(cells, at)));
         Ok(columns
-            .map(|column| (column.name.clone(), cell_json(&Value::of(&column.cells, at))))
+            .map(|(field, column)| (field.name.clone(), cell(field, &column.cells)))
             .collect())
     }
 }
 
 impl Input {
-    fn new(name: &str, cells: &Cells) -> Self {
+    fn new(Field { name, format, .. }: &Field, cells: &Cells) -> Self {
         let (typical, stops) = match cells {
             Cells::Text(texts) => {
                 let mut counts: Vec<(usize, &String)> =
@@ -99,7 +100,7 @@ impl Input {
                 values.sort_unstable_by(f64::total_cmp);
                 let json = |value: f64| match cells.kind() {
                     Kind::Date => cell_json(&Value::Date(value)),
-                    Kind::Boolean => (value != 0.0).into(),
+                    Kind::Boolean => cell_json(&format.show(Value::Boolean(value != 0.0))),
                     _ => value.into(),
                 };
                 let median = values.get(values.len() / 2).copied().map(json);

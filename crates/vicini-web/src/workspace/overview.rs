@@ -1,19 +1,20 @@
 //! A fit's report and charts.
 
-use std::collections::HashMap;
-
 use serde_json::{Value as Json, json};
-use vicini::table::{HeldOut, Model, Task, Value, Weighting};
-use vicini::{Error, Result};
-use vicini_report::{FitReport, cell, curves_json};
-
-use crate::queries::cells_json;
+use vicini::table::{HeldOut, Model, Task, Weights};
+use vicini::{Error, Message, Result};
+use vicini_report::{Confusion, FitReport, Square, cell, cells_json, curves_json, flag};
 
 /// More dots would only hide each other.
 const MOST_DOTS: usize = 3000;
 const MOST_CLASSES: usize = 26;
 const CURVE_K: usize = 50;
-const WEIGHTINGS: [Weighting; 3] = [Weighting::Uniform, Weighting::Distance, Weighting::Triangular];
+const WEIGHTINGS: [Weights; 3] = [Weights::Uniform, Weights::Distance, Weights::Triangular];
+
+/// The page's options are the flags of the command that serves it.
+pub fn worded(message: &Message) -> String {
+    message.worded(|hint| Some(format!("start vicini explore with {}", flag(hint))))
+}
 
 pub fn overview(model: &Model) -> Result<Json> {
     let report = FitReport::new(model)?;
@@ -25,8 +26,8 @@ pub fn overview(model: &Model) -> Result<Json> {
     let mut json = json!({
         "report": report.json(),
         "text": report.text(),
-        "notes": model.notes().iter().map(ToString::to_string).collect::<Json>(),
-        "target_type": model.target().1,
+        "notes": model.notes().iter().map(worded).collect::<Json>(),
+        "target_type": model.target().1.name(),
         // A list, since a browser would reorder an object's keys that look like numbers.
         "importance": model.importance()?,
         "curves": curves_json(&curves),
@@ -37,30 +38,27 @@ pub fn overview(model: &Model) -> Result<Json> {
             let HeldOut { ids, actual, predicted, .. } = &held_out;
             json["dots"] = json!({"rows": ids, "actual": cells_json(actual), "predicted": cells_json(predicted)});
         }
-        Task::Classify => json["confusion"] = confusion(&held_out),
+        _ => json["confusion"] = confusion(&held_out),
     }
     Ok(json)
 }
 
 /// For the commonest classes: how many rows of each were predicted as each, and one such row.
 fn confusion(HeldOut { ids, actual, predicted, .. }: &HeldOut) -> Json {
-    let (mut sizes, mut pairs) = (HashMap::new(), HashMap::new());
-    for (at, id) in ids.iter().enumerate() {
-        let [actual, predicted] = [actual, predicted].map(|cells| cell(&Value::of(cells, at)));
-        *sizes.entry(actual.clone()).or_insert(0) += 1;
-        pairs.entry((actual, predicted)).or_insert((0, id)).0 += 1;
-    }
-    let mut classes: Vec<&String> = sizes.keys().collect();
-    classes.sort_by_key(|&class| (std::cmp::Reverse(sizes[class]), class));
-    classes.truncate(MOST_CLASSES);
-    classes.sort_by_key(|&class| (class.parse::<i64>().ok(), class));
-    let square = |actual: &String, predicted: &String| {
-        pairs
-            .get(&(actual.clone(), predicted.clone()))
-            .map(|(count, row)| json!({"count": count, "row": row}))
+    let Confusion { classes, counts } = Confusion::of(actual, predicted);
+    let mut sizes = vec![0; classes.len()];
+    counts.iter().for_each(|(&(actual, _), square)| sizes[actual] += square.count);
+    let mut shown: Vec<usize> = (0..classes.len()).filter(|&class| sizes[class] > 0).collect();
+    shown.sort_by_key(|&class| std::cmp::Reverse(sizes[class]));
+    shown.truncate(MOST_CLASSES);
+    shown.sort_unstable();
+    let square = |&Square { count, first }: &Square| json!({"count": count, "row": ids[first]});
+    let row = |&actual: &usize| {
+        shown
+            .iter()
+            .map(|&predicted| counts.get(&(actual, predicted)).map(square))
+            .collect::<Json>()
     };
-    let row = |actual: &&String| {
-        classes.iter().map(|predicted| square(actual, predicted)).collect::<Json>()
-    };
-    json!({"squares": classes.iter().map(row).collect::<Json>(), "classes": classes})
+    let names: Json = shown.iter().map(|&class| cell(&classes[class])).collect();
+    json!({"squares": shown.iter().map(row).collect::<Json>(), "classes": names})
 }

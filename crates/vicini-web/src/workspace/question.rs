@@ -2,13 +2,12 @@
 
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
-use vicini::table::{Extras, Model, Predictions, Task, Value};
+use vicini::table::{Extras, Model, Predictions, Purpose, Task, Value};
 use vicini::{Error, Frame};
-use vicini_report::{cell, explanation_json, explanation_rows};
+use vicini_report::{cell, cells_json, explanation_json, explanation_rows};
 
 use super::fitted::Fitted;
-use crate::http::Refusal;
-use crate::queries::cells_json;
+use crate::http::{Refusal, cause};
 
 const COVERAGE: f64 = 0.9;
 /// How many classes get a line.
@@ -26,10 +25,12 @@ pub struct Question {
 pub fn answer(fitted: &Fitted, Question { cells, slide, .. }: Question) -> Result<Json, Refusal> {
     let model = &fitted.loaded.model;
     // The form is one row, so its number says nothing.
-    let unnumbered =
-        |Refusal(status, cause)| Refusal(status, cause.trim_start_matches("row 0: ").into());
-    let query = fitted.loaded.frame(&[cells.clone().into()]).map_err(unnumbered)?;
-    let explanations = model.explain(&query)?;
+    let unnumbered = |error: Error| Refusal::invalid(cause(&error));
+    let row = [Json::from(cells.clone())];
+    let converted =
+        model.convert(&fitted.loaded.raw(&row)?, Purpose::Predict, &fitted.loaded.reading);
+    let (query, _) = converted.map_err(unnumbered)?;
+    let explanations = model.explain(&query).map_err(unnumbered)?;
     let mut json = json!({"coverage": COVERAGE});
     if let Some(explanation) = explanations.first() {
         json["explanation"] = explanation_json(explanation);
@@ -50,7 +51,7 @@ pub fn answer(fitted: &Fitted, Question { cells, slide, .. }: Question) -> Resul
         Json::from(row)
     };
     let rows: Vec<Json> = input.stops.iter().map(moved).collect();
-    json["slide"] = lines(model, predict(model, &fitted.loaded.frame(&rows)?)?);
+    json["slide"] = lines(model, predict(model, &fitted.loaded.frame(&rows)?.0)?);
     Ok(json)
 }
 

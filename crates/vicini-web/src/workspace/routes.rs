@@ -10,49 +10,50 @@ use axum::routing::{get, post};
 use serde::Deserialize;
 use serde_json::Value as Json;
 
-use super::Workspace;
 use super::fitted::Fitted;
+use super::open::Workspace;
+use super::overview::worded;
 use super::question::{self, Question};
 use crate::http::{self, JSON_BYTES, Refusal, Reply};
 
 const FILE_BYTES: usize = 256 << 20;
 
-struct Desk {
+struct PageState {
     open: Workspace,
     /// How many changes have been begun. One that ends after a later one began is dropped.
     changes: u64,
 }
 
 #[derive(Clone)]
-struct Shared(Arc<Mutex<Desk>>);
+struct Shared(Arc<Mutex<PageState>>);
 
 impl Shared {
-    fn desk(&self) -> MutexGuard<'_, Desk> {
+    fn state(&self) -> MutexGuard<'_, PageState> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn fitted(&self, serial: u64) -> Result<Arc<Fitted>, Refusal> {
-        let fitted = self.desk().open.fitted.clone();
+        let fitted = self.state().open.fitted.clone();
         fitted.filter(|fitted| fitted.serial == serial).ok_or_else(superseded)
     }
 
     async fn change(
         self,
-        make: impl FnOnce(Workspace) -> Result<Workspace, Refusal> + Send + 'static,
+        make: impl FnOnce(Workspace) -> vicini::io::Result<Workspace> + Send + 'static,
     ) -> Reply {
         let (open, change) = {
-            let mut desk = self.desk();
-            desk.changes += 1;
-            (desk.open.clone(), desk.changes)
+            let mut state = self.state();
+            state.changes += 1;
+            (state.open.clone(), state.changes)
         };
         http::heavy(move || {
-            let next = make(open)?;
+            let next = make(open).map_err(|error| Refusal::invalid(worded(&error.message())))?;
             let description = next.describe()?;
-            let mut desk = self.desk();
-            if desk.changes != change {
+            let mut state = self.state();
+            if state.changes != change {
                 return Err(superseded());
             }
-            desk.open = next;
+            state.open = next;
             Ok(description)
         })
         .await
@@ -90,11 +91,11 @@ pub fn routes(open: Workspace) -> Router {
         .route("/data/target", post(choose_target))
         .route("/data/row", post(row))
         .route("/data/question", post(ask))
-        .with_state(Shared(Arc::new(Mutex::new(Desk { open, changes: 0 }))))
+        .with_state(Shared(Arc::new(Mutex::new(PageState { open, changes: 0 }))))
 }
 
 async fn describe(State(shared): State<Shared>) -> Reply {
-    let open = shared.desk().open.clone();
+    let open = shared.state().open.clone();
     http::heavy(move || open.describe()).await
 }
 
@@ -104,12 +105,12 @@ async fn open_file(
     body: Body,
 ) -> Reply {
     let bytes = http::read(body, FILE_BYTES).await?;
-    shared.change(|open| Workspace::of_bytes(name, bytes, open.resources)).await
+    shared.change(|open| open.with_bytes(name, bytes)).await
 }
 
 async fn choose_target(State(shared): State<Shared>, body: Body) -> Reply {
     let Target { target } = http::parse(&http::read(body, JSON_BYTES).await?)?;
-    shared.change(move |open| Ok(open.with_target(&target)?)).await
+    shared.change(move |open| open.with_target(&target)).await
 }
 
 async fn row(State(shared): State<Shared>, body: Body) -> Reply {

@@ -70,7 +70,10 @@ fn a_target_of_few_whole_numbers_names_the_task_assumed() {
     for (y, task) in [([0.0, 1.0, 1.0, 0.0], Task::Classify), ([3.0, 5.0, 5.0, 4.0], Task::Regress)]
     {
         let model = fit(&xy(&[1.0, 2.0, 3.0, 5.0], &y), &with_k(1));
-        assert_eq!((model.task(), model.notes()[0].option.as_deref()), (task, Some("task")));
+        assert_eq!(
+            (model.task(), model.notes()[0].hints[0].setting),
+            (task, vicini::Setting::Task)
+        );
     }
 }
 

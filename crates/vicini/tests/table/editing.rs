@@ -1,6 +1,6 @@
 //! Adding and removing rows.
 
-use vicini::table::{Metric, Ties, Value, Weighting};
+use vicini::table::{Ties, Value, Weights};
 use vicini::{Error, Scale};
 
 use super::*;
@@ -17,8 +17,8 @@ fn after_any_edits_the_answers_are_a_fresh_fits() {
             scale: is_plain.then_some(Scale::None),
             ignore: Vec::from_iter(is_plain.then(|| "b".into())),
             ties: Some(Ties::ALL[random.usize(..2)]),
-            metric: Some(Metric::ALL[random.usize(..3)]),
-            weights: Some([Weighting::Uniform, Weighting::Triangular][random.usize(..2)]),
+            metric: Some(Options::METRICS[random.usize(..3)].clone()),
+            weights: Some([Weights::Uniform, Weights::Triangular][random.usize(..2)]),
             ..with_k(random.usize(1..12))
         };
         let mut live: Vec<usize> = (0..400).collect();

@@ -38,7 +38,7 @@ fn every_cut_and_every_altered_byte_is_refused() {
         altered[at] ^= 4;
         let expected = match at {
             ..8 => FileFault::NotAModel,
-            8..12 => FileFault::NewerVersion(1 ^ 4 << (8 * (at - 8))),
+            8..12 => FileFault::NewerVersion(2 ^ 4 << (8 * (at - 8))),
             _ => FileFault::Damaged,
         };
         assert_eq!(fault(&altered), expected);

@@ -3,6 +3,8 @@
 mod columns;
 mod editing;
 mod file;
+mod pipeline;
+mod raw;
 mod tuning;
 mod weighting;
 
@@ -53,7 +55,7 @@ fn select(table: &Frame, rows: &[usize]) -> Frame {
     frame(table.columns().iter().map(column).collect::<Vec<_>>())
 }
 
-/// Few distinct values, so that ties and duplicates abound, with a category and some gaps.
+/// Few distinct values, so that ties and duplicates abound, with a category and some missing cells.
 fn lumpy(random: &mut Rng, rows: usize, distinct: u32) -> Frame {
     let mut tenths =
         || -> Vec<f64> { (0..rows).map(|_| 0.1 * f64::from(random.u32(..distinct))).collect() };

@@ -1,6 +1,6 @@
 //! Tuning, validation and intervals.
 
-use vicini::table::{Aggregate, Extras, Metric, Score, Validation, Weighting};
+use vicini::table::{Aggregate, Extras, Metric, Score, Validation, Weights};
 use vicini::{Error, Runtime, Scale, SimdLevel};
 
 use super::*;
@@ -87,7 +87,7 @@ fn tuning_is_the_same_on_any_threads_and_instruction_set() {
 
 #[test]
 fn tuning_keeps_what_was_fixed() {
-    let (weights, aggregate) = (Weighting::Biweight, Aggregate::Median);
+    let (weights, aggregate) = (Weights::Biweight, Aggregate::Median);
     let options = Options {
         weights: Some(weights),
         aggregate: Some(aggregate),
@@ -96,10 +96,10 @@ fn tuning_keeps_what_was_fixed() {
         ..with_k(None)
     };
     let model = fit(&wave(&mut Rng::with_seed(2), 200, 1), &options);
-    assert_eq!((model.metric(), model.scale()), (Metric::Chebyshev, Some(Scale::Range)));
+    assert_eq!((model.metric(), model.scale()), (&Metric::Chebyshev, Some(Scale::Range)));
     assert!(
         model
-            .recipes()
+            .members()
             .iter()
             .all(|recipe| (recipe.weights, recipe.aggregate) == (weights, aggregate))
     );
@@ -141,7 +141,7 @@ fn the_curve_equals_real_refits() {
     let table = wave(&mut Rng::with_seed(4), 40, 1);
     let plain = |k| Options { scale: Some(Scale::None), ..with_k(k) };
     let truth = table.columns()[0].cells.numbers().unwrap();
-    for curve in fit(&table, &plain(1)).curves(12, Weighting::ALL).unwrap() {
+    for curve in fit(&table, &plain(1)).curves(12, Weights::ALL).unwrap() {
         for k in [1, 2, 7, 12] {
             let squared_error = |row: usize| {
                 let others: Vec<usize> = (0..40).filter(|&other| other != row).collect();

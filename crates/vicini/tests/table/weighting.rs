@@ -1,6 +1,6 @@
 //! Ties, weights and aggregates.
 
-use vicini::table::{Aggregate, Extras, Ties, Validation, Value, Weighting};
+use vicini::table::{Aggregate, Extras, Ties, Validation, Value, Weights};
 
 use super::*;
 
@@ -18,14 +18,14 @@ fn tied_rows_share_the_last_places() {
 }
 
 #[test]
-fn a_tied_vote_goes_to_the_nearest_row_or_the_first_class() {
+fn a_tied_vote_goes_to_the_first_class() {
     let table = frame([numbers("x", [0.0, 3.0]), texts("y", ["b", "a"])]);
-    for (ties, class) in [(Ties::Share, "b"), (Ties::First, "a")] {
+    for &ties in Ties::ALL {
         let model = fit(&table, &Options { ties: Some(ties), ..with_k(2) });
         let found = model
             .predict_with(&xy(&[1.0], &[0.0]), Extras { probabilities: true, ..Extras::default() })
             .unwrap();
-        assert_eq!(Value::of(&found.values, 0), Value::Text(class.into()));
+        assert_eq!(Value::of(&found.values, 0), Value::Text("a".into()));
         assert_eq!(found.probabilities.unwrap(), [0.5, 0.5]);
     }
 }
@@ -35,15 +35,15 @@ fn each_weighting_follows_its_formula() {
     let table = xy(&[1.0, 2.0, 3.0, 4.0], &[10.0, 20.0, 40.0, 80.0]);
     // The normal distribution has an eighth of its mass above 1.1503.
     type Formula = fn(f64) -> f64;
-    let formulas: [(Weighting, Formula); 8] = [
-        (Weighting::Uniform, |_| 1.0),
-        (Weighting::Distance, |u| 1.0 / u),
-        (Weighting::Triangular, |u| 1.0 - u),
-        (Weighting::Epanechnikov, |u| 1.0 - u * u),
-        (Weighting::Biweight, |u| (1.0 - u * u).powi(2)),
-        (Weighting::Triweight, |u| (1.0 - u * u).powi(3)),
-        (Weighting::Gaussian, |u| (-0.5 * (u * 1.150_349_380_376_008).powi(2)).exp()),
-        (Weighting::Rank, |u| 1.5 - ((4.0 * u).powi(3) - (4.0 * u - 1.0).powi(3)) / 18.0),
+    let formulas: [(Weights, Formula); 8] = [
+        (Weights::Uniform, |_| 1.0),
+        (Weights::Distance, |u| 1.0 / u),
+        (Weights::Triangular, |u| 1.0 - u),
+        (Weights::Epanechnikov, |u| 1.0 - u * u),
+        (Weights::Biweight, |u| (1.0 - u * u).powi(2)),
+        (Weights::Triweight, |u| (1.0 - u * u).powi(3)),
+        (Weights::Gaussian, |u| (-0.5 * (u * 1.150_349_380_376_008).powi(2)).exp()),
+        (Weights::Rank, |u| 1.5 - ((4.0 * u).powi(3) - (4.0 * u - 1.0).powi(3)) / 18.0),
     ];
     for (weights, formula) in formulas {
         let [a, b, c] = [0.25, 0.5, 0.75].map(formula);
@@ -56,21 +56,21 @@ fn each_weighting_follows_its_formula() {
     }
 }
 
-fn every_recipe(k: usize) -> impl Iterator<Item = Options> {
-    let with = move |&weights: &Weighting| {
+fn every_method(k: usize) -> impl Iterator<Item = Options> {
+    let with = move |&weights: &Weights| {
         Aggregate::ALL.iter().map(move |&aggregate| Options {
             weights: Some(weights),
             aggregate: Some(aggregate),
             ..with_k(k)
         })
     };
-    Weighting::ALL.iter().flat_map(with)
+    Weights::ALL.iter().flat_map(with)
 }
 
 #[test]
-fn no_recipe_gives_nan_where_its_weights_degenerate() {
+fn no_method_gives_nan_where_its_weights_degenerate() {
     for (x, query) in [([5.0, 5.0], 5.0), ([5.0, 5.0], 9.0), ([-1.0, 1.0], 0.0)] {
-        for options in every_recipe(1).chain(every_recipe(2)) {
+        for options in every_method(1).chain(every_method(2)) {
             assert_close(&[predict_at(&fit(&xy(&x, &[2.0, 4.0]), &options), query)], &[3.0], 1e-9);
         }
     }
@@ -79,12 +79,12 @@ fn no_recipe_gives_nan_where_its_weights_degenerate() {
 #[test]
 fn shuffling_changes_nothing_and_explanations_add_up() {
     let random = &mut Rng::with_seed(1);
-    // The second table has crowds of equal rows, which are summed up and not read one by one.
+    // The second table has many equal rows, which are summed up and not read one by one.
     for (rows, distinct) in [(300, 6), (2000, 2)] {
         let (table, queries) = (lumpy(random, rows, distinct), lumpy(random, 12, 7));
         let mut order: Vec<usize> = (0..rows).collect();
         random.shuffle(&mut order);
-        for options in every_recipe(9) {
+        for options in every_method(9) {
             let model = fit(&table, &options);
             let expected = predict(&model, &queries);
             assert_close(
@@ -112,7 +112,7 @@ fn shuffling_changes_nothing_and_explanations_add_up() {
 }
 
 #[test]
-fn leave_one_out_within_a_crowd_equals_a_refit() {
+fn leave_one_out_among_pooled_duplicates_equals_a_refit() {
     let table = lumpy(&mut Rng::with_seed(2), 900, 1);
     let options = Options {
         scale: Some(vicini::Scale::None),
@@ -155,7 +155,8 @@ fn the_linear_fit_follows_a_trend_past_the_edge_but_not_noise() {
     assert!(predict_at(&line, 1e9) < 61.0);
     let random = &mut Rng::with_seed(3);
     let noise = fit(&xy(&x, &x.iter().map(|_| random.f64()).collect::<Vec<_>>()), &linear);
-    assert_close(&[predict_at(&noise, 100.0), predict_at(&noise, -100.0)], &[0.5, 0.5], 0.8);
+    // Unclamped, the slope of the noise would carry these far outside the targets' 0 to 1.
+    assert_close(&[predict_at(&noise, 100.0), predict_at(&noise, -100.0)], &[0.5, 0.5], 0.55);
 }
 
 #[test]

@@ -1,0 +1,140 @@
+//! An index that rows can be added to and removed from.
+//!
+//! Most rows are in one large shard. Added rows go to a small second one, and removed rows are only
+//! marked, until either grows enough to make rebuilding worth its cost.
+
+use crate::Rows;
+use crate::error::Result;
+use crate::predict::Geometry;
+use crate::runtime::Executor;
+use crate::search::{Index, IndexBuilder, Metric};
+
+/// Training rows as points that can be searched, added to and removed from.
+#[derive(Clone, Debug)]
+pub struct DynamicIndex {
+    /// One row after another, removed ones included.
+    points: Vec<f64>,
+    scales: Vec<f64>,
+    is_category: Vec<bool>,
+    /// What distances are multiplied by, such as the radius of the Earth.
+    unit: f64,
+    /// Empty until a row is removed.
+    removed: Vec<bool>,
+    removed_count: usize,
+    /// Each index, with the number of its first row.
+    pub(super) shards: Vec<(usize, Index)>,
+}
+
+impl DynamicIndex {
+    /// `points` are the rows of `index`. Its distances are multiplied by `unit`.
+    pub fn new(index: Index, points: Vec<f64>, unit: f64) -> Self {
+        let IndexBuilder { scales, categories, .. } = &*index.builder;
+        let mut is_category = vec![false; index.columns()];
+        categories.iter().for_each(|&column| is_category[column] = true);
+        Self {
+            points,
+            scales: scales.clone().unwrap_or_else(|| vec![1.0; index.columns()]),
+            is_category,
+            unit,
+            removed: Vec::new(),
+            removed_count: 0,
+            shards: vec![(0, index)],
+        }
+    }
+
+    pub(super) fn main_shard(&self) -> &Index {
+        &self.shards[0].1
+    }
+
+    /// For other work on the threads that it searches with.
+    pub fn executor(&self) -> Result<Executor<'_>> {
+        Executor::new(&self.main_shard().builder.runtime)
+    }
+
+    /// The rows, as local fits measure them.
+    pub fn geometry(&self) -> Result<Geometry<'_>> {
+        let Self { points, scales, is_category, .. } = self;
+        let is_l1 = self.main_shard().builder.metric == Metric::Manhattan;
+        Ok(Geometry { points, scales, is_category, is_l1, level: self.executor()?.level() })
+    }
+
+    /// The number of columns.
+    pub fn columns(&self) -> usize {
+        self.scales.len()
+    }
+
+    /// The number of rows, removed ones included.
+    pub fn slots(&self) -> usize {
+        self.points.len() / self.columns()
+    }
+
+    /// How many of them are removed.
+    pub fn removed_count(&self) -> usize {
+        self.removed_count
+    }
+
+    /// The rows that are not removed, in order.
+    pub fn live_rows(&self) -> Vec<u32> {
+        (0..self.slots() as u32).filter(|&row| self.is_live(row as usize)).collect()
+    }
+
+    /// Whether a row is not removed.
+    #[inline]
+    pub fn is_live(&self, row: usize) -> bool {
+        self.removed.get(row) != Some(&true)
+    }
+
+    /// One row's coordinates.
+    pub fn point(&self, row: usize) -> &[f64] {
+        &self.points[row * self.columns()..][..self.columns()]
+    }
+
+    /// Those of several rows, one after another.
+    pub fn points_of(&self, rows: &[u32]) -> Vec<f64> {
+        rows.iter().flat_map(|&row| self.point(row as usize)).copied().collect()
+    }
+
+    /// The distance from each of `rows` to the nearest row that differs from it, or 0 if none is near.
+    pub fn distances_to_others(&self, rows: &[u32]) -> Result<Vec<f64>> {
+        let points = self.points_of(rows);
+        let found = self.main_shard().nearest_distinct(Rows::new(&points, self.columns())?, 2)?;
+        let nearest = |query| found.distances(query).iter().find(|&&reduced| reduced > 0.0);
+        let distance = |query| nearest(query).map_or(0.0, |&reduced| self.distance(reduced));
+        Ok((0..rows.len()).map(distance).collect())
+    }
+
+    /// The distance that a reduced distance stands for.
+    #[inline]
+    pub(super) fn distance(&self, reduced: f64) -> f64 {
+        self.main_shard().distance(reduced) * self.unit
+    }
+
+    /// Appends rows. Changes nothing if it fails.
+    pub fn add(&mut self, points: &[f64]) -> Result<()> {
+        let old_size = self.points.len();
+        self.points.extend_from_slice(points);
+        let shard = self.last_shard().inspect_err(|_| self.points.truncate(old_size))?;
+        self.shards.truncate(usize::from(shard.0 > 0));
+        self.shards.push(shard);
+        Ok(())
+    }
+
+    /// An index on the rows that the main shard lacks or, if they are many, on all the rows.
+    fn last_shard(&self) -> Result<(usize, Index)> {
+        let (main, columns) = (self.main_shard(), self.columns());
+        let first = main.row_count();
+        if self.slots() - first <= 2 * first.isqrt() + 64 {
+            let rows = Rows::new(&self.points[first * columns..], columns)?;
+            if let Some(small) = main.build_further_shard(rows)? {
+                return Ok((first, small));
+            }
+        }
+        Ok((0, main.builder.build(Rows::new(&self.points, columns)?)?))
+    }
+
+    /// Marks a row as removed.
+    pub fn remove(&mut self, row: usize) {
+        self.removed.resize(self.slots(), false);
+        self.removed_count += usize::from(!std::mem::replace(&mut self.removed[row], true));
+    }
+}

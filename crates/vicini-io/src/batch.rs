@@ -1,0 +1,76 @@
+//! Some rows of a table of queries: the values to predict from, and the cells to give back.
+
+use std::sync::Arc;
+
+use vicini_model::data::cell::NaValues;
+use vicini_model::data::{Format, Frame, Kind, RawCell};
+
+use crate::chunk::Chunk;
+use crate::place::Places;
+
+/// Consecutive rows from [`Queries`](crate::Queries).
+pub struct Batch {
+    /// The columns that the model needs, read as its training table was.
+    pub frame: Frame,
+    /// Where each row is in its file.
+    pub places: Places,
+    pub(crate) chunks: Vec<Chunk>,
+    pub(crate) pass_through: Arc<PassThrough>,
+}
+
+/// How a table's own columns are given back.
+pub struct PassThrough {
+    /// The names as they were typed.
+    pub labels: Vec<String>,
+    /// Each column's type in an output that has types, and how its text is read as that.
+    pub types: Vec<(Type, Format)>,
+    pub missing: NaValues,
+}
+
+impl PassThrough {
+    /// A cell of text or of a sheet, as its column's type. One that does not fit stays as it is.
+    pub fn typed<'a>(&self, column: usize, cell: RawCell<'a>) -> RawCell<'a> {
+        let (kind, format) = &self.types[column];
+        let (text, value) = match (cell, kind) {
+            (RawCell::Text(""), _) => return RawCell::Missing,
+            (_, Type::Text) => return cell,
+            _ => (cell.text(), format.parse(cell, &self.missing)),
+        };
+        match (kind, value) {
+            (_, Err(_)) => cell,
+            (_, Ok(value)) if value.is_nan() => RawCell::Missing,
+            // Past 2^53, as with a long identifier, the number would not be the one typed.
+            (_, Ok(value))
+                if value.abs() > 9e15
+                    && matches!(cell, RawCell::Text(_))
+                    && text.bytes().all(|b| b.is_ascii_digit()) =>
+            {
+                cell
+            }
+            (Type::Integer, Ok(value)) => RawCell::Integer(value as i64),
+            (Type::Number, Ok(value)) if text.contains('%') => RawCell::Percent(value),
+            (_, Ok(value)) => RawCell::typed(format.kind(), value),
+        }
+    }
+}
+
+/// The type of a column in a format that has types.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Type {
+    Integer,
+    Number,
+    Boolean,
+    Date,
+    Text,
+}
+
+impl From<Kind> for Type {
+    fn from(kind: Kind) -> Self {
+        match kind {
+            Kind::Number => Self::Number,
+            Kind::Boolean => Self::Boolean,
+            Kind::Date => Self::Date,
+            _ => Self::Text,
+        }
+    }
+}

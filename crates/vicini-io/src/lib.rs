@@ -1,0 +1,31 @@
+//! Files of tables, in and out: CSV and other text, Parquet and xlsx, as people save them.
+//!
+//! Depend on the `vicini` crate, whose `io` feature re-exports this one as `vicini::io`.
+//!
+//! This crate finds a file's rows and columns, and leaves their cells to the table model. Nothing
+//! here prints. Messages leave out the name of the file, which the caller adds.
+
+// Typed columns, and the catching of a decoder's panics, serve only the optional formats.
+#![cfg_attr(not(all(feature = "excel", feature = "parquet")), allow(dead_code, unused_variables))]
+
+mod batch;
+mod chunk;
+mod error;
+mod grid;
+mod limits;
+mod names;
+mod notes;
+mod options;
+mod place;
+mod read;
+mod write;
+
+pub use batch::Batch;
+pub use error::{Error, Result};
+pub use options::Options;
+pub use place::{Place, Places};
+pub use read::{Queries, Reader, TableFile, is_decoding};
+pub use write::{Destination, Writer};
+
+/// The path that stands for standard input or output.
+pub const STANDARD_STREAM: &str = "-";

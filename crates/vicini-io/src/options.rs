@@ -1,0 +1,21 @@
+//! What the user says about a file.
+
+use vicini_core::Runtime;
+use vicini_model::data::{ReadOptions, Separator};
+
+/// What the user says about a file. What is left out is found from the file.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// What divides the cells of a row of text.
+    pub separator: Option<Separator>,
+    /// Whether the first row holds names.
+    pub header: Option<bool>,
+    /// A label such as `windows-1252`.
+    pub encoding: Option<String>,
+    /// A sheet's name, or its position from 1.
+    pub sheet: Option<String>,
+    /// How its cells are spelt.
+    pub cells: ReadOptions,
+    /// The threads that read a long table.
+    pub runtime: Runtime,
+}

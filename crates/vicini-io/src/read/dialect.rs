@@ -1,0 +1,78 @@
+//! Finds the separator: the one that gives the most rows the same number of cells.
+
+use std::collections::BTreeMap;
+
+use vicini_model::data::Separator::{self, Byte, Whitespace};
+use vicini_model::data::cell::{CellType, NaValues};
+
+use super::split::split;
+use crate::grid::Grid;
+
+const SAMPLE_LINES: usize = 200;
+/// A tie goes to the earlier one, since commas and spaces also occur inside cells.
+const CANDIDATES: [Separator; 5] = [Byte(b'\t'), Byte(b';'), Byte(b'|'), Byte(b','), Whitespace];
+
+/// Removes the line `sep=;` with which a file can name its separator to Excel.
+pub fn take_declared(text: &mut String) -> Option<Separator> {
+    let [b's', b'e', b'p', b'=', byte, b'\n' | b'\r', ..] = *text.as_bytes() else { return None };
+    text.drain(..5);
+    Some(Byte(byte))
+}
+
+/// `None` means one column.
+pub fn find(text: &str) -> Option<Separator> {
+    let mut lines: Vec<&str> = text
+        .split(['\n', '\r'])
+        .filter(|line| !line.trim().is_empty())
+        .take(SAMPLE_LINES)
+        .collect();
+    if lines.iter().any(|line| !line.starts_with('#')) {
+        lines.retain(|line| !line.starts_with('#'));
+    }
+    // One name above numbers such as 1,5.
+    if let [name, values @ ..] = &lines[..]
+        && !values.is_empty()
+        && !name.contains([',', ' ', '\t'])
+        && values.iter().all(|line| is_value(line))
+    {
+        return None;
+    }
+    let sample = lines.join("\n");
+    let score = |separator| {
+        let (grid, _) = split(sample.clone(), Some(separator), &mut 1);
+        Some((separator, regular_rows(&grid, separator)?))
+    };
+    let scores = CANDIDATES.into_iter().rev().filter_map(score);
+    scores.max_by_key(|&(_, rows)| rows).map(|(separator, _)| separator)
+}
+
+/// How many rows have the usual number of cells, if the split looks like a table at all.
+fn regular_rows(grid: &Grid, separator: Separator) -> Option<usize> {
+    let width = mode(grid.rows.iter().map(|row| row.len as usize).filter(|&len| len > 1))?;
+    let table = grid.rows.iter().skip_while(|row| row.len as usize != width);
+    let regular = || table.clone().filter(|row| row.len as usize == width);
+    let (count, unsplit) = (regular().count(), table.clone().filter(|row| row.len == 1).count());
+    if separator == Whitespace {
+        // Spaces also divide the words of a name, and the cells of a table with another separator.
+        let cells = || regular().flat_map(|&row| grid.cells(row));
+        let has_other = cells()
+            .any(|cell| cell.ends_with(',') || (cell.contains([',', ';', '|']) && !is_value(cell)));
+        if has_other || (unsplit > 0 && count < 10 * unsplit) || !cells().any(is_value) {
+            return None;
+        }
+    }
+    (count >= unsplit).then_some(count)
+}
+
+fn is_value(cell: &str) -> bool {
+    matches!(CellType::of(cell, &NaValues::default()), CellType::Value(_) | CellType::Missing)
+}
+
+/// The size that accounts for the most cells.
+pub fn mode(sizes: impl Iterator<Item = usize>) -> Option<usize> {
+    let mut counts = BTreeMap::new();
+    sizes.for_each(|size| *counts.entry(size).or_insert(0_usize) += 1);
+    // A size that occurs once is a title or a fault, however large.
+    let weight = |&(size, count): &(usize, usize)| (count > 1 && size > 1, size * count);
+    counts.into_iter().max_by_key(weight).map(|(size, _)| size)
+}

@@ -1,0 +1,162 @@
+//! Streams a table of rows for a fitted model.
+
+use std::io::Read;
+use std::path::Path;
+use std::sync::Arc;
+
+use vicini_model::data::cell::NaValues;
+use vicini_model::data::{Format, Frame, Kind, RawTable, Sample};
+use vicini_model::{Converter, Model, Note, Purpose};
+
+use super::layout::Expected;
+use super::source::{Input, Source};
+use crate::batch::{Batch, PassThrough, Type};
+use crate::chunk::{Chunk, Data, Values};
+use crate::error::Result;
+use crate::options::Options;
+use crate::place::Places;
+
+/// A batch is large enough to keep the search's threads busy, and no larger.
+const BATCH_ROWS: usize = 1 << 16;
+const BATCH_CHUNKS: usize = 32;
+
+/// An iterator over the [`Batch`]es of a table. A table with no rows gives one empty batch, so
+/// that its header can be written. It ends after an error.
+pub struct Queries<'a> {
+    source: Source,
+    converter: Converter<'a>,
+    pass_through: Arc<PassThrough>,
+    /// `None` once the table has ended.
+    next: Option<Chunk>,
+}
+
+impl<'a> Queries<'a> {
+    /// Opens a file, or standard input for `-`, and finds the columns that `model` needs.
+    pub fn open(
+        path: impl AsRef<Path>,
+        model: &'a Model,
+        purpose: Purpose,
+        options: &Options,
+    ) -> Result<Self> {
+        Self::from_input(Input::open(path.as_ref())?, Expected { model, purpose }, options)
+    }
+
+    /// Opens the bytes of a table in any of the formats.
+    pub fn from_stream(
+        stream: impl Read + Send + 'static,
+        model: &'a Model,
+        purpose: Purpose,
+        options: &Options,
+    ) -> Result<Self> {
+        Self::from_input(Input::Stream(Box::new(stream)), Expected { model, purpose }, options)
+    }
+
+    /// One query to predict for, from pairs of a column's name and its cell.
+    pub fn from_row(row: &[(&str, &str)], model: &'a Model, options: &Options) -> Result<Self> {
+        Self::new(Source::of_row(row), Expected { model, purpose: Purpose::Predict }, options)
+    }
+
+    /// What to tell the user. It is complete after the last batch.
+    pub fn notes(&self) -> Vec<Note> {
+        [self.source.notes.all(), self.converter.notes.clone()].concat()
+    }
+
+    /// All the rows that are left, without the cells to give back.
+    pub fn read_all(&mut self) -> Result<(Frame, Places)> {
+        let batch = self.read(false)?;
+        Ok((batch.frame, batch.places))
+    }
+
+    fn from_input(input: Input, expected: Expected<'a>, options: &Options) -> Result<Self> {
+        Self::new(Source::open(input, options, Some(expected))?, expected, options)
+    }
+
+    fn new(
+        mut source: Source,
+        Expected { model, purpose }: Expected<'a>,
+        options: &Options,
+    ) -> Result<Self> {
+        let first = source.next_chunk(&Vec::from_iter(0..source.names.len()))?;
+        let is_text = matches!(first.data, Data::Text { .. });
+        let converter = Converter::new(model, &first, purpose, &options.cells, is_text)?;
+        let mut types: Vec<_> = (0..source.names.len())
+            .map(|at| type_to_give_back(&first, at, &converter.sample))
+            .collect();
+        // Text is given back as the model read it: 1.250 must not become 1.25 beside a price for 1250.
+        for (position, format) in converter.formats().filter(|_| is_text) {
+            match (&mut types[position], format) {
+                ((kind, _), _) if format.kind() == Kind::Text => *kind = Type::Text,
+                ((_, Format::Number { decimal, .. }), Format::Number { decimal: used, .. }) => {
+                    *decimal = *used
+                }
+                _ => {}
+            }
+        }
+        let missing = NaValues::new(model.schema().missing.iter().chain(&options.cells.missing));
+        let pass_through =
+            Arc::new(PassThrough { labels: source.labels().to_vec(), types, missing });
+        Ok(Self { source, converter, pass_through, next: Some(first) })
+    }
+
+    /// One batch with its cells to give back, or else all the rows.
+    fn read(&mut self, is_batch: bool) -> Result<Batch> {
+        let (mut places, mut chunks, mut rows) = (Places::default(), Vec::new(), 0);
+        while let Some(chunk) = self.next.take() {
+            chunk.locate(rows, &mut places);
+            rows += chunk.row_count();
+            self.converter.push(&chunk).map_err(|error| places.locate(error))?;
+            if !chunk.is_last {
+                self.next = Some(self.source.next_chunk(&Vec::from_iter(0..chunk.names.len()))?);
+            }
+            chunks.extend((is_batch && chunk.row_count() > 0).then_some(chunk));
+            if is_batch && (rows >= BATCH_ROWS || chunks.len() >= BATCH_CHUNKS) {
+                break;
+            }
+        }
+        Ok(Batch {
+            frame: self.converter.take()?,
+            places,
+            chunks,
+            pass_through: self.pass_through.clone(),
+        })
+    }
+}
+
+impl Iterator for Queries<'_> {
+    type Item = Result<Batch>;
+
+    fn next(&mut self) -> Option<Result<Batch>> {
+        self.next.is_some().then(|| self.read(true))
+    }
+}
+
+/// Numbers go back as numbers, and so do a workbook's dates and booleans. Other text stays as typed.
+fn type_to_give_back(first: &Chunk, column: usize, sample: &Sample) -> (Type, Format) {
+    let (profile, format) = (&sample.profiles[column], sample.infer(column, &mut Vec::new()));
+    let is_sheet = match &first.data {
+        Data::Text { origin, .. } => origin.is_sheet(),
+        Data::Stored { columns, .. } => {
+            return match columns[column].as_ref().map(|stored| &stored.values) {
+                Some(Values::Cells(cells)) => (cells.kind().into(), format),
+                _ => (Type::Integer, format),
+            };
+        }
+    };
+    let kind = match format {
+        Format::Number { decimal: None, .. } if profile.is_ambiguous() => Type::Text,
+        Format::Number { .. } if !profile.is_all(Kind::Number) || profile.has_identifier => {
+            Type::Text
+        }
+        // Past the sample there may be fractions, and a Parquet column cannot change its type.
+        Format::Number { .. } if first.is_last && !profile.has_non_integer => Type::Integer,
+        Format::Number { .. } => Type::Number,
+        Format::Date { .. }
+            if is_sheet && profile.is_all(Kind::Date) && !profile.is_ambiguous() =>
+        {
+            Type::Date
+        }
+        Format::Boolean { words: None } if is_sheet => Type::Boolean,
+        _ => Type::Text,
+    };
+    (kind, format)
+}

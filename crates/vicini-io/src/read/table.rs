@@ -1,0 +1,94 @@
+//! Reads a whole training table.
+
+use std::io::Read;
+use std::path::Path;
+
+use vicini_model::data::{RawTable, Table, TableReader};
+use vicini_model::{Model, Resources};
+
+use super::footer::ends_in_sums;
+use super::source::{Input, Source};
+use crate::error::Result;
+use crate::limits;
+use crate::notes::Oddity;
+use crate::options::Options;
+use crate::place::Places;
+
+/// A training table that has been read from a file.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct TableFile {
+    /// Its columns, how they were written, and what to tell the user.
+    pub table: Table,
+    /// Where each row is in the file.
+    pub places: Places,
+}
+
+impl TableFile {
+    /// [`Model::fit_table`], with errors that say where in the file a faulty row is.
+    pub fn fit(&self, options: &vicini_model::Options, resources: Resources) -> Result<Model> {
+        Model::fit_table(&self.table, options, resources).map_err(|error| self.places.locate(error))
+    }
+}
+
+/// A table whose header has been read.
+pub struct Reader {
+    source: Source,
+    options: Options,
+}
+
+impl Reader {
+    /// Opens a file, or standard input for `-`.
+    pub fn open(path: impl AsRef<Path>, options: &Options) -> Result<Self> {
+        Self::new(Input::open(path.as_ref())?, options)
+    }
+
+    /// Opens the bytes of a table in any of the formats.
+    pub fn from_stream(stream: impl Read + Send + 'static, options: &Options) -> Result<Self> {
+        Self::new(Input::Stream(Box::new(stream)), options)
+    }
+
+    fn new(input: Input, options: &Options) -> Result<Self> {
+        Ok(Self { source: Source::open(input, options, None)?, options: options.clone() })
+    }
+
+    /// The names of the columns: distinct, and never empty.
+    pub fn names(&self) -> &[String] {
+        &self.source.names
+    }
+
+    /// Reads every column.
+    pub fn read(self) -> Result<TableFile> {
+        self.read_for(&vicini_model::Options::default())
+    }
+
+    /// Reads the columns that a fit with these options uses. A fault in any other does not matter.
+    pub fn read_for(self, fit: &vicini_model::Options) -> Result<TableFile> {
+        let Self { mut source, options } = self;
+        let used = fit.used_columns(&source.names)?;
+        limits::CELLS.check(source.declared_rows().saturating_mul(used.len().max(1)))?;
+        let mut chunk = source.next_chunk(&used)?;
+        let mut reader =
+            TableReader::new(&chunk, chunk.is_last, &used, &options.cells, &options.runtime)?;
+        let (mut places, mut rows) = (Places::default(), 0);
+        loop {
+            chunk.locate(rows, &mut places);
+            rows += chunk.row_count();
+            limits::CELLS.check(rows.saturating_mul(used.len()))?;
+            reader.push(&chunk).map_err(|error| places.locate(error))?;
+            if chunk.is_last {
+                break;
+            }
+            chunk = source.next_chunk(&used)?;
+        }
+        let mut table = reader.finish().map_err(|error| places.locate(error))?;
+        if ends_in_sums(&table.frame) {
+            table.frame = table.frame.slice(0..rows - 1);
+            source.notes.count(Oddity::Footer, places.of(rows - 1));
+        }
+        // Text shows its encoding only at its first letter that is not ASCII.
+        table.schema.dialect = chunk.dialect();
+        table.notes.splice(..0, source.notes.all());
+        Ok(TableFile { table, places })
+    }
+}

@@ -1,0 +1,91 @@
+//! The rows to write: a batch's own cells, then the added columns.
+
+use vicini_model::data::{Column, RawCell, RawTable};
+
+use crate::batch::{Batch, PassThrough, Type};
+use crate::chunk::{Chunk, Data};
+use crate::error::Result;
+use crate::grid::{Grid, Row};
+
+pub struct Rows<'a> {
+    batch: Option<&'a Batch>,
+    added: &'a [Column],
+    pub count: usize,
+}
+
+/// One of the [`Rows`].
+pub struct Record<'a> {
+    rows: &'a Rows<'a>,
+    at: usize,
+    /// Its chunk, and its position there.
+    own: Option<(&'a Chunk, usize)>,
+}
+
+impl<'a> Rows<'a> {
+    pub fn new(batch: Option<&'a Batch>, added: &'a [Column]) -> Result<Self> {
+        let first_len = || added.first().map_or(0, |column| column.cells.len());
+        let count =
+            batch.map_or_else(first_len, |batch| batch.chunks.iter().map(Chunk::row_count).sum());
+        match added.iter().find(|column| column.cells.len() != count) {
+            Some(Column { name, cells }) => Err(vicini_core::Error::ColumnLength {
+                name: name.clone(),
+                expected: count,
+                found: cells.len(),
+            }
+            .into()),
+            None => Ok(Self { batch, added, count }),
+        }
+    }
+
+    fn pass_through(&self) -> Option<&'a PassThrough> {
+        self.batch.map(|batch| &*batch.pass_through)
+    }
+
+    pub fn names(&self) -> Vec<String> {
+        let own = self.pass_through().into_iter().flat_map(|own| &own.labels);
+        own.chain(self.added.iter().map(|column| &column.name)).cloned().collect()
+    }
+
+    pub fn types(&self) -> Vec<Type> {
+        let own = self.pass_through().into_iter().flat_map(|own| &own.types).map(|&(kind, _)| kind);
+        own.chain(self.added.iter().map(|column| column.cells.kind().into())).collect()
+    }
+
+    /// The number of the batch's own columns. They are the first.
+    pub fn own_width(&self) -> usize {
+        self.pass_through().map_or(0, |own| own.types.len())
+    }
+
+    pub fn width(&self) -> usize {
+        self.own_width() + self.added.len()
+    }
+
+    pub fn records(&'a self) -> impl Iterator<Item = Record<'a>> {
+        let chunks = self.batch.into_iter().flat_map(|batch| &batch.chunks);
+        let mut own = chunks.flat_map(|chunk| (0..chunk.row_count()).map(move |row| (chunk, row)));
+        (0..self.count).map(move |at| Record { rows: self, at, own: own.next() })
+    }
+}
+
+impl<'a> Record<'a> {
+    /// Its own cells as they were typed, if they came as text.
+    pub fn text(&self) -> Option<(&'a Grid, Row)> {
+        match self.own? {
+            (Chunk { data: Data::Text { grid, .. }, .. }, row) => Some((grid, grid.rows[row])),
+            _ => None,
+        }
+    }
+
+    pub fn cell(&self, column: usize) -> RawCell<'a> {
+        match (column.checked_sub(self.rows.own_width()), self.own, self.rows.pass_through()) {
+            (Some(added), ..) => RawCell::of(&self.rows.added[added].cells, self.at),
+            (None, Some((chunk, row)), Some(own)) => match &chunk.data {
+                Data::Text { grid, .. } => own.typed(column, grid.raw(grid.rows[row], column)),
+                Data::Stored { columns, .. } => {
+                    columns[column].as_ref().map_or(RawCell::Missing, |stored| stored.cell(row))
+                }
+            },
+            _ => RawCell::Missing,
+        }
+    }
+}

@@ -1,0 +1,202 @@
+//! The columns that a model keeps, and how other tables' columns are converted to them.
+
+use std::borrow::Cow;
+
+use foldhash::HashMap;
+use vicini_core::{Error, Result};
+
+use super::cell::NaValues;
+use super::frame::{Cells, Column, Kind, Texts};
+use super::schema::{Field, Format};
+use super::value::Value;
+
+/// No cell may be larger, so that squares and their sums stay finite.
+pub(crate) const LARGEST_CELL: f64 = 1e100;
+/// The number of a text that the model has not seen.
+pub(crate) const UNSEEN: f64 = -1.0;
+
+/// A column of the training rows. Text is held as the number of its level, and NaN is missing.
+#[derive(Clone, Debug)]
+pub(crate) struct StoredColumn {
+    pub name: String,
+    pub kind: Kind,
+    pub levels: Vec<String>,
+    pub values: Vec<f64>,
+    /// Whether levels that differ only in case or outer spaces stay apart.
+    is_verbatim: bool,
+    /// Each level's number, by its [`StoredColumn::identity`].
+    numbers: HashMap<String, usize>,
+}
+
+/// What spellings of one level have in common. Case tells short codes apart, but not words.
+fn spelling(text: &str) -> String {
+    let text = text.trim();
+    if text.chars().count() > 2 || text.eq_ignore_ascii_case("no") {
+        text.to_lowercase()
+    } else {
+        text.to_owned()
+    }
+}
+
+impl StoredColumn {
+    pub fn new(Field { name, format }: &Field, levels: Vec<String>, values: Vec<f64>) -> Self {
+        let (name, kind, is_verbatim) = (name.clone(), format.kind(), *format == Format::Label);
+        let mut column =
+            Self { name, kind, levels, values, is_verbatim, numbers: HashMap::default() };
+        column.index_levels();
+        column
+    }
+
+    /// An empty column that will spell each level as `column` most often does.
+    pub fn like(field: &Field, column: &Column) -> Self {
+        let mut kept = Self::new(field, Vec::new(), Vec::new());
+        if let Cells::Text(texts) = &column.cells {
+            let mut levels: Vec<_> = texts.levels().iter().map(|level| (0_i64, level)).collect();
+            texts
+                .codes()
+                .iter()
+                .filter(|&&code| code != Texts::MISSING)
+                .for_each(|&code| levels[code as usize].0 -= 1);
+            levels.sort_unstable();
+            levels.into_iter().for_each(|(_, level)| _ = kept.learn(level));
+        }
+        kept
+    }
+
+    /// What all the texts that count as this level have in common.
+    fn identity(&self, level: &str) -> String {
+        if self.is_verbatim { level.to_owned() } else { spelling(level) }
+    }
+
+    /// The level that `text` is or, failing that, the only one that it is a spelling of.
+    pub fn respell<'a>(&'a self, text: &'a str) -> &'a str {
+        let mut alike = self.levels.iter().filter(|level| spelling(level) == spelling(text));
+        match self.numbers.contains_key(text) {
+            true => text,
+            false => alike.next().filter(|_| alike.next().is_none()).map_or(text, |level| level),
+        }
+    }
+
+    /// Two spellings in `column` that are taken as one level, if there are any.
+    pub fn merged_spellings<'a>(&'a self, column: &'a Column) -> Option<(&'a str, &'a str)> {
+        let Cells::Text(texts) = &column.cells else { return None };
+        let pair = |level: &'a String| {
+            Some((level.trim(), self.levels[*self.numbers.get(&self.identity(level))?].trim()))
+        };
+        let are_fewer = self.levels.len() < texts.levels().len();
+        texts
+            .levels()
+            .iter()
+            .filter(|_| are_fewer)
+            .filter_map(pair)
+            .find(|(given, kept)| given != kept)
+    }
+
+    /// To be called when the levels have changed.
+    pub fn index_levels(&mut self) {
+        self.numbers = self.levels.iter().map(|level| self.identity(level)).zip(0..).collect();
+    }
+
+    /// Renumbers the levels, so it does not suit a column that features are made from.
+    pub fn drop_unused_levels(&mut self) {
+        if self.kind == Kind::Text {
+            let (old, mut values) =
+                (std::mem::take(&mut self.levels), std::mem::take(&mut self.values));
+            self.numbers.clear();
+            for value in values.iter_mut().filter(|value| !value.is_nan()) {
+                *value = self.learn(&old[*value as usize]) as f64;
+            }
+            self.values = values;
+        }
+    }
+
+    /// The number of a level, which is added if it is new.
+    pub fn learn(&mut self, level: &str) -> usize {
+        *self.numbers.entry(self.identity(level)).or_insert_with(|| {
+            self.levels.push(if self.is_verbatim { level } else { level.trim() }.to_owned());
+            self.levels.len() - 1
+        })
+    }
+
+    /// The cells of another table's column, as this column would hold them.
+    pub fn conform<'a>(&self, column: &'a Column, missing: &NaValues) -> Result<Cow<'a, [f64]>> {
+        let (name, expected, found) = (&column.name, self.kind, column.cells.kind());
+        let wrong_kind = || Error::ColumnKind {
+            name: name.clone(),
+            expected: expected.name(),
+            found: found.name(),
+        };
+        let values: Cow<'_, [f64]> = match &column.cells {
+            Cells::Text(texts) if expected == Kind::Text || texts.levels().is_empty() => {
+                let number = |level: &String| match self.numbers.get(&self.identity(level)) {
+                    Some(&number) => number as f64,
+                    None if !level.is_empty() && missing.has_own(level) => f64::NAN,
+                    None => UNSEEN,
+                };
+                let numbers: Vec<f64> = texts.levels().iter().map(number).collect();
+                let number = |&code: &u32| numbers.get(code as usize).copied().unwrap_or(f64::NAN);
+                return Ok(texts.codes().iter().map(number).collect());
+            }
+            Cells::Text(_) => return Err(wrong_kind()),
+            Cells::Number(values) if missing.has_numbers() => {
+                values.iter().map(|&value| missing.filter(value)).collect()
+            }
+            Cells::Number(values) | Cells::Boolean(values) | Cells::Date(values) => values.into(),
+        };
+        let interchangeable =
+            [expected, found].iter().all(|kind| matches!(kind, Kind::Number | Kind::Boolean));
+        if expected != found && !interchangeable && values.iter().any(|value| !value.is_nan()) {
+            return Err(wrong_kind());
+        }
+        match expected {
+            Kind::Boolean => {
+                require(name, &values, "true or false", |value| value == 0.0 || value == 1.0)?
+            }
+            _ => require(name, &values, "finite, and below 1e100", |value| {
+                value.abs() <= LARGEST_CELL
+            })?,
+        }
+        Ok(values)
+    }
+
+    /// The text that a value stands for, unless it is missing or [`UNSEEN`].
+    pub fn level(&self, value: f64) -> Option<&str> {
+        numbered(&self.levels, value).map(String::as_str)
+    }
+
+    pub fn value(&self, number: f64) -> Value {
+        match self.level(number) {
+            Some(level) => Value::Text(level.to_owned()),
+            None => Value::from_number(self.kind, number),
+        }
+    }
+
+    /// Values of this column, as a frame would hold them.
+    pub fn cells(&self, values: Vec<f64>) -> Cells {
+        match self.kind {
+            Kind::Text => Cells::Text(values.into_iter().map(|value| self.level(value)).collect()),
+            kind => Cells::typed(kind, values),
+        }
+    }
+}
+
+/// The item with this number. NaN and negative numbers, which would cast to 0, have none.
+#[inline]
+pub(crate) fn numbered<T>(items: &[T], number: f64) -> Option<&T> {
+    items.get(number as usize).filter(|_| number >= 0.0)
+}
+
+/// Refuses the first cell that is neither missing nor `allowed`.
+pub(crate) fn require(
+    name: &str,
+    values: &[f64],
+    expected: &'static str,
+    allowed: impl Fn(f64) -> bool,
+) -> Result<()> {
+    match values.iter().position(|&value| !value.is_nan() && !allowed(value)) {
+        Some(row) => {
+            Err(Error::BadCell { name: name.to_owned(), row, value: values[row], expected })
+        }
+        None => Ok(()),
+    }
+}

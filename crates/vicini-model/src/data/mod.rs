@@ -1,0 +1,42 @@
+//! Tables: from the raw cells that a front end supplies to the rows that a model keeps.
+//!
+//! ```text
+//! RawTable -> Sample -> Schema -> Frame -> Roles -> Store
+//! ```
+//!
+//! A [`Sample`] of a [`RawTable`] shows the [`Format`] of each column, which then parses its cells.
+//! [`TableReader`] does that for a training table, and keeps the formats as its [`Schema`].
+
+pub mod cell;
+mod classes;
+mod column;
+mod frame;
+mod names;
+mod options;
+mod raw;
+mod repeats;
+mod roles;
+mod sample;
+mod schema;
+mod sentinel;
+mod store;
+mod table;
+mod task;
+mod unused;
+mod value;
+
+pub(crate) use classes::Classes;
+pub(crate) use column::{LARGEST_CELL, StoredColumn, UNSEEN, numbered, require};
+pub use frame::{Cells, Column, Frame, Kind, Texts};
+pub use names::{Names, find_column, name_key};
+pub use options::{Note, Options, ReadOptions, Resources};
+pub use raw::{RawCell, RawColumn, RawFrame, RawTable};
+pub(crate) use roles::Roles;
+pub use sample::Sample;
+pub(crate) use sample::Trained;
+pub use schema::{DateOrder, Decimal, Dialect, Field, Format, Percent, Schema, Separator};
+pub(crate) use store::{Conformed, Store};
+pub(crate) use table::{Job, parse_columns};
+pub use table::{Table, TableReader};
+pub(crate) use task::choose_task;
+pub use value::Value;

@@ -1,0 +1,113 @@
+//! What a user can ask of a table model.
+
+use vicini_core::predict::Task;
+use vicini_core::{Aggregate, Error, Message, Metric, Result, Runtime, Scale, Ties, Weights};
+
+use super::names::{Names, name_key};
+use super::schema::{DateOrder, Decimal};
+
+/// How to fit a [`Model`](crate::Model).
+///
+/// Give `k`, and you get textbook kNN: standardised columns, Euclidean distance, equal weights and
+/// the mean, changed only by the other options that you give. Leave `k` out, and everything that
+/// you did not fix is tuned.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Options {
+    /// The column to predict. Here and below, case and stray spaces in a name are forgiven.
+    pub target: String,
+    /// By default, classification for text, booleans and columns of only 0 and 1.
+    pub task: Option<Task>,
+    /// The columns to measure distance by. By default all but ids, free text and constants.
+    pub features: Option<Vec<String>>,
+    /// Columns to leave out. They are not kept in the model.
+    pub ignore: Vec<String>,
+    /// A column of weights that multiply each row's vote. A weight of 0 removes the row.
+    pub row_weights: Option<String>,
+    /// A column of groups. Errors are then estimated by leaving out a row's whole group.
+    pub group: Option<String>,
+    /// A column of times. Errors are then estimated from earlier rows only.
+    pub time: Option<String>,
+    /// The number of neighbours.
+    pub k: Option<usize>,
+    /// How much each neighbour counts.
+    pub weights: Option<Weights>,
+    /// How distance is measured: one of [`Options::METRICS`].
+    pub metric: Option<Metric>,
+    /// How columns are put on a common scale. Fixing it stops column weights being learned.
+    pub scale: Option<Scale>,
+    /// How the neighbours' targets are combined.
+    pub aggregate: Option<Aggregate>,
+    /// By default, shared.
+    pub ties: Option<Ties>,
+}
+
+impl Options {
+    /// The metrics that suit a table. Haversine distance takes degrees here, and gives kilometres.
+    pub const METRICS: &[Metric] = &[
+        Metric::Euclidean,
+        Metric::Manhattan,
+        Metric::Chebyshev,
+        Metric::Cosine,
+        Metric::Haversine,
+    ];
+
+    /// The one of [`Options::METRICS`] that has this name.
+    pub fn metric_named(name: &str) -> Result<Metric> {
+        name.parse().ok().filter(|metric| Self::METRICS.contains(metric)).ok_or_else(|| {
+            let names: Vec<&str> = Self::METRICS.iter().map(Metric::name).collect();
+            Error::parameter(
+                "the metric",
+                format!("one of {}", names.join(", ")),
+                format!("{name:?}"),
+            )
+        })
+    }
+
+    /// The positions of the columns that fitting needs, among a table's `names`. No other has to be
+    /// read. An empty target names no column.
+    pub fn used_columns(&self, names: &[String]) -> Result<Vec<usize>> {
+        let (known, mut is_used) =
+            (Names::new(names, "the table"), vec![self.features.is_none(); names.len()]);
+        let target = Some(&self.target).filter(|target| !target.is_empty());
+        let roles =
+            target.into_iter().chain(&self.row_weights).chain(&self.group).chain(&self.time);
+        let changes = (self.features.iter().flatten().map(|name| (name, true)))
+            .chain(self.ignore.iter().map(|name| (name, false)))
+            .chain(roles.map(|name| (name, true)));
+        for (name, used) in changes {
+            is_used[known.find(name)?] = used;
+        }
+        Ok((0..names.len()).filter(|&at| is_used[at]).collect())
+    }
+}
+
+/// What the user says about the cells of a table. What is left out is found from the cells.
+#[derive(Clone, Debug, Default)]
+pub struct ReadOptions {
+    /// The decimal mark.
+    pub decimal: Option<Decimal>,
+    /// How to read 01/02/2024.
+    pub date_order: Option<DateOrder>,
+    /// Marks for a missing cell, beside the usual ones. A number matches however it is spelt.
+    pub missing: Vec<String>,
+    /// Columns to read as categories, whatever they hold.
+    pub text: Vec<String>,
+}
+
+impl ReadOptions {
+    pub(super) fn is_text(&self, name: &str) -> bool {
+        self.text.iter().any(|other| name_key(other) == name_key(name))
+    }
+}
+
+/// What a model may use, and what it will be asked. None of it changes an answer.
+#[derive(Clone, Debug, Default)]
+pub struct Resources {
+    /// The threads and the instruction set.
+    pub runtime: Runtime,
+    /// How many queries will follow in all, if that is known. Little is built for few.
+    pub queries: Option<usize>,
+}
+
+/// Something that was assumed or left out, which the user should hear of.
+pub type Note = Message;

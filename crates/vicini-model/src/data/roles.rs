@@ -1,0 +1,162 @@
+//! Decides what each column of a training table is for.
+
+use vicini_core::{Error, Metric, Result, Setting, quoted};
+
+use super::frame::{Column, Frame, Kind};
+use super::names::{Names, words};
+use super::options::{Note, Options};
+use super::schema::Schema;
+use super::unused::Reason;
+
+/// Positions of columns.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Roles {
+    /// What distance is measured by.
+    pub inputs: Vec<usize>,
+    pub target: usize,
+    pub weight: Option<usize>,
+    pub group: Option<usize>,
+    pub time: Option<usize>,
+    /// Ids, kept only to name the rows in explanations.
+    pub labels: Vec<usize>,
+}
+
+impl Roles {
+    pub fn choose(
+        frame: &Frame,
+        schema: &Schema,
+        options: &Options,
+        notes: &mut Vec<Note>,
+    ) -> Result<Self> {
+        let (columns, read) = (frame.columns(), frame.names("the table"));
+        let names: Vec<&str> = columns.iter().map(|column| column.name.as_str()).collect();
+        let all = Names::new(&schema.names, "the table");
+        let find = |name: &String| read.find(&schema.names[all.find(name)?]);
+        // A column that is ignored need not have been read.
+        let find_all = |names: &[String]| {
+            names.iter().try_for_each(|name| all.find(name).map(drop))?;
+            Ok::<Vec<usize>, Error>(names.iter().filter_map(|name| find(name).ok()).collect())
+        };
+        let mut roles = Self {
+            target: find(&options.target)?,
+            weight: options.row_weights.as_ref().map(find).transpose()?,
+            group: options.group.as_ref().map(find).transpose()?,
+            time: options.time.as_ref().map(find).transpose()?,
+            ..Self::default()
+        };
+        let ignored = find_all(&options.ignore)?;
+        if roles.group.is_some() && roles.time.is_some() {
+            return Err(Error::GroupAndTime);
+        }
+        for column in roles.weight.iter().chain(&roles.time).map(|&column| &columns[column]) {
+            if column.cells.kind() == Kind::Text {
+                return Err(Error::ColumnKind {
+                    name: column.name.clone(),
+                    expected: "number",
+                    found: "text",
+                });
+            }
+        }
+
+        let mut left_out: Vec<(Reason, usize)> = Vec::new();
+        if let Some(features) = &options.features {
+            for column in find_all(features)? {
+                if column == roles.target {
+                    return Err(Error::TargetAsFeature { name: names[column].into() });
+                } else if !ignored.contains(&column) && !roles.inputs.contains(&column) {
+                    roles.inputs.push(column);
+                }
+            }
+        } else {
+            let taken = [Some(roles.target), roles.weight, roles.group];
+            for column in (0..columns.len())
+                .filter(|&column| !taken.contains(&Some(column)) && !ignored.contains(&column))
+            {
+                match Reason::for_leaving_out(&columns[column]) {
+                    Some(reason) => left_out.push((reason, column)),
+                    None => roles.inputs.push(column),
+                }
+            }
+            // With nothing else to go by, 0, 1, 2... is the x of a curve. And rows that are all alike
+            // still have a mean.
+            for excused in [Reason::RunningCount, Reason::Constant] {
+                if roles.inputs.is_empty() {
+                    let restored = left_out.extract_if(.., |(reason, _)| *reason == excused);
+                    roles.inputs.extend(restored.map(|(_, column)| column));
+                }
+            }
+        }
+        if options.metric == Some(Metric::Haversine) {
+            let place = find_place(columns, &roles.inputs)?;
+            let others = roles.inputs.iter().filter(|column| !place.contains(column));
+            left_out.extend(others.map(|&column| (Reason::NotAPlace, column)));
+            roles.inputs = place.to_vec();
+        }
+
+        left_out.sort_by_key(|&(reason, _)| reason);
+        let described = left_out.chunk_by(|a, b| a.0 == b.0).map(|group| {
+            let names: Vec<&str> = group.iter().map(|&(_, column)| names[column]).collect();
+            (group[0].0, format!("{}: {}", quoted(&names), group[0].0.words()))
+        });
+        if roles.inputs.is_empty() {
+            let reasons: Vec<String> = described.map(|(_, text)| text).collect();
+            let reasons = if reasons.is_empty() {
+                "the table has no other".into()
+            } else {
+                reasons.join("; ")
+            };
+            return Err(Error::NoFeatures { reasons });
+        }
+        notes.extend(described.map(|(reason, text)| {
+            let setting =
+                if reason == Reason::NotAPlace { Setting::Metric } else { Setting::Features };
+            Note::new(format!("left out {text}")).hint("to overrule this", setting)
+        }));
+        let is_label = |&&(reason, _): &&(Reason, usize)| {
+            matches!(reason, Reason::NamedId | Reason::RunningCount)
+        };
+        roles.labels = left_out.iter().filter(is_label).map(|&(_, column)| column).collect();
+        Ok(roles)
+    }
+
+    /// Whether rows that are added must have this column.
+    pub fn is_needed_in_new_rows(&self, column: usize) -> bool {
+        column == self.target || self.inputs.contains(&column)
+    }
+
+    pub fn all_mut(&mut self) -> impl Iterator<Item = &mut usize> {
+        let Self { inputs, target, weight, group, time, labels } = self;
+        labels.iter_mut().chain(inputs).chain([target]).chain(weight).chain(group).chain(time)
+    }
+
+    /// Renumbers the columns that have a role from 0, and returns their old positions.
+    pub fn compact(&mut self) -> Vec<usize> {
+        let mut used: Vec<usize> = self.all_mut().map(|column| *column).collect();
+        used.sort_unstable();
+        used.dedup();
+        self.all_mut().for_each(|column| *column = used.partition_point(|used| used < column));
+        used
+    }
+}
+
+/// Latitude and longitude: by name, or else the only two features, in that order.
+fn find_place(columns: &[Column], inputs: &[usize]) -> Result<[usize; 2]> {
+    let named = |wanted: &[&str]| -> Vec<usize> {
+        let is_wanted = |&column: &usize| {
+            words(&columns[column].name).iter().any(|word| wanted.contains(&word.as_str()))
+        };
+        inputs.iter().copied().filter(is_wanted).collect()
+    };
+    let place = match (
+        &named(&["lat", "latitude"])[..],
+        &named(&["lon", "long", "lng", "longitude"])[..],
+        inputs,
+    ) {
+        (&[latitude], &[longitude], _) | ([], [], &[latitude, longitude]) => {
+            Some([latitude, longitude])
+        }
+        _ => None,
+    };
+    let is_number = |&column: &usize| columns[column].cells.kind() == Kind::Number;
+    place.filter(|place| place.iter().all(is_number)).ok_or(Error::NoCoordinates)
+}

@@ -1,0 +1,144 @@
+//! How a training table was written. A model keeps this, to read its queries in the same way.
+
+use vicini_core::named;
+
+use super::frame::{Cells, Column, Frame, Kind};
+use super::value::Value;
+
+named! {
+    /// The mark before a number's fraction. The other one may group thousands.
+    pub enum Decimal as "the decimal mark" {
+        /// 1,234.5
+        Point = "point" | "dot" | ".",
+        /// 1.234,5
+        Comma = "comma" | ",",
+    }
+}
+
+named! {
+    /// How to read a date such as 01/02/2024.
+    pub enum DateOrder as "the date order" {
+        /// 1 February.
+        DayFirst = "dmy",
+        /// 2 January.
+        MonthFirst = "mdy",
+    }
+}
+
+/// What a cell such as 12% means in a column.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Percent {
+    /// 12.
+    Points,
+    /// 0.12.
+    Fraction,
+}
+
+/// The type of a column, and how its cells are spelt. A spelling that is `None` was not shown by
+/// any cell.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant explains its fields")]
+pub enum Format {
+    /// Numbers. A duration is a number of seconds.
+    Number { decimal: Option<Decimal>, percent: Option<Percent> },
+    /// True or false. `words` are the column's own for false and true, such as "no" and "yes".
+    Boolean { words: Option<[String; 2]> },
+    /// Dates.
+    Date { order: Option<DateOrder> },
+    /// Categories. Among short codes such as EU and APAC, NA is one more code and not a missing cell.
+    Text { na_is_code: bool },
+    /// Categories that are exactly as given, whatever their case and spaces.
+    Label,
+}
+
+impl Format {
+    /// With no spelling known.
+    pub fn of(kind: Kind) -> Self {
+        match kind {
+            Kind::Number => Self::Number { decimal: None, percent: None },
+            Kind::Boolean => Self::Boolean { words: None },
+            Kind::Date => Self::Date { order: None },
+            Kind::Text => Self::Text { na_is_code: false },
+        }
+    }
+
+    /// What its cells become.
+    pub fn kind(&self) -> Kind {
+        match self {
+            Self::Number { .. } => Kind::Number,
+            Self::Boolean { .. } => Kind::Boolean,
+            Self::Date { .. } => Kind::Date,
+            Self::Text { .. } | Self::Label => Kind::Text,
+        }
+    }
+
+    /// One of a column's cells, with a boolean in the column's own words.
+    pub fn show(&self, value: Value) -> Value {
+        match (self, value) {
+            (Self::Boolean { words: Some(words) }, Value::Boolean(truth)) => {
+                Value::Text(words[usize::from(truth)].clone())
+            }
+            (_, value) => value,
+        }
+    }
+}
+
+/// A column that was read.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Field {
+    /// Its name.
+    pub name: String,
+    /// Its type and spelling.
+    pub format: Format,
+}
+
+/// What divides the cells of a row of text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Separator {
+    /// One ASCII character.
+    Byte(u8),
+    /// Any run of spaces and tabs.
+    Whitespace,
+}
+
+/// How a file lays out its cells. The default suits a table in memory.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Dialect {
+    /// `None` for one column, or a table that is not a text file.
+    pub separator: Option<Separator>,
+    /// `None` for a table that is not a text file.
+    pub encoding: Option<String>,
+    /// Whether the columns had no names.
+    pub lacks_header: bool,
+}
+
+/// The columns of a training table, and how they were written.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Schema {
+    /// Every column's name in order, used or not.
+    pub names: Vec<String>,
+    /// The columns that were read or, in a model, those that it keeps.
+    pub fields: Vec<Field>,
+    /// The user's own marks for a missing cell.
+    pub missing: Vec<String>,
+    /// The layout of its file.
+    pub dialect: Dialect,
+}
+
+impl Schema {
+    /// That of a frame whose values were never text.
+    pub fn of(frame: &Frame) -> Self {
+        let field = |Column { name, cells }: &Column| Field {
+            name: name.clone(),
+            format: Format::of(Cells::kind(cells)),
+        };
+        let fields: Vec<Field> = frame.columns().iter().map(field).collect();
+        let names = fields.iter().map(|field| field.name.clone()).collect();
+        Self { names, fields, ..Self::default() }
+    }
+}

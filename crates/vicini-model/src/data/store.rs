@@ -1,0 +1,252 @@
+//! The training rows, in their own units.
+
+use std::borrow::Cow;
+use std::sync::OnceLock;
+
+use vicini_core::predict::{Targets, Task};
+use vicini_core::{Error, Result, counted, quoted};
+
+use super::cell::NaValues;
+use super::classes::Classes;
+use super::column::{StoredColumn, UNSEEN, require};
+use super::frame::{Cells, Column, Frame, Kind};
+use super::options::Note;
+use super::repeats::first_copies;
+use super::roles::Roles;
+use super::schema::Schema;
+use super::value::Value;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Store {
+    /// It has a field for each of `columns`.
+    pub schema: Schema,
+    pub columns: Vec<StoredColumn>,
+    pub roles: Roles,
+    /// Rising. A row's id is its position among all the rows that the model was ever given.
+    pub ids: Vec<u64>,
+    pub next_id: u64,
+    /// Found when first needed.
+    pub first_copies: OnceLock<Option<Vec<f64>>>,
+}
+
+/// Another table's cells for each kept column, as that column holds them. Empty if not asked for.
+pub(crate) type Conformed<'a> = Vec<Cow<'a, [f64]>>;
+
+/// Rows that have passed every check, and can be appended.
+pub(crate) struct Admitted<'a> {
+    sources: Vec<Option<&'a Column>>,
+    /// The rows that have a target and a weight.
+    pub kept: Vec<usize>,
+    offered: usize,
+}
+
+/// How far a store had been filled.
+pub(crate) struct Checkpoint {
+    rows: usize,
+    next_id: u64,
+    levels: Vec<usize>,
+}
+
+impl Store {
+    /// `roles` are positions in `frame`, whose columns `schema` describes. The store starts empty.
+    pub fn like(frame: &Frame, schema: &Schema, mut roles: Roles) -> Self {
+        let kept = roles.compact();
+        let fields = kept.iter().map(|&at| schema.fields[at].clone()).collect();
+        let column = |&at: &usize| StoredColumn::like(&schema.fields[at], &frame.columns()[at]);
+        Self {
+            schema: Schema { fields, ..schema.clone() },
+            columns: kept.iter().map(column).collect(),
+            roles,
+            ids: Vec::new(),
+            next_id: 0,
+            first_copies: OnceLock::new(),
+        }
+    }
+
+    pub fn target(&self) -> &StoredColumn {
+        &self.columns[self.roles.target]
+    }
+
+    /// The classes, if `task` has any.
+    pub fn classes(&self, task: Task) -> Option<Classes> {
+        (task == Task::Classify).then(|| Classes::of(self.target()))
+    }
+
+    /// Those of the rows from `first` on. A target that is not among `classes` becomes NaN.
+    pub fn targets_from(&self, first: usize, classes: Option<&Classes>) -> Targets {
+        let number = |&value: &f64| match classes {
+            Some(classes) => classes.number(value).map_or(f64::NAN, |class| class as f64),
+            None => value,
+        };
+        let mut values = Vec::with_capacity(self.target().values.capacity() - first);
+        values.extend(self.target().values[first..].iter().map(number));
+        let weights = self.roles.weight.map(|column| self.columns[column].values[first..].to_vec());
+        Targets { values, columns: 1, row_weights: weights.unwrap_or_default() }
+    }
+
+    /// One cell, as its table showed it.
+    pub fn value(&self, column: usize, row: usize) -> Value {
+        let stored = &self.columns[column];
+        self.schema.fields[column].format.show(stored.value(stored.values[row]))
+    }
+
+    /// If some records were entered twice, the position of each row's first copy.
+    pub fn first_copies(&self) -> Option<&[f64]> {
+        self.first_copies.get_or_init(|| first_copies(&self.columns, &self.roles.labels)).as_deref()
+    }
+
+    pub fn repeats_note(&self) -> Option<Note> {
+        let copies =
+            self.first_copies()?.iter().enumerate().filter(|&(row, &first)| first != row as f64);
+        Some(Note::new(format!(
+            "found {} repeating another in every column; repeats vote, but errors are estimated without them",
+            counted(copies.count(), "row")
+        )))
+    }
+
+    /// `rows` says what `columns` belong to.
+    pub fn missing_cells_note(&self, columns: &Conformed<'_>, rows: &str) -> Option<Note> {
+        let has_missing = |&&column: &&usize| {
+            self.columns[column].kind != Kind::Text
+                && columns[column].iter().any(|value| value.is_nan())
+        };
+        let incomplete = self.roles.inputs.iter().filter(has_missing);
+        let names: Vec<&str> =
+            incomplete.map(|&column| self.columns[column].name.as_str()).collect();
+        (!names.is_empty()).then(|| {
+            Note::new(format!(
+                "the {rows} have missing cells in {}; the training median stands in for them",
+                quoted(&names)
+            ))
+        })
+    }
+
+    pub fn borrowed(&self) -> Conformed<'_> {
+        self.columns.iter().map(|column| Cow::Borrowed(&column.values[..])).collect()
+    }
+
+    /// The columns of `frame` that stand for the inputs.
+    pub fn input_sources<'a>(&self, frame: &'a Frame) -> Result<Vec<&'a Column>> {
+        let names = frame.names("the queries");
+        let source = |(likely, &column): (usize, &usize)| {
+            Ok(&frame.columns()[names.find_at(&self.columns[column].name, likely)?])
+        };
+        self.roles.inputs.iter().enumerate().map(source).collect()
+    }
+
+    pub fn missing(&self) -> NaValues {
+        NaValues::new(&self.schema.missing)
+    }
+
+    /// Checks new rows without changing anything. Only their inputs and target must be there.
+    pub fn admit<'a>(
+        &self,
+        frame: &'a Frame,
+        notes: &mut Vec<Note>,
+    ) -> Result<(Admitted<'a>, Conformed<'a>)> {
+        let (mut sources, mut conformed) = (Vec::new(), Vec::new());
+        let (names, missing) = (frame.names("the new rows"), self.missing());
+        for (column, kept) in self.columns.iter().enumerate() {
+            let needed = self.roles.is_needed_in_new_rows(column);
+            let source = match names.find_at(&kept.name, column) {
+                Err(Error::NoSuchColumn { .. }) if !needed => None,
+                position => Some(&frame.columns()[position?]),
+            };
+            conformed.push(match source {
+                Some(source) => kept.conform(source, &missing)?,
+                None => vec![
+                    if Some(column) == self.roles.weight { 1.0 } else { f64::NAN };
+                    frame.row_count()
+                ]
+                .into(),
+            });
+            if let Some((given, kept_as)) =
+                source.filter(|_| needed).and_then(|source| kept.merged_spellings(source))
+            {
+                notes.push(Note::new(format!(
+                    "in {:?}, spellings such as {given:?} and {kept_as:?} count as one",
+                    kept.name
+                )));
+            }
+            sources.push(source);
+        }
+
+        let targets = &conformed[self.roles.target];
+        let mut kept: Vec<usize> =
+            (0..frame.row_count()).filter(|&row| !targets[row].is_nan()).collect();
+        let mut report = |dropped: usize, why: &str| {
+            notes.extend(
+                (dropped > 0)
+                    .then(|| Note::new(format!("left out {} {why}", counted(dropped, "row")))),
+            );
+        };
+        report(frame.row_count() - kept.len(), &format!("with no {:?}", self.target().name));
+        if let Some(column) = self.roles.weight {
+            let (name, weights) = (&self.columns[column].name, &conformed[column]);
+            let expected = "a weight: 0, or from 1e-100 to 1e100";
+            require(name, weights, expected, Targets::is_row_weight)?;
+            if let Some(&row) = kept.iter().find(|&&row| weights[row].is_nan()) {
+                return Err(Error::BadCell { name: name.clone(), row, value: f64::NAN, expected });
+            }
+            report(kept.extract_if(.., |row| weights[*row] == 0.0).count(), "of weight 0");
+        }
+        Ok((Admitted { sources, kept, offered: frame.row_count() }, conformed))
+    }
+
+    pub fn append(
+        &mut self,
+        Admitted { sources, kept, offered }: Admitted<'_>,
+        conformed: Conformed<'_>,
+    ) -> Result<()> {
+        let missing = self.missing();
+        for ((column, source), mut values) in self.columns.iter_mut().zip(sources).zip(conformed) {
+            if let Some(source @ Column { cells: Cells::Text(texts), .. }) = source
+                && column.kind == Kind::Text
+                && values.contains(&UNSEEN)
+            {
+                let levels = texts
+                    .levels()
+                    .iter()
+                    .filter(|level| level.is_empty() || !missing.has_own(level));
+                levels.for_each(|level| _ = column.learn(level));
+                values = column.conform(source, &missing)?;
+            }
+            // Room to spare, so that the first rows added do not copy the column.
+            column.values.reserve(kept.len() + kept.len() / 16);
+            column.values.extend(kept.iter().map(|&row| values[row]));
+        }
+        self.ids.reserve(kept.len() + kept.len() / 16);
+        self.ids.extend(kept.iter().map(|&row| self.next_id + row as u64));
+        self.next_id += offered as u64;
+        self.first_copies.take();
+        Ok(())
+    }
+
+    pub fn checkpoint(&self) -> Checkpoint {
+        let levels = self.columns.iter().map(|column| column.levels.len()).collect();
+        Checkpoint { rows: self.ids.len(), next_id: self.next_id, levels }
+    }
+
+    /// Undoes everything appended since `checkpoint`.
+    pub fn rewind(&mut self, checkpoint: &Checkpoint) {
+        self.ids.truncate(checkpoint.rows);
+        self.next_id = checkpoint.next_id;
+        for (column, &levels) in self.columns.iter_mut().zip(&checkpoint.levels) {
+            column.values.truncate(checkpoint.rows);
+            column.levels.truncate(levels);
+            column.index_levels();
+        }
+    }
+
+    /// Keeps the rows that are marked. Ids that only the others had are erased.
+    pub fn retain(&mut self, keep: &[bool]) {
+        fn retain<T>(values: &mut Vec<T>, keep: &[bool]) {
+            let mut keep = keep.iter();
+            values.retain(|_| keep.next() == Some(&true));
+        }
+        retain(&mut self.ids, keep);
+        self.first_copies.take();
+        self.columns.iter_mut().for_each(|column| retain(&mut column.values, keep));
+        self.roles.labels.iter().for_each(|&column| self.columns[column].drop_unused_levels());
+    }
+}

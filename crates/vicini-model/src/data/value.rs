@@ -1,0 +1,43 @@
+//! One cell of a table.
+
+use super::frame::{Cells, Kind};
+
+/// One cell, in its own unit.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Value {
+    /// An empty cell.
+    Missing,
+    /// A number.
+    Number(f64),
+    /// True or false.
+    Boolean(bool),
+    /// Seconds since 1970-01-01 00:00 UTC.
+    Date(f64),
+    /// Text.
+    Text(String),
+}
+
+impl Value {
+    /// One of `cells`. Panics if there is no such row.
+    pub fn of(cells: &Cells, row: usize) -> Self {
+        match cells {
+            Cells::Text(texts) => {
+                texts.get(row).map_or(Self::Missing, |text| Self::Text(text.to_owned()))
+            }
+            _ => Self::from_number(
+                cells.kind(),
+                cells.numbers().map_or(f64::NAN, |values| values[row]),
+            ),
+        }
+    }
+
+    pub(crate) fn from_number(kind: Kind, value: f64) -> Self {
+        match kind {
+            _ if value.is_nan() => Self::Missing,
+            Kind::Boolean => Self::Boolean(value != 0.0),
+            Kind::Date => Self::Date(value),
+            Kind::Number | Kind::Text => Self::Number(value),
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! Adding and removing rows.
+
+use std::ops::Range;
+
+use vicini_core::{Error, Metric, Result};
+
+use crate::data::{Frame, Note};
+use crate::{Model, features};
+
+impl Model {
+    /// Adds the rows of `table`, which needs the model's inputs and its target. They count at once.
+    /// The fitted scaling and settings stay as they are.
+    ///
+    /// Returns the ids of the table's rows, and notes on any that were left out. Nothing changes if
+    /// the table is refused.
+    pub fn add(&mut self, table: &Frame) -> Result<(Range<u64>, Vec<Note>)> {
+        let mut notes = Vec::new();
+        let (admitted, conformed) = self.store.admit(table, &mut notes)?;
+        if self.settings.metric == Metric::Haversine {
+            features::check_places(&self.store, &conformed)?;
+        }
+        let (first, before) = (self.store.ids.len(), self.store.checkpoint());
+        let first_id = self.store.next_id;
+        let added =
+            self.store.append(admitted, conformed).and_then(|()| self.index_rows_from(first));
+        added.inspect_err(|_| self.store.rewind(&before))?;
+        self.settings.ensemble.clamp.at_zero &=
+            self.store.target().values[first..].iter().all(|&target| target >= 0.0);
+        self.calibration.take();
+        Ok((first_id..self.store.next_id, notes))
+    }
+
+    fn index_rows_from(&mut self, first: usize) -> Result<()> {
+        let rows = first..self.store.ids.len();
+        if rows.is_empty() {
+            return Ok(());
+        }
+        self.index.add(&self.encode(&self.store.borrowed(), rows)?)?;
+        let new = self.store.targets_from(first, self.classes.as_ref());
+        // A new class changes the numbers of those that sort after it.
+        if new.values.iter().any(|class| class.is_nan()) {
+            self.classes = self.store.classes(self.task());
+            self.targets = self.store.targets_from(0, self.classes.as_ref());
+        } else {
+            self.targets.values.extend(new.values);
+            self.targets.row_weights.extend(new.row_weights);
+        }
+        Ok(())
+    }
+
+    /// Removes the rows with these ids, at once. Other rows keep their ids.
+    ///
+    /// Nothing changes if an id is unknown, or if fewer than k rows would be left.
+    pub fn remove(&mut self, ids: &[u64]) -> Result<()> {
+        let position = |&id: &u64| {
+            let row = self.store.ids.binary_search(&id).ok();
+            row.filter(|&row| self.index.is_live(row)).ok_or(Error::NoSuchRow { id })
+        };
+        let mut rows = ids.iter().map(position).collect::<Result<Vec<_>>>()?;
+        rows.sort_unstable();
+        rows.dedup();
+        // A tuned model makes do with the rows that it has; a k that was asked for is a promise.
+        let needed = if self.is_tuned() { 1 } else { self.settings.ensemble.greatest_k() };
+        let left = self.row_count() - rows.len();
+        if left < needed {
+            return Err(Error::TooFewRowsLeft { left, needed });
+        }
+        rows.into_iter().for_each(|row| self.index.remove(row));
+        self.calibration.take();
+        if self.index.removed_count() > self.index.slots() / 4 {
+            // The rows are gone either way; rebuilding only stops searches stepping over them.
+            let (store, settings, notes) =
+                (self.live_store().into_owned(), self.settings.clone(), self.notes.clone());
+            if let Ok(rebuilt) = Self::assemble(store, settings, notes, self.resources.clone()) {
+                *self = rebuilt;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,83 @@
+//! How near predictions came to the truth.
+
+use vicini_core::predict::Task;
+use vicini_core::statistics::weighted_mean;
+
+use crate::Model;
+use crate::data::Kind;
+use crate::features::SECONDS_PER_DAY;
+
+/// How near some predictions came.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Score {
+    /// For numbers. Errors in dates are in days.
+    Errors {
+        /// The root of the mean squared error.
+        rmse: f64,
+        /// The mean absolute error.
+        mae: f64,
+        /// One minus the squared error over the targets' own variance; NaN if they have none.
+        r2: f64,
+    },
+    /// For classes: the share that were right.
+    Accuracy(f64),
+}
+
+/// A model's score beside that of always predicting the training mean, or the commonest class.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Scores {
+    /// How many rows were predicted.
+    pub rows: usize,
+    /// The model's.
+    pub model: Score,
+    /// The baseline's.
+    pub baseline: Score,
+}
+
+impl Model {
+    /// What an error in the target is multiplied by, to be reported.
+    pub(super) fn error_unit(&self) -> f64 {
+        if self.store.target().kind == Kind::Date { SECONDS_PER_DAY.recip() } else { 1.0 }
+    }
+
+    /// `pairs` are a target and its prediction.
+    pub(super) fn scores(&self, pairs: &[(f64, f64)]) -> Scores {
+        let (targets, live) = (&self.targets, self.index.live_rows());
+        let terms = live
+            .iter()
+            .map(|&row| (targets.values[row as usize], targets.row_weight(row as usize)));
+        let always = match &self.classes {
+            None => weighted_mean(terms),
+            Some(classes) => {
+                let mut totals = vec![0.0; classes.values.len()];
+                terms.for_each(|(class, weight)| totals[class as usize] += weight);
+                (0..totals.len())
+                    .rev()
+                    .max_by(|&a, &b| totals[a].total_cmp(&totals[b]))
+                    .unwrap_or(0) as f64
+            }
+        };
+        let mean = |value: &dyn Fn(&(f64, f64)) -> f64| {
+            pairs.iter().map(value).sum::<f64>() / pairs.len() as f64
+        };
+        let score = |predicted: &dyn Fn(f64) -> f64| match self.task() {
+            Task::Classify => {
+                Score::Accuracy(mean(&|&(actual, guess)| f64::from(actual == predicted(guess))))
+            }
+            _ => {
+                let squared = mean(&|&(actual, guess)| (actual - predicted(guess)).powi(2));
+                let centre = mean(&|&(actual, _)| actual);
+                let variance = mean(&|&(actual, _)| (actual - centre).powi(2));
+                Score::Errors {
+                    rmse: squared.sqrt() * self.error_unit(),
+                    mae: mean(&|&(actual, guess)| (actual - predicted(guess)).abs())
+                        * self.error_unit(),
+                    r2: if variance > 0.0 { 1.0 - squared / variance } else { f64::NAN },
+                }
+            }
+        };
+        Scores { rows: pairs.len(), model: score(&|guess| guess), baseline: score(&|_| always) }
+    }
+}

@@ -1,0 +1,91 @@
+//! The validation error of every member of an ensemble, from one search.
+
+use vicini_core::Result;
+use vicini_core::neighbours::FilteredSearch;
+use vicini_core::predict::{LocalEstimator, Query, Task};
+
+use super::validation::Rule;
+
+pub(crate) struct Sweep<'a> {
+    /// Its ensemble's members are the candidates.
+    pub search: FilteredSearch<'a>,
+    pub rule: Rule<'a>,
+    /// The validation rows.
+    pub rows: &'a [u32],
+}
+
+/// From a query and its true target to its errors.
+type Measure<'a> = dyn Fn(&mut LocalEstimator<'_>, Query<'_>, f64) -> Vec<f64> + Sync + 'a;
+
+impl Sweep<'_> {
+    /// Each member's mean squared error, or for classes the share that it gets wrong.
+    pub fn errors(&self) -> Result<Vec<f64>> {
+        let (task, count) = (self.search.ensemble.task, self.search.ensemble.members.len());
+        let rows = self.each_row(&|estimator, query, target| {
+            let error = |member| match estimator.predict_member(member, query) {
+                value if task == Task::Regress => (value - target).powi(2),
+                class => f64::from(class != target),
+            };
+            (0..count).map(error).collect()
+        })?;
+        let mut sums = vec![0.0; count];
+        for (_, errors) in &rows {
+            sums.iter_mut().zip(errors).for_each(|(sum, error)| *sum += error);
+        }
+        Ok(sums.into_iter().map(|sum| sum / rows.len() as f64).collect())
+    }
+
+    /// The Gram matrix of the members' residuals: the mean product for each pair, from which the
+    /// squared error of any stacking follows. For classes, the residuals are those of the probabilities.
+    pub fn gram(&self) -> Result<Vec<Vec<f64>>> {
+        let (ensemble, count) = (self.search.ensemble, self.search.ensemble.members.len());
+        // For each row, one residual after another, each for every member.
+        let rows = self.each_row(&|estimator, query, target| {
+            let (mut errors, mut classes) = (vec![0.0; count], vec![target as usize]);
+            for member in 0..count {
+                errors[member] = match estimator.predict_member(member, query) {
+                    value if ensemble.task == Task::Regress => {
+                        (value - target) / ensemble.clamp.range
+                    }
+                    _ => -1.0,
+                };
+                for &(class, probability) in
+                    estimator.tally.votes.iter().filter(|votes| votes.1 > 0.0)
+                {
+                    let place =
+                        classes.iter().position(|&known| known == class).unwrap_or_else(|| {
+                            classes.push(class);
+                            errors.resize(classes.len() * count, 0.0);
+                            classes.len() - 1
+                        });
+                    errors[place * count + member] += probability;
+                }
+            }
+            errors
+        })?;
+        let total = rows.iter().map(|(weight, _)| weight).sum::<f64>().max(f64::MIN_POSITIVE);
+        let terms: usize = rows.iter().map(|(_, errors)| errors.len()).sum();
+        self.search.index.executor()?.map(0.3 * (terms * count) as f64, 0..count, |member| {
+            let mut products = vec![0.0; count];
+            for (weight, errors) in &rows {
+                for errors in errors.chunks(count).filter(|errors| errors[member] != 0.0) {
+                    let factor = weight / total * errors[member];
+                    products.iter_mut().zip(errors).for_each(|(sum, error)| *sum += factor * error);
+                }
+            }
+            Ok(products)
+        })
+    }
+
+    /// The row weight and the errors of each row that has any neighbours.
+    fn each_row(&self, measure: &Measure<'_>) -> Result<Vec<(f64, Vec<f64>)>> {
+        let Self { search, rule, rows } = *self;
+        let (points, targets) = (search.index.points_of(rows), search.targets);
+        let measured = rule.restrict(search, rows).map(&points, &|estimator, query| {
+            let row = rows[query.number] as usize;
+            (!query.near.neighbours.is_empty())
+                .then(|| (targets.row_weight(row), measure(estimator, query, targets.values[row])))
+        })?;
+        Ok(measured.into_iter().flatten().collect())
+    }
+}

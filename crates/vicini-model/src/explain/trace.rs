@@ -1,0 +1,92 @@
+//! Runs the textbook calculation on a model's rows: measure, sort, keep k, add up.
+
+use foldhash::HashMap;
+use vicini_core::predict::{LocalEstimator, Neighbourhood, Query, Task};
+use vicini_core::statistics::add_term;
+use vicini_core::{Error, Result, neighbours};
+
+use super::{Measured, Step};
+use crate::Model;
+use crate::data::{Frame, Value};
+use crate::features::{Feature, Transform};
+
+impl Model {
+    /// Predicts one query by measuring every row, and tells `observer` of each step.
+    pub fn trace(&self, query: &Frame, observer: &mut dyn FnMut(Step<'_>)) -> Result<Value> {
+        if query.row_count() != 1 {
+            return Err(Error::parameter("the number of queries to trace", "1", query.row_count()));
+        }
+        // Refuses what prediction refuses, such as a query whose distances would overflow.
+        self.predict(query)?;
+        let (settings, geometry) = (&self.settings, self.index.geometry()?);
+        let point = &self.encode(&self.conform(query)?.0, 0..1)?;
+        let coordinates: Vec<String> =
+            settings.features.iter().map(|feature| self.coordinate_name(feature)).collect();
+        observer(Step::Started { coordinates: &coordinates });
+
+        let (mut scanned, near) = self.search().scan(point);
+        let shown =
+            |&neighbours::Measured { neighbour, unrooted, .. }: &neighbours::Measured| Measured {
+                row: self.store.ids[neighbour.row],
+                reduced: unrooted,
+                distance: neighbour.distance,
+            };
+        let order: Vec<Measured> = scanned.iter().map(shown).collect();
+        scanned.sort_by_key(|measured| measured.neighbour.row);
+        for measured in &scanned {
+            if settings.metric.takes_scales() {
+                let difference =
+                    |column| geometry.difference(measured.neighbour.row, point, column);
+                let differences: Vec<f64> = (0..point.len()).map(difference).collect();
+                observer(Step::Subtracted { row: shown(measured).row, differences: &differences });
+            }
+            observer(Step::Measured(shown(measured)));
+        }
+        observer(Step::Sorted(&order));
+
+        let mut estimator = LocalEstimator::new(&settings.ensemble, geometry);
+        let prediction = self.value(estimator.predict(Query { number: 0, point, near: &near }));
+        self.add_up(&order, &near, &estimator.weights, observer);
+        observer(Step::Decided(&prediction));
+        Ok(prediction)
+    }
+
+    /// Adds up the first neighbours, one for each of `weights`.
+    fn add_up(
+        &self,
+        order: &[Measured],
+        near: &Neighbourhood,
+        weights: &[f64],
+        observer: &mut dyn FnMut(Step<'_>),
+    ) {
+        let is_weighted = weights.iter().any(|&weight| weight != 1.0);
+        observer(Step::Chosen { nearest: &order[..weights.len()], is_weighted });
+        let (mut total, mut total_weight, mut tally) = (0.0, 0.0, HashMap::default());
+        for ((&Measured { row, distance, .. }, &target), &weight) in
+            order.iter().zip(&near.targets).zip(weights)
+        {
+            if is_weighted {
+                observer(Step::Weighed { row, distance, weight });
+            }
+            if self.task() == Task::Classify {
+                let votes = tally.entry(target as usize).or_insert(0.0);
+                *votes += weight;
+                observer(Step::Voted { row, class: &self.value(target), weight, votes: *votes });
+            } else {
+                (total, total_weight) = add_term((total, total_weight), (target, weight));
+                observer(Step::Added { row, target, weight, total, total_weight });
+            }
+        }
+    }
+
+    fn coordinate_name(&self, Feature { column, transform, .. }: &Feature) -> String {
+        let name = &self.store.columns[*column].name;
+        match transform {
+            Transform::Value { .. } | Transform::Category => name.clone(),
+            Transform::Missing => format!("{name} (missing)"),
+            Transform::Rank { .. } => format!("{name} (rank)"),
+            Transform::Fourier { .. } => format!("{name} (cycle)"),
+            _ => format!("{name} (learned)"),
+        }
+    }
+}

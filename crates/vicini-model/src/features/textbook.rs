@@ -1,0 +1,69 @@
+//! The features that need no tuning: each input column, scaled.
+
+use vicini_core::knn::scale_factors;
+use vicini_core::runtime::Executor;
+use vicini_core::statistics::{quantile, sorted};
+use vicini_core::{Error, Metric, Result, Rows, Scale};
+
+use super::transform::{Feature, Transform};
+use crate::data::{Conformed, Kind, Store, require};
+
+pub(crate) const SECONDS_PER_DAY: f64 = 86_400.0;
+
+/// The features of textbook kNN: one for each input column.
+pub(crate) fn textbook(
+    store: &Store,
+    scale: Scale,
+    metric: &Metric,
+    executor: &Executor,
+) -> Result<Vec<Feature>> {
+    let feature = |&column: &usize| {
+        let kept = &store.columns[column];
+        if kept.kind == Kind::Text {
+            if !metric.takes_categories() {
+                return Err(Error::TextNotMeasurable {
+                    name: kept.name.clone(),
+                    metric: metric.name(),
+                });
+            }
+            // Two rows of a standardised number column are typically this far apart.
+            let scale = if scale == Scale::Standard { std::f64::consts::SQRT_2 } else { 1.0 };
+            return Ok(Feature { column, transform: Transform::Category, scale });
+        }
+        let mut present = present(&kept.values);
+        let factor = match (scale, kept.kind) {
+            (Scale::None, Kind::Date) => SECONDS_PER_DAY.recip(),
+            _ => scale_factors(scale, Rows::new(&present, 1)?, executor)?[0],
+        };
+        let fill = quantile(&mut present, 0.5);
+        let (origin, factor, scale) = match metric {
+            Metric::Haversine => (0.0, 1_f64.to_radians(), 1.0),
+            _ if metric.takes_scales() => (0.0, 1.0, factor),
+            // An angle depends on where the origin is, so scaling must move the rows themselves.
+            _ if scale == Scale::None => (0.0, factor, 1.0),
+            // Summed in sorted order, so that the order of the rows cannot matter.
+            _ => (sorted(present.clone()).iter().sum::<f64>() / present.len() as f64, factor, 1.0),
+        };
+        Ok(Feature { column, transform: Transform::Value { fill, origin, factor }, scale })
+    };
+    let nanos = 20.0 * (store.ids.len() * store.roles.inputs.len()) as f64;
+    executor.map(nanos, store.roles.inputs.iter(), feature)
+}
+
+/// The values that are not missing, or a single 0 if there are none.
+pub(crate) fn present(values: &[f64]) -> Vec<f64> {
+    let mut present = Vec::with_capacity(values.len());
+    present.extend(values.iter().filter(|value| !value.is_nan()));
+    present.resize(present.len().max(1), 0.0);
+    present
+}
+
+/// Refuses latitudes and longitudes that cannot be degrees.
+pub(crate) fn check_places(store: &Store, columns: &Conformed<'_>) -> Result<()> {
+    let limits = [(90.0, "a latitude, from -90 to 90"), (360.0, "a longitude, from -360 to 360")];
+    store.roles.inputs.iter().zip(limits).try_for_each(|(&column, (limit, expected))| {
+        require(&store.columns[column].name, &columns[column], expected, |degrees| {
+            degrees.abs() <= limit
+        })
+    })
+}

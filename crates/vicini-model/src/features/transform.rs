@@ -1,0 +1,74 @@
+//! The ways of deriving one coordinate from a row's cells.
+
+use crate::data::numbered;
+
+/// One coordinate of a row, derived from one column.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Feature {
+    pub column: usize,
+    pub transform: Transform,
+    /// What its differences are multiplied by.
+    pub scale: f64,
+}
+
+/// `fill` is the value that stands in for a missing cell.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Transform {
+    /// `(value - origin) × factor`.
+    Value { fill: f64, origin: f64, factor: f64 },
+    /// Equal or not. Missing cells are one more category.
+    Category,
+    /// 1 for a missing cell, else 0.
+    Missing,
+    /// Each category's learned effect on the target; 0 for one that was not seen.
+    TargetEncoding { effects: Vec<f64> },
+    /// Roughly the value's rank: straight lines through the points `(values, ranks)`, and on beyond them.
+    Rank { fill: f64, values: Vec<f64>, ranks: Vec<f64> },
+    /// `cos 2π (value / period + phase)`, for the time of the day, week or year.
+    Fourier { period: f64, phase: f64 },
+    /// How far the column is from what the other columns of `basis` predict of it: `Σ factors ×
+    /// basis`, held within `±limit`.
+    Residual { basis: Vec<Basis>, factors: Vec<f64>, limit: f64 },
+}
+
+/// A number column, or the logarithm of a skewed one, less its mean.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Basis {
+    pub column: usize,
+    pub fill: f64,
+    /// For a logarithm, the least value that it is taken of.
+    pub floor: Option<f64>,
+    pub mean: f64,
+}
+
+impl Basis {
+    pub fn apply(&self, value: f64) -> f64 {
+        let value = if value.is_nan() { self.fill } else { value };
+        self.floor.map_or(value, |floor| libm::log(value.max(floor))) - self.mean
+    }
+}
+
+impl Transform {
+    /// A residual needs whole rows, so only [`encode`](super::encode) can give one.
+    #[inline]
+    pub fn apply(&self, value: f64) -> f64 {
+        let or = |fill: f64| if value.is_nan() { fill } else { value };
+        match self {
+            Self::Value { fill, origin, factor } => (or(*fill) - origin) * factor,
+            Self::Category => or(-2.0),
+            Self::Missing => f64::from(value.is_nan()),
+            Self::TargetEncoding { effects } => *numbered(effects, value).unwrap_or(&0.0),
+            Self::Rank { fill, values, ranks } => {
+                let value = or(*fill);
+                let above = values.partition_point(|&knot| knot < value).clamp(1, values.len() - 1);
+                let share = (value - values[above - 1]) / (values[above] - values[above - 1]);
+                ranks[above - 1] + share * (ranks[above] - ranks[above - 1])
+            }
+            Self::Residual { .. } => f64::NAN,
+            Self::Fourier { .. } if value.is_nan() => 0.0,
+            Self::Fourier { period, phase } => {
+                libm::cos(std::f64::consts::TAU * (value.rem_euclid(*period) / period + phase))
+            }
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! Refuses a file whose parts do not hold together.
+
+use vicini_core::Metric;
+use vicini_core::predict::{Member, Task};
+
+use crate::data::{Kind, LARGEST_CELL, Store, StoredColumn};
+use crate::features::{Feature, Transform};
+use crate::settings::Settings;
+
+/// A right checksum shows only that a file is as it was written, not that vicini wrote it. The error
+/// names the part that is at fault.
+pub fn check(store: &mut Store, settings: &Settings) -> Result<(), &'static str> {
+    let require = |holds: bool, part| if holds { Ok(()) } else { Err(part) };
+    let count = store.columns.len();
+    require(
+        store.roles.all_mut().all(|column| *column < count) && !store.roles.inputs.is_empty(),
+        "column roles",
+    )?;
+    let Store { columns, roles, ids, next_id, .. } = &*store;
+    let mut is_input = vec![false; count];
+    roles.inputs.iter().for_each(|&column| is_input[column] = true);
+    let is_input = |column: usize| is_input.get(column) == Some(&true);
+    let rising = ids.is_sorted_by(|a, b| a < b) && ids.last().is_some_and(|last| last < next_id);
+    require(rising && *next_id < 1 << 62, "row ids")?;
+
+    let all = |column: &StoredColumn, holds: &dyn Fn(f64) -> bool| {
+        column.values.iter().all(|&value| holds(value))
+    };
+    let is_sound = |column: &StoredColumn| match column.kind {
+        Kind::Text => all(column, &|value| {
+            value.is_nan() || (value as usize) < column.levels.len() && value >= 0.0
+        }),
+        _ => {
+            column.levels.is_empty()
+                && !column
+                    .values
+                    .iter()
+                    .fold(false, |bad, value| bad | (value.abs() > LARGEST_CELL))
+        }
+    };
+    require(columns.iter().all(is_sound), "cells")?;
+    let is_numeric = store.target().kind != Kind::Text || settings.ensemble.task == Task::Classify;
+    require(is_numeric && all(store.target(), &|value| !value.is_nan()), "targets")?;
+    require(
+        roles.weight.is_none_or(|column| all(&columns[column], &|weight| weight > 0.0)),
+        "row weights",
+    )?;
+    require(
+        roles.labels.iter().all(|&column| !is_input(column) && column != roles.target),
+        "column roles",
+    )?;
+
+    let is_usable = |Feature { column, transform, .. }: &Feature| {
+        is_input(*column)
+            && match transform {
+                Transform::Rank { values, ranks, .. } => {
+                    values.len() >= 2 && values.len() == ranks.len()
+                }
+                Transform::Residual { basis, .. } => {
+                    basis.iter().all(|basis| is_input(basis.column))
+                }
+                _ => true,
+            }
+    };
+    let has_place = settings.metric != Metric::Haversine || roles.inputs.len() == 2;
+    require(
+        !settings.features.is_empty() && settings.features.iter().all(is_usable) && has_place,
+        "features",
+    )?;
+    let is_valid = |member: &Member| {
+        (1..1 << 32).contains(&(member.k as u64))
+            && member.share > 0.0
+            && member.regularisation >= 0.0
+    };
+    require(
+        !settings.ensemble.members.is_empty()
+            && settings.ensemble.members.iter().all(is_valid)
+            && settings.ensemble.clamp.range >= 0.0,
+        "settings",
+    )
+}

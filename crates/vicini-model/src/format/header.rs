@@ -1,0 +1,217 @@
+//! Converts between a model's parts and the header of the newest format.
+
+use vicini_core::predict::{Clamp, Ensemble, Member};
+use vicini_core::{Hint, Result, Setting};
+
+use super::{v1, v2};
+use crate::data::{
+    Dialect, Field, Format, Kind, Note, Options, Percent, Roles, Schema, Separator, Store,
+    StoredColumn,
+};
+use crate::features::{Basis, Feature, Transform};
+use crate::settings::Settings;
+
+/// Defines `From` in both directions. Each side of an arm is both a pattern and an expression.
+macro_rules! mirror {
+    ($file:ty, $memory:ty { $([$($left:tt)+] = [$($right:tt)+])+ }) => {
+        impl From<$file> for $memory {
+            fn from(value: $file) -> Self {
+                match value { $($($left)+ => $($right)+,)+ }
+            }
+        }
+        impl From<$memory> for $file {
+            fn from(value: $memory) -> Self {
+                match value { $($($right)+ => $($left)+,)+ }
+            }
+        }
+    };
+}
+
+mirror!(v1::Separator, Separator {
+    [v1::Separator::Byte(byte)] = [Separator::Byte(byte)]
+    [v1::Separator::Whitespace] = [Separator::Whitespace]
+});
+mirror!(v1::Roles, Roles {
+    [v1::Roles { inputs, target, weight, group, time, labels }]
+        = [Roles { inputs, target, weight, group, time, labels }]
+});
+mirror!(v1::Basis, Basis {
+    [v1::Basis { column, fill, floor, mean }] = [Basis { column, fill, floor, mean }]
+});
+
+fn each<From: Into<To>, To>(items: Vec<From>) -> Vec<To> {
+    items.into_iter().map(Into::into).collect()
+}
+
+impl From<v1::Feature> for Feature {
+    fn from(v1::Feature { column, transform, scale }: v1::Feature) -> Self {
+        let transform = match transform {
+            v1::Transform::Value { fill, origin, factor } => {
+                Transform::Value { fill, origin, factor }
+            }
+            v1::Transform::Category => Transform::Category,
+            v1::Transform::Missing => Transform::Missing,
+            v1::Transform::Position { positions } => {
+                Transform::TargetEncoding { effects: positions }
+            }
+            v1::Transform::Rank { fill, values, ranks } => Transform::Rank { fill, values, ranks },
+            v1::Transform::Cycle { period, phase } => Transform::Fourier { period, phase },
+            v1::Transform::Residual { basis, factors, limit } => {
+                Transform::Residual { basis: each(basis), factors, limit }
+            }
+        };
+        Self { column, transform, scale }
+    }
+}
+
+impl From<Feature> for v1::Feature {
+    fn from(Feature { column, transform, scale }: Feature) -> Self {
+        let transform = match transform {
+            Transform::Value { fill, origin, factor } => {
+                v1::Transform::Value { fill, origin, factor }
+            }
+            Transform::Category => v1::Transform::Category,
+            Transform::Missing => v1::Transform::Missing,
+            Transform::TargetEncoding { effects } => v1::Transform::Position { positions: effects },
+            Transform::Rank { fill, values, ranks } => v1::Transform::Rank { fill, values, ranks },
+            Transform::Fourier { period, phase } => v1::Transform::Cycle { period, phase },
+            Transform::Residual { basis, factors, limit } => {
+                v1::Transform::Residual { basis: each(basis), factors, limit }
+            }
+        };
+        Self { column, transform, scale }
+    }
+}
+
+pub fn write(store: &Store, settings: &Settings, notes: &[Note]) -> v2::Header {
+    let column = |(stored, field): (&StoredColumn, &Field)| {
+        let (name, kind, levels) =
+            (stored.name.clone(), stored.kind.to_string(), stored.levels.clone());
+        let mut column = v2::Column { name, kind, levels, ..v2::Column::default() };
+        match field.format.clone() {
+            Format::Number { decimal, percent } => {
+                (column.decimal, column.percent) =
+                    (decimal.map(|mark| mark.to_string()), percent.is_some())
+            }
+            Format::Boolean { words } => column.words = words,
+            Format::Date { order } => column.date_order = order.map(|order| order.to_string()),
+            Format::Text { na_is_code } => column.na_is_code = na_is_code,
+            Format::Label => column.verbatim = true,
+        }
+        column
+    };
+    let recipe = |&Member { k, weights, aggregate, regularisation, trend, share, .. }: &Member| {
+        let (weights, aggregate) = (weights.to_string(), aggregate.to_string());
+        v1::Recipe { k, weights, aggregate, damping: regularisation, trend, share }
+    };
+    let hint = |Hint { purpose, setting, value }| v2::Hint {
+        purpose,
+        setting: setting.name().into(),
+        value,
+    };
+    let note =
+        |Note { text, hints, .. }| v2::Note { text, hints: hints.into_iter().map(hint).collect() };
+    let Schema { names, missing, dialect: Dialect { separator, encoding, lacks_header }, fields } =
+        store.schema.clone();
+    let Settings { metric, scale, features, ensemble, optimism } = settings.clone();
+    v2::Header {
+        rows: store.ids.len(),
+        next_id: store.next_id,
+        columns: store.columns.iter().zip(&fields).map(column).collect(),
+        roles: store.roles.clone().into(),
+        source: v2::Source {
+            names,
+            missing,
+            separator: separator.map(Into::into),
+            encoding,
+            header: !lacks_header,
+        },
+        settings: v1::Settings {
+            task: ensemble.task.to_string(),
+            metric: metric.to_string(),
+            scale: scale.map(|scale| scale.to_string()),
+            ties: ensemble.ties.to_string(),
+            features: each(features),
+            recipes: ensemble.members.iter().map(recipe).collect(),
+            farthest: ensemble.clamp.range,
+            is_amount: ensemble.clamp.at_zero,
+            optimism,
+        },
+        nearest_wins_tied_votes: ensemble.nearest_wins,
+        notes: notes.iter().cloned().map(note).collect(),
+    }
+}
+
+/// `values` holds the cells of each column. Fails on a name that is not one of its kind.
+pub fn read(
+    header: v2::Header,
+    ids: Vec<u64>,
+    values: Vec<Vec<f64>>,
+) -> Result<(Store, Settings, Vec<Note>)> {
+    let v2::Header {
+        next_id,
+        columns: saved,
+        roles,
+        source,
+        settings,
+        notes,
+        nearest_wins_tied_votes,
+        ..
+    } = header;
+    let (mut fields, mut columns) = (Vec::new(), Vec::new());
+    for (column, values) in saved.into_iter().zip(values) {
+        let format = match column.kind.parse()? {
+            Kind::Number => Format::Number {
+                decimal: column.decimal.map(|mark| mark.parse()).transpose()?,
+                percent: column.percent.then_some(Percent::Points),
+            },
+            Kind::Boolean => Format::Boolean { words: column.words },
+            Kind::Date => {
+                Format::Date { order: column.date_order.map(|order| order.parse()).transpose()? }
+            }
+            Kind::Text if column.verbatim => Format::Label,
+            Kind::Text => Format::Text { na_is_code: column.na_is_code },
+        };
+        let field = Field { name: column.name, format };
+        columns.push(StoredColumn::new(&field, column.levels, values));
+        fields.push(field);
+    }
+    let v2::Source { names, missing, separator, encoding, header } = source;
+    let dialect = Dialect { separator: separator.map(Into::into), encoding, lacks_header: !header };
+    let schema = Schema { names, fields, missing, dialect };
+    let store = Store {
+        schema,
+        columns,
+        roles: roles.into(),
+        ids,
+        next_id,
+        first_copies: Default::default(),
+    };
+
+    let member = |v1::Recipe { k, weights, aggregate, damping, trend, share }| {
+        let member = Member::new(k, weights.parse()?, aggregate.parse()?);
+        Ok(member.regularised(damping, trend).with_share(share))
+    };
+    let settings = Settings {
+        metric: Options::metric_named(&settings.metric)?,
+        scale: settings.scale.map(|scale| scale.parse()).transpose()?,
+        features: each(settings.features),
+        ensemble: Ensemble {
+            task: settings.task.parse()?,
+            ties: settings.ties.parse()?,
+            members: settings.recipes.into_iter().map(member).collect::<Result<_>>()?,
+            clamp: Clamp { range: settings.farthest, at_zero: settings.is_amount },
+            nearest_wins: nearest_wins_tied_votes,
+        },
+        optimism: settings.optimism,
+    };
+    let hint = |v2::Hint { purpose, setting, value }| {
+        Some(Hint { purpose, setting: Setting::named(&setting)?, value })
+    };
+    let note = |v2::Note { text, hints }| {
+        let mut note = Note::new(text);
+        note.hints.extend(hints.into_iter().filter_map(hint));
+        note
+    };
+    Ok((store, settings, notes.into_iter().map(note).collect()))
+}

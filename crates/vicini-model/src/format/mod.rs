@@ -1,0 +1,13 @@
+//! The model file. `docs/model-file.md` describes it.
+//!
+//! Each version's header has structs of its own, which are never changed once it is released. A file
+//! is read as its version, migrated to the newest, and only then turned into a model.
+
+mod check;
+mod container;
+mod file;
+mod header;
+mod v1;
+mod v2;
+
+pub use container::is_model_file;

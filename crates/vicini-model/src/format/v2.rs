@@ -1,0 +1,106 @@
+//! The header of format version 2, and the migration to it. It has version 1's settings and roles,
+//! and a typed schema in place of that version's `origin`.
+
+use serde::{Deserialize, Serialize};
+
+use super::v1::{self, Roles, Separator, Settings};
+
+#[derive(Serialize, Deserialize)]
+pub struct Header {
+    pub rows: usize,
+    pub next_id: u64,
+    pub columns: Vec<Column>,
+    pub roles: Roles,
+    pub source: Source,
+    pub settings: Settings,
+    pub nearest_wins_tied_votes: bool,
+    pub notes: Vec<Note>,
+}
+
+/// The fields after `levels` say how its cells were spelt, and each suits one kind.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Column {
+    pub name: String,
+    pub kind: String,
+    pub levels: Vec<String>,
+    pub decimal: Option<String>,
+    pub percent: bool,
+    pub words: Option<[String; 2]>,
+    pub date_order: Option<String>,
+    pub na_is_code: bool,
+    pub verbatim: bool,
+}
+
+/// The training table as a whole.
+#[derive(Serialize, Deserialize)]
+pub struct Source {
+    pub names: Vec<String>,
+    pub missing: Vec<String>,
+    pub separator: Option<Separator>,
+    pub encoding: Option<String>,
+    pub header: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Note {
+    pub text: String,
+    pub hints: Vec<Hint>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Hint {
+    pub purpose: String,
+    pub setting: String,
+    pub value: Option<String>,
+}
+
+impl From<v1::Header> for Header {
+    fn from(v1::Header { rows, table, settings, notes }: v1::Header) -> Self {
+        let origin: v1::Origin = serde_json::from_str(&table.origin).unwrap_or_default();
+        let v1::Origin {
+            separator,
+            decimal,
+            date_order,
+            header,
+            encoding,
+            mut names,
+            na_is_code,
+            missing,
+        } = origin;
+        if names.is_empty() {
+            names = table.columns.iter().map(|column| column.name.clone()).collect();
+        }
+        let date_order = date_order.map(|order| if order == "DayFirst" { "dmy" } else { "mdy" });
+        let column = |v1::Column { name, kind, levels }| Column {
+            decimal: decimal.as_ref().map(|mark| mark.to_lowercase()),
+            // Version 1 read 12% as 12 from text, but as 0.12 from a workbook.
+            percent: encoding.is_some(),
+            date_order: date_order.map(str::to_owned),
+            na_is_code: na_is_code.contains(&name),
+            name,
+            kind,
+            levels,
+            ..Column::default()
+        };
+        let columns = table.columns.into_iter().map(column).collect();
+        let hint = |setting| Hint { purpose: "to overrule this".into(), setting, value: None };
+        let note = |v1::Note { text, option }| Note {
+            text,
+            hints: option.into_iter().map(hint).collect(),
+        };
+        let source = Source { names, missing, separator, encoding, header: header != Some(false) };
+        let notes = notes.into_iter().map(note).collect();
+        let nearest_wins_tied_votes = settings.ties == "share";
+        Self {
+            nearest_wins_tied_votes,
+            rows,
+            next_id: table.next_id,
+            columns,
+            roles: table.roles,
+            source,
+            settings,
+            notes,
+        }
+    }
+}

@@ -1,0 +1,34 @@
+//! The table model: kNN on tables with text, dates, missing cells and id columns.
+//!
+//! Depend on the `vicini` crate, which re-exports the stable part of this one as `vicini::table`.
+
+// Each module uses only those above it.
+pub mod data;
+
+mod features;
+
+mod calibration;
+
+mod settings;
+
+mod model;
+
+mod query;
+
+mod evaluate;
+
+mod edit;
+mod explain;
+mod format;
+mod predict;
+mod tune;
+
+mod fit;
+
+pub use data::{Note, Options, Resources};
+pub use evaluate::{Curve, Evaluation, HeldOut, Score, Scores, Validation};
+pub use explain::{Comparable, Explanation, Measured, Step, step_places};
+pub use format::is_model_file;
+pub use model::Model;
+pub use predict::{Extras, Predictions};
+pub use query::{Converter, Purpose};

@@ -1,0 +1,209 @@
+//! A fitted model, and what it says of itself. Its other methods are in the modules for their jobs.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use vicini_core::neighbours::{DynamicIndex, FilteredSearch};
+use vicini_core::predict::{Member, Targets, Task};
+use vicini_core::{Metric, Result, Scale, Ties};
+
+use crate::calibration::Calibration;
+use crate::data::{
+    Cells, Classes, Column, Conformed, Format, Frame, Kind, Note, Resources, Schema, Store,
+    StoredColumn, Value, numbered,
+};
+use crate::features;
+use crate::settings::Settings;
+
+/// A fitted table model. It keeps its training rows, and the column types, scaling and categories
+/// that it found in them.
+#[derive(Clone)]
+pub struct Model {
+    pub(crate) store: Store,
+    pub(crate) settings: Settings,
+    pub(crate) notes: Vec<Note>,
+    /// `None` for regression.
+    pub(crate) classes: Option<Classes>,
+    /// The features and the targets of the stored rows.
+    pub(crate) index: DynamicIndex,
+    pub(crate) targets: Targets,
+    pub(crate) resources: Resources,
+    /// Measured on the present rows when first needed.
+    pub(crate) calibration: OnceLock<Calibration>,
+}
+
+impl Model {
+    pub(crate) fn assemble(
+        store: Store,
+        settings: Settings,
+        notes: Vec<Note>,
+        resources: Resources,
+    ) -> Result<Self> {
+        let classes = store.classes(settings.ensemble.task);
+        let (index, targets) =
+            (settings.index(&store, &resources)?, store.targets_from(0, classes.as_ref()));
+        Ok(Self {
+            store,
+            settings,
+            notes,
+            classes,
+            index,
+            targets,
+            resources,
+            calibration: OnceLock::new(),
+        })
+    }
+
+    /// What fitting assumed or left out.
+    pub fn notes(&self) -> &[Note] {
+        &self.notes
+    }
+
+    /// How the training table was written. It has a field for each of [`Model::columns`].
+    pub fn schema(&self) -> &Schema {
+        &self.store.schema
+    }
+
+    /// Whether it predicts numbers or classes.
+    pub fn task(&self) -> Task {
+        self.settings.ensemble.task
+    }
+
+    /// The number of training rows.
+    pub fn row_count(&self) -> usize {
+        self.index.slots() - self.index.removed_count()
+    }
+
+    /// The name and the type of each column that a query needs, in order.
+    pub fn inputs(&self) -> Vec<(&str, Kind)> {
+        self.store.roles.inputs.iter().map(|&column| self.heading(column)).collect()
+    }
+
+    /// The name and the type of the column that it predicts.
+    pub fn target(&self) -> (&str, Kind) {
+        self.heading(self.store.roles.target)
+    }
+
+    /// The same for every column that it keeps: those, and any ids, weights, groups and times.
+    pub fn columns(&self) -> Vec<(&str, Kind)> {
+        (0..self.store.columns.len()).map(|column| self.heading(column)).collect()
+    }
+
+    fn heading(&self, column: usize) -> (&str, Kind) {
+        (&self.store.columns[column].name, self.store.columns[column].kind)
+    }
+
+    /// The training rows' ids, which rise. A row's id is its position, from 0, among all the rows that
+    /// the model was ever given.
+    pub fn ids(&self) -> Vec<u64> {
+        self.index.live_rows().into_iter().map(|row| self.store.ids[row as usize]).collect()
+    }
+
+    /// A copy of the training rows, in the order of their ids.
+    pub fn rows(&self) -> Result<Frame> {
+        let live = self.index.live_rows();
+        let column = |kept: &StoredColumn| Column {
+            name: kept.name.clone(),
+            cells: kept.cells(live.iter().map(|&row| kept.values[row as usize]).collect()),
+        };
+        Frame::new(self.store.columns.iter().map(column).collect())
+    }
+
+    /// The classes, sorted, or `None` for regression.
+    pub fn classes(&self) -> Option<Cells> {
+        self.classes.as_ref().map(|classes| self.target_cells(classes.values.clone()))
+    }
+
+    /// How distance is measured.
+    pub fn metric(&self) -> &Metric {
+        &self.settings.metric
+    }
+
+    /// How columns are scaled, or `None` if their weights were learned.
+    pub fn scale(&self) -> Option<Scale> {
+        self.settings.scale
+    }
+
+    /// What happens to ties for the last places.
+    pub fn ties(&self) -> Ties {
+        self.settings.ensemble.ties
+    }
+
+    /// Whether a tied vote goes to the class with the nearest row, as in a model that was saved in
+    /// format 1. Otherwise it goes to the first class.
+    pub fn nearest_wins_tied_votes(&self) -> bool {
+        self.settings.ensemble.nearest_wins
+    }
+
+    /// How it predicts from neighbours: in one way, or by stacking several, the largest share first.
+    pub fn members(&self) -> &[Member] {
+        &self.settings.ensemble.members
+    }
+
+    /// Whether fitting chose its settings.
+    pub fn is_tuned(&self) -> bool {
+        self.settings.optimism.is_some()
+    }
+
+    /// An unfiltered search for what its ensemble needs.
+    pub(crate) fn search(&self) -> FilteredSearch<'_> {
+        FilteredSearch::new(&self.index, &self.targets, &self.settings.ensemble)
+    }
+
+    /// The features of some rows of conformed columns.
+    pub(crate) fn encode(&self, columns: &Conformed<'_>, rows: Range<usize>) -> Result<Vec<f64>> {
+        features::encode(&self.settings.features, columns, rows, &self.index.executor()?)
+    }
+
+    /// The store without any trace of the removed rows.
+    pub(crate) fn live_store(&self) -> Cow<'_, Store> {
+        let mut store = Cow::Borrowed(&self.store);
+        if self.index.removed_count() > 0 {
+            let live: Vec<bool> =
+                (0..self.index.slots()).map(|row| self.index.is_live(row)).collect();
+            store.to_mut().retain(&live);
+        }
+        store
+    }
+
+    /// A predicted value, in the target's own terms.
+    pub(crate) fn value(&self, value: f64) -> Value {
+        Value::of(&self.cells(vec![value]), 0)
+    }
+
+    /// Predicted numbers, or the numbers of predicted classes, in the target's own terms.
+    pub(crate) fn cells(&self, values: Vec<f64>) -> Cells {
+        match (&self.classes, self.store.target().kind) {
+            (Some(classes), _) => {
+                let class = |class| *numbered(&classes.values, class).unwrap_or(&f64::NAN);
+                self.target_cells(values.into_iter().map(class).collect())
+            }
+            (None, Kind::Date) => Cells::Date(values),
+            (None, _) => Cells::Number(values),
+        }
+    }
+
+    /// Values of the target column, with booleans in the training table's own words.
+    pub(crate) fn target_cells(&self, values: Vec<f64>) -> Cells {
+        match &self.store.schema.fields[self.store.roles.target].format {
+            Format::Boolean { words: Some(words) } => Cells::Text(
+                values.iter().map(|&value| numbered(words, value).map(String::as_str)).collect(),
+            ),
+            _ => self.store.target().cells(values),
+        }
+    }
+}
+
+impl fmt::Debug for Model {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_struct("Model")
+            .field("rows", &self.row_count())
+            .field("inputs", &self.inputs())
+            .field("target", &self.target())
+            .field("members", &self.members())
+            .finish_non_exhaustive()
+    }
+}

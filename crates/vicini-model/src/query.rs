@@ -1,0 +1,246 @@
+//! From the raw columns of queries to a model's answers. Every front end comes through here.
+
+use std::borrow::Cow;
+
+use vicini_core::{Error, Metric, Result};
+
+use crate::Model;
+use crate::data::cell::NaValues;
+use crate::data::{
+    Cells, Column, Conformed, Format, Frame, Job, Kind, Names, Note, RawColumn, RawTable,
+    ReadOptions, Sample, Trained, UNSEEN, parse_columns,
+};
+use crate::features;
+use crate::settings::{Answer, Detail, answers};
+
+/// Bounds the features that are held at once.
+const CELLS_PER_CHUNK: usize = 1 << 21;
+
+/// What some rows are given to a model for, which decides the columns that it needs of them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Purpose {
+    /// The inputs.
+    Predict,
+    /// The inputs and the target.
+    Evaluate,
+    /// Those, and whichever of the model's id, weight, group and time columns the rows have.
+    Add,
+}
+
+impl Purpose {
+    /// The positions of its columns among the model's.
+    fn columns(self, model: &Model) -> Vec<usize> {
+        let roles = &model.store.roles;
+        match self {
+            Self::Predict => roles.inputs.clone(),
+            Self::Evaluate => roles.inputs.iter().copied().chain([roles.target]).collect(),
+            Self::Add => (0..model.store.columns.len()).collect(),
+        }
+    }
+
+    /// The names of the columns that the rows must have, in the model's order.
+    pub fn needed_names(self, model: &Model) -> Vec<String> {
+        let is_needed =
+            |&column: &usize| self != Self::Add || model.store.roles.is_needed_in_new_rows(column);
+        let needed = self.columns(model).into_iter().filter(is_needed);
+        needed.map(|column| model.store.columns[column].name.clone()).collect()
+    }
+
+    /// The names of `count` columns that have none: the needed ones in order, or else the training
+    /// table's, without or with its target.
+    pub fn names_by_position(self, model: &Model, count: usize) -> Result<Vec<String>> {
+        let (needed, all) = (self.needed_names(model), &model.store.schema.names);
+        let untargeted: Vec<String> =
+            all.iter().filter(|&name| name != model.target().0).cloned().collect();
+        let order = [&needed, &untargeted, all].into_iter().find(|names| names.len() == count);
+        order.cloned().ok_or(Error::UnnamedColumns { found: count, needed })
+    }
+
+    /// Each column that the model takes from a table with these `names`: its position among the
+    /// model's [columns](Model::columns), and its position in the table.
+    pub fn locate(self, model: &Model, names: &[String]) -> Result<Vec<(usize, usize)>> {
+        let (names, mut found) = (Names::new(names, "the table"), Vec::new());
+        for (likely, column) in self.columns(model).into_iter().enumerate() {
+            match names.find_at(&model.store.columns[column].name, likely) {
+                Err(Error::NoSuchColumn { .. })
+                    if !model.store.roles.is_needed_in_new_rows(column) => {}
+                position => found.push((column, position?)),
+            }
+        }
+        Ok(found)
+    }
+}
+
+/// Reads raw columns as a model's training table was read, one batch of rows after another.
+pub struct Converter<'a> {
+    /// What the first batch showed.
+    pub sample: Sample,
+    /// What was assumed.
+    pub notes: Vec<Note>,
+    model: &'a Model,
+    missing: NaValues,
+    columns: Vec<Converted>,
+    rows: usize,
+}
+
+struct Converted {
+    /// Its position among the model's columns, and in the raw table.
+    column: usize,
+    position: usize,
+    format: Format,
+    cells: Cells,
+    /// Whether its cells are text from a file, for a column of labels that are exactly as given.
+    needs_respelling: bool,
+}
+
+impl<'a> Converter<'a> {
+    /// Finds the columns and their spellings from the `first` batch, which must then be pushed like
+    /// the rest. With `samples_all`, columns that the model does not use count as evidence too.
+    pub fn new(
+        model: &'a Model,
+        first: &dyn RawTable,
+        purpose: Purpose,
+        options: &ReadOptions,
+        samples_all: bool,
+    ) -> Result<Self> {
+        let (store, located) = (&model.store, purpose.locate(model, first.names())?);
+        let missing = NaValues::new(store.schema.missing.iter().chain(&options.missing));
+        let mut is_evidence = vec![samples_all; first.names().len()];
+        for &(column, position) in &located {
+            is_evidence[position] |= store.columns[column].kind != Kind::Text;
+        }
+        let (sample, mut notes) =
+            (Sample::new(first, &|at| is_evidence[at], options, &missing), Vec::new());
+        let start = |(column, position): (usize, usize)| {
+            let (format, values) =
+                (&store.schema.fields[column].format, &store.columns[column].values);
+            let trained = Trained { format, values, separator: store.schema.dialect.separator };
+            let needs_respelling = *format == Format::Label
+                && !matches!(*first.column(position), RawColumn::Labels(_));
+            let (format, cells) =
+                (sample.follow(position, trained, &mut notes), Cells::empty(format.kind()));
+            Converted { column, position, format, cells, needs_respelling }
+        };
+        let columns = located.into_iter().map(start).collect();
+        Ok(Self { sample, notes, model, missing, columns, rows: 0 })
+    }
+
+    /// The position in the raw table of each column that is read, and how it is read.
+    pub fn formats(&self) -> impl Iterator<Item = (usize, &Format)> {
+        self.columns.iter().map(|column| (column.position, &column.format))
+    }
+
+    /// Appends a batch. An error counts its row from the last [`take`](Self::take).
+    pub fn push(&mut self, batch: &dyn RawTable) -> Result<()> {
+        let jobs = self.columns.iter_mut().map(|Converted { position, format, cells, .. }| Job {
+            position: *position,
+            format,
+            cells,
+        });
+        parse_columns(
+            batch,
+            jobs.collect(),
+            self.rows,
+            &self.missing,
+            &self.model.resources.runtime,
+        )?;
+        self.rows += batch.row_count();
+        Ok(())
+    }
+
+    /// The rows that have been pushed since the last call, under the model's own names.
+    pub fn take(&mut self) -> Result<Frame> {
+        self.rows = 0;
+        let take = |own: &mut Converted| {
+            let stored = &self.model.store.columns[own.column];
+            let mut cells = std::mem::replace(&mut own.cells, Cells::empty(own.format.kind()));
+            if let (Cells::Text(texts), true) = (&mut cells, own.needs_respelling) {
+                let levels: Vec<&str> =
+                    texts.levels().iter().map(|level| stored.respell(level)).collect();
+                *texts =
+                    texts.codes().iter().map(|&code| levels.get(code as usize).copied()).collect();
+            }
+            Column { name: stored.name.clone(), cells }
+        };
+        Frame::new(self.columns.iter_mut().map(take).collect())
+    }
+}
+
+impl Model {
+    /// Reads raw columns as the training table was read. Returns the frame to predict from, evaluate
+    /// on or add, and notes on what was assumed.
+    pub fn convert(
+        &self,
+        raw: &dyn RawTable,
+        purpose: Purpose,
+        options: &ReadOptions,
+    ) -> Result<(Frame, Vec<Note>)> {
+        let mut converter = Converter::new(self, raw, purpose, options, false)?;
+        converter.push(raw)?;
+        Ok((converter.take()?, converter.notes))
+    }
+
+    /// The input columns of `queries` as the model holds its own, and notes on what is unusual in them.
+    pub(crate) fn conform<'a>(&self, queries: &'a Frame) -> Result<(Conformed<'a>, Vec<Note>)> {
+        let (store, missing) = (&self.store, self.store.missing());
+        let (mut columns, mut notes) =
+            (vec![Cow::Borrowed(&[][..]); store.columns.len()], Vec::new());
+        for (&column, source) in store.roles.inputs.iter().zip(store.input_sources(queries)?) {
+            columns[column] = store.columns[column].conform(source, &missing)?;
+            if let Cells::Text(texts) = &source.cells
+                && let Some(row) = columns[column].iter().position(|&value| value == UNSEEN)
+            {
+                let (name, example) =
+                    (&store.columns[column].name, texts.get(row).unwrap_or_default());
+                notes.push(Note::new(format!(
+                    "{name:?} has values that no training row has, such as {example:?}; they count \
+                     as different from every row"
+                )));
+            }
+        }
+        if self.settings.metric == Metric::Haversine {
+            features::check_places(store, &columns)?;
+        }
+        notes.splice(..0, store.missing_cells_note(&columns, "queries"));
+        Ok((columns, notes))
+    }
+
+    /// Gives `accept` the answer for each of so many `rows` of conformed columns.
+    pub(crate) fn answer_each(
+        &self,
+        columns: &Conformed<'_>,
+        rows: usize,
+        detail: Detail,
+        accept: &mut dyn FnMut(Answer),
+    ) -> Result<()> {
+        let step = (CELLS_PER_CHUNK / (self.settings.features.len() + 8)).max(64);
+        for first in (0..rows).step_by(step) {
+            let points = self.encode(columns, first..rows.min(first + step))?;
+            let answers = answers(self.search(), &points, detail);
+            let answers = answers.map_err(|error| self.about_column(error, columns, first))?;
+            answers.into_iter().for_each(&mut *accept);
+        }
+        Ok(())
+    }
+
+    /// Turns an error about a feature into one about its column.
+    pub(crate) fn about_column(
+        &self,
+        error: Error,
+        columns: &Conformed<'_>,
+        first_row: usize,
+    ) -> Error {
+        let (Error::TooLarge { row, column, .. } | Error::NotFinite { row, column, .. }) = error
+        else {
+            return error;
+        };
+        let (column, row) = (self.settings.features[column].column, first_row + row);
+        Error::BadCell {
+            name: self.store.columns[column].name.clone(),
+            row,
+            value: columns[column].get(row).copied().unwrap_or(f64::NAN),
+            expected: "near enough to the training rows to measure from",
+        }
+    }
+}

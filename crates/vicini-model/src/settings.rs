@@ -1,0 +1,90 @@
+//! What fitting decides, and the answers that follow from it. Tuning uses this without a model.
+
+use vicini_core::neighbours::{DynamicIndex, FilteredSearch};
+use vicini_core::predict::{Ensemble, Member};
+use vicini_core::runtime::Executor;
+use vicini_core::{Index, Metric, Result, Rows, Scale};
+
+use crate::calibration::Difficulty;
+use crate::data::{Resources, Store};
+use crate::features::{self, Feature, Transform};
+
+/// The mean radius of the Earth, in kilometres.
+const EARTH_RADIUS: f64 = 6371.0088;
+
+/// Everything that fitting decides. Adding and removing rows leaves it as it is.
+#[derive(Clone, Debug)]
+pub(crate) struct Settings {
+    pub metric: Metric,
+    /// `None` if the columns' weights were learned.
+    pub scale: Option<Scale>,
+    pub features: Vec<Feature>,
+    pub ensemble: Ensemble,
+    /// For a tuned model, how much larger errors on new rows are than validation suggests.
+    pub optimism: Option<f64>,
+}
+
+impl Settings {
+    pub fn with_members(&self, members: Vec<Member>) -> Self {
+        Self { ensemble: self.ensemble.with_members(members), ..self.clone() }
+    }
+
+    /// An index on the features of the stored rows.
+    pub fn index(&self, store: &Store, resources: &Resources) -> Result<DynamicIndex> {
+        let Self { metric, features, .. } = self;
+        let executor = Executor::new(&resources.runtime)?;
+        let points = features::encode(features, &store.borrowed(), 0..store.ids.len(), &executor)?;
+        let mut builder = Index::builder()
+            .metric(metric.clone())
+            .expect_k(self.ensemble.greatest_k())
+            .expect_queries(resources.queries.unwrap_or(usize::MAX))
+            .runtime(resources.runtime.clone());
+        if metric.takes_scales() {
+            let is_category = |&at: &usize| features[at].transform == Transform::Category;
+            builder = builder
+                .scales(features.iter().map(|feature| feature.scale).collect::<Vec<_>>())
+                .categories((0..features.len()).filter(is_category).collect::<Vec<_>>());
+        }
+        let index = builder.build(Rows::new(&points, features.len())?)?;
+        let unit = if *metric == Metric::Haversine { EARTH_RADIUS } else { 1.0 };
+        Ok(DynamicIndex::new(index, points, unit))
+    }
+}
+
+/// One query's answer.
+#[derive(Clone, Default)]
+pub(crate) struct Answer {
+    /// A number, or the number of a class. NaN if no row could be its neighbour.
+    pub value: f64,
+    pub difficulty: Difficulty,
+    /// The classes of its neighbours, and their probabilities.
+    pub probabilities: Box<[(usize, f64)]>,
+}
+
+/// Which parts of an [`Answer`] to fill in beside its value.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Detail {
+    pub difficulty: bool,
+    pub probabilities: bool,
+}
+
+/// The answers for `points`, which lie one after another.
+pub(crate) fn answers(
+    mut search: FilteredSearch,
+    points: &[f64],
+    detail: Detail,
+) -> Result<Vec<Answer>> {
+    if detail.difficulty {
+        search.k = search.k.max(Difficulty::K);
+    }
+    search.map(points, &|estimator, query| {
+        let mut answer = Answer { value: estimator.predict(query), ..Answer::default() };
+        if detail.difficulty {
+            answer.difficulty = Difficulty::of(query.near, answer.value);
+        }
+        if detail.probabilities {
+            answer.probabilities = estimator.tally.votes[..].into();
+        }
+        answer
+    })
+}

@@ -1,0 +1,80 @@
+//! Chooses how distance is measured.
+
+use vicini_core::predict::Member;
+use vicini_core::runtime::Executor;
+use vicini_core::search::sample_rows;
+use vicini_core::{Aggregate, Error, Metric, Result, Scale, Weights};
+
+use super::tuner::{FIRST_ROWS, Tuner, optimism};
+use super::{metric_learning, stacking};
+use crate::data::{Kind, Options};
+use crate::features;
+use crate::settings::Settings;
+
+impl Tuner<'_> {
+    /// The best of the textbook's distance, no scaling and learned weights, each under either metric.
+    pub(super) fn choose_distance(&self, eligible: &[u32]) -> Result<Settings> {
+        let Options { metric, scale, aggregate, .. } = self.options;
+        let rows = sample_rows(eligible, 2 * FIRST_ROWS);
+        let mut candidates = self.candidates(24, false);
+        if aggregate.is_none_or(|asked| asked == Aggregate::Kriging) {
+            candidates.push(Member::new(24, Weights::Triangular, Aggregate::Kriging));
+        }
+        // The loss of the best candidate, and the settings with the best that is no local fit.
+        let tried = |settings: Settings| {
+            let gram = self.gram(&self.index(&settings)?, &candidates, &rows)?;
+            let ranked = stacking::ranked(&gram);
+            let best = ranked[0];
+            let plain =
+                ranked.into_iter().find(|&at| candidates[at].aggregate != Aggregate::Kriging);
+            Ok::<_, Error>((
+                gram[best][best],
+                settings.with_members(vec![candidates[plain.unwrap_or(best)]]),
+            ))
+        };
+        let better = |a: (f64, Settings), b: (f64, Settings)| if b.0 < a.0 { b } else { a };
+        let with_best_metric = |first: (f64, Settings)| match metric {
+            Some(_) => Ok(first),
+            None => tried(Settings { metric: Metric::Manhattan, ..first.1.clone() })
+                .map(|second| better(first, second)),
+        };
+
+        let mut plain = tried(self.textbook.clone())?;
+        let mut kinds =
+            self.store.roles.inputs.iter().map(|&column| self.store.columns[column].kind);
+        // Many columns in one unit, such as pixels, are often best left in it.
+        if scale.is_none() && kinds.len() > 12 && kinds.all(|kind| kind == Kind::Number) {
+            let executor = Executor::new(&self.resources.runtime)?;
+            let features =
+                features::textbook(self.store, Scale::None, &self.textbook.metric, &executor)?;
+            plain = better(
+                plain,
+                tried(Settings { features, scale: Some(Scale::None), ..self.textbook.clone() })?,
+            );
+        }
+        let is_summed = self.textbook.metric.takes_scales();
+        if scale.is_some()
+            || !is_summed
+            || self.store.roles.inputs.len() > metric_learning::MOST_COLUMNS
+        {
+            return Ok(with_best_metric(plain)?.1);
+        }
+
+        let features = self.learn_features(plain.1.features.clone())?;
+        let (mut loss, learned) =
+            with_best_metric(tried(Settings { features, scale: None, ..self.textbook.clone() })?)?;
+        if loss > 0.4 * plain.0 && learned.features.len() * 200 > eligible.len() {
+            let losses = self.losses(&learned, &rows)?;
+            loss *= optimism(
+                learned.features.len(),
+                eligible.len(),
+                losses.iter().map(|loss| loss.minimised),
+            );
+        }
+        Ok(if loss < 0.8 * plain.0 {
+            learned
+        } else {
+            better((loss, learned), with_best_metric(plain)?).1
+        })
+    }
+}

@@ -1,0 +1,68 @@
+//! Columns from Python, as raw columns for the table model; and its answers as Python's.
+
+use numpy::{IntoPyArray, PyArray1, PyArrayMethods};
+use pyo3::IntoPyObjectExt;
+use pyo3::prelude::*;
+use pyo3::types::{PyBool, PyFloat, PyInt, PyList, PyString};
+use vicini::table::{RawCell, RawColumn};
+use vicini::{Cells, Kind};
+
+use crate::arrow::ArrowColumn;
+use crate::call::to_python;
+use crate::copied::{Copied, CopiedCells};
+
+/// Copies a column from what `_columns.py` makes of it: a declared type or `None`, and an array of
+/// `float64` or `int64`, an [`ArrowColumn`], or a list of `None`, `str`, `bool`, `int` and `float`.
+pub fn copy(column: &Bound<'_, PyAny>) -> PyResult<Copied> {
+    let (declared, cells): (Option<String>, Bound<'_, PyAny>) = column.extract()?;
+    if let Ok(values) = cells.cast::<PyArray1<f64>>() {
+        let kind = declared.map_or(Ok(Kind::Number), |kind| kind.parse());
+        let kind = kind.map_err(|error| to_python(column.py(), error))?;
+        return Ok(Copied::Ready(RawColumn::Typed(kind, values.to_vec()?.into())));
+    } else if let Ok(values) = cells.cast::<PyArray1<i64>>() {
+        return Ok(Copied::Ready(RawColumn::integers(
+            values.readonly().as_slice()?.iter().copied().map(Some),
+        )));
+    } else if let Ok(arrow) = cells.cast::<ArrowColumn>() {
+        return arrow.get().copy();
+    }
+    let mut copied = CopiedCells::default();
+    for cell in cells.cast::<PyList>()? {
+        if let Ok(text) = cell.cast::<PyString>() {
+            copied.push_text(text.to_str()?);
+        } else if let Ok(truth) = cell.cast::<PyBool>() {
+            copied.push(RawCell::Boolean(truth.is_true()));
+        } else if let Ok(number) = cell.cast::<PyFloat>() {
+            copied.push(RawCell::typed(Kind::Number, number.value()));
+        } else if cell.is_instance_of::<PyInt>() {
+            match cell.extract() {
+                Ok(number) => copied.push(RawCell::Integer(number)),
+                Err(_) => copied.push_text(cell.str()?.to_str()?),
+            }
+        } else {
+            copied.push(RawCell::Missing);
+        }
+    }
+    Ok(Copied::Cells(
+        copied,
+        match declared.as_deref() {
+            Some("labels") => |cells| RawColumn::Labels(cells),
+            Some(_) => |cells| RawColumn::Categories(cells),
+            None => |cells| RawColumn::Cells(cells),
+        },
+    ))
+}
+
+/// Their type, and an array of numbers or a list of text.
+pub fn give_back(py: Python<'_>, cells: Cells) -> PyResult<(&'static str, Bound<'_, PyAny>)> {
+    let kind = cells.kind().name();
+    let Cells::Text(texts) = cells else {
+        return Ok((
+            kind,
+            cells.numbers().unwrap_or_default().to_vec().into_pyarray(py).into_any(),
+        ));
+    };
+    let levels: Vec<_> = texts.levels().iter().map(|level| PyString::new(py, level)).collect();
+    let cells: Vec<_> = texts.codes().iter().map(|&code| levels.get(code as usize)).collect();
+    Ok((kind, cells.into_bound_py_any(py)?))
+}
