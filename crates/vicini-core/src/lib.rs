@@ -4,23 +4,26 @@
 //! here serve vicini's other crates, and may change in any release.
 
 mod error;
+mod index;
 pub mod knn;
+mod metric;
 mod named;
 pub mod neighbours;
 pub mod predict;
-mod rows;
+pub mod query;
+pub mod rows;
 pub mod runtime;
-pub mod search;
 pub mod statistics;
+pub mod topk;
 
 pub use error::{
     CellFault, Error, FileFault, Hint, Input, Message, Result, Setting, counted, excerpt, quoted,
 };
+pub use index::{Index, IndexBuilder, Path, SparseIndex};
 pub use knn::{Knn, KnnClassifier, KnnRegressor, Scale, Target};
+pub use metric::{BooleanMetric, Metric};
 pub use predict::{Aggregate, Ties, Weights};
-pub use rows::{Element, IntoColumn, IntoRows, Rows, Values};
+pub use query::{Neighbour, Neighbours, Search, shards};
+pub use rows::{Element, IntoColumn, IntoQueries, IntoRows, Queries, Rows, SparseRows, Values};
 pub use runtime::{Runtime, SimdLevel};
-pub use search::{
-    BooleanMetric, Index, IndexBuilder, IntoQueries, Metric, Neighbour, Neighbours, Path, Queries,
-    Search, SparseIndex, SparseRows, Wanted, shards,
-};
+pub use topk::Wanted;

@@ -2,7 +2,7 @@
 
 use vicini_core::predict::{Ensemble, Member};
 use vicini_core::runtime::Executor;
-use vicini_core::search::check_k;
+use vicini_core::topk::check_k;
 use vicini_core::{Aggregate, Error, Metric, Result, Scale, Ties};
 
 use crate::data::{Frame, Options, Resources, Roles, Schema, Store, Table, choose_task};

@@ -5,7 +5,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use vicini::{Index, Metric, Path, Search, SparseIndex, Wanted, shards};
 use vicini_core::predict::fused;
-use vicini_core::search::precomputed_leave_one_out;
+use vicini_core::query::precomputed_leave_one_out;
 
 use crate::arrays::{Dense, Sparse, Table};
 use crate::call::{detached, runtime, to_python};
@@ -55,7 +55,7 @@ impl Searcher {
             builder = builder.scales(scales);
         }
         builder = match algorithm {
-            "brute" => builder.path(Path::Screen),
+            "brute" => builder.path(Path::Ivf),
             // The sorted array where there is one column, and otherwise the tree.
             "kd_tree" | "ball_tree" => builder.path(Path::Sorted),
             _ => builder,

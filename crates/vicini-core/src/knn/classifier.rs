@@ -5,10 +5,11 @@ use std::collections::BTreeSet;
 use super::Knn;
 use super::fitted::Fitted;
 use crate::error::{Error, Result};
+use crate::index::Index;
 use crate::predict::fused::Output;
 use crate::predict::{Targets, Task};
+use crate::query::Neighbours;
 use crate::rows::{Element, IntoColumn, IntoRows, Rows};
-use crate::search::{Index, Neighbours};
 
 /// Predicts the class with the most votes among a query's neighbours. A tied vote goes to the class
 /// that sorts first.

@@ -3,12 +3,13 @@
 use std::sync::OnceLock;
 
 use crate::error::{Error, Result};
+use crate::index::Index;
 use crate::neighbours::{DynamicIndex, Filter, FilteredSearch};
 use crate::predict::fused::{self, Output};
 use crate::predict::{Aggregate, Ensemble, Member, Targets, Task, Ties, Weights};
-use crate::rows::Rows;
+use crate::rows::{Queries, Rows};
 use crate::runtime::memory;
-use crate::search::{Index, Queries, check_k};
+use crate::topk::check_k;
 
 /// Bounds the queries that are held as `f64` at once.
 const CELLS_PER_CHUNK: usize = 1 << 21;
@@ -143,8 +144,9 @@ impl Fitted {
         if *found != columns {
             return Err(Error::parameter("the number of targets for each row", columns, found));
         }
-        let allowed =
-            crate::rows::Cell::finite(classes.map_or(f64::MAX, |classes| classes as f64 - 1.0));
+        let allowed = crate::rows::AllowedValues::finite(
+            classes.map_or(f64::MAX, |classes| classes as f64 - 1.0),
+        );
         let mut cells = values.iter().enumerate();
         cells.try_for_each(|(at, &value)| {
             allowed.check(value, crate::Input::Targets, || (at / columns, at % columns))

@@ -5,10 +5,11 @@ use std::marker::PhantomData;
 use super::Knn;
 use super::fitted::Fitted;
 use crate::error::Result;
+use crate::index::Index;
 use crate::predict::fused::Output;
 use crate::predict::{Targets, Task};
+use crate::query::Neighbours;
 use crate::rows::{Element, IntoColumn, IntoRows, Rows};
-use crate::search::{Index, Neighbours};
 
 /// What a [`KnnRegressor`] predicts: one `f64`, or an array of them for several targets at once.
 pub trait Target: bytemuck::Pod + sealed::Sealed {}

@@ -3,10 +3,11 @@
 use super::fitted::{Fitted, Method};
 use super::{Scale, scale_factors};
 use crate::error::Result;
+use crate::index::{Index, IndexBuilder, check_rows};
+use crate::metric::Metric;
 use crate::predict::{Aggregate, Targets, Task, Ties, Weights};
 use crate::rows::Rows;
 use crate::runtime::{Executor, Runtime};
-use crate::search::{Index, IndexBuilder, Metric, check_rows};
 
 /// The settings of a kNN model: by default Euclidean distance, no scaling, and the mean of exactly
 /// k rows with equal weights.

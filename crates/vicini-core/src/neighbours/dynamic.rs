@@ -5,9 +5,10 @@
 
 use crate::Rows;
 use crate::error::Result;
+use crate::index::{Index, IndexBuilder};
+use crate::metric::Metric;
 use crate::predict::Geometry;
 use crate::runtime::Executor;
-use crate::search::{Index, IndexBuilder, Metric};
 
 /// Training rows as points that can be searched, added to and removed from.
 #[derive(Clone, Debug)]

@@ -12,8 +12,8 @@ use crate::error::Result;
 use crate::predict::{
     Aggregate, Ensemble, LocalEstimator, Neighbourhood, Query, Targets, Task, Ties,
 };
-use crate::search::shards::{Entry, merge_entries};
-use crate::search::{Neighbour, Neighbours};
+use crate::query::shards::{Entry, merge_entries};
+use crate::query::{Neighbour, Neighbours};
 
 /// Duplicates are pooled from this many on.
 const FEWEST_TO_POOL: usize = 64;

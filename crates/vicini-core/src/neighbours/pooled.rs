@@ -1,7 +1,7 @@
 //! Sums up many duplicate rows at one point, so that a query does not pay for each.
 
 use crate::predict::Neighbourhood;
-use crate::search::Neighbour;
+use crate::query::Neighbour;
 
 /// What may be lost when duplicates are pooled.
 #[derive(Clone, Copy, PartialEq, Eq)]

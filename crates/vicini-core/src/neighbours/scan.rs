@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::FilteredSearch;
 use crate::predict::{Neighbourhood, Ties};
-use crate::search::Neighbour;
+use crate::query::Neighbour;
 
 /// A training row and how far it is from a query.
 #[derive(Clone, Copy, Debug)]

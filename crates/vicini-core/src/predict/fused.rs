@@ -1,11 +1,14 @@
 //! The fast path: the mean or the vote of exactly the rows that a search gives, taken as they are
 //! found. Its weights are equal or by distance, and it knows nothing of shared ties or row weights.
 
+use std::mem;
+
+use super::Targets;
+use super::vote::winner;
 use super::weights::plain_weights;
-use super::{Tally, Targets};
 use crate::error::{Error, Result};
-use crate::runtime::memory;
-use crate::search::{Neighbour, Search, take};
+use crate::query::{Neighbour, Search};
+use crate::runtime::memory::{self, take};
 use crate::statistics::weighted_mean;
 
 /// What to make of each column of targets.
@@ -28,13 +31,15 @@ impl Output<'_> {
         }
     }
 
-    /// `answer` starts as zeros.
+    /// `are_whole` says that every weight is 0 or 1. `votes` has a place for each class, and is all
+    /// zeros between queries. `answer` starts as zeros.
     #[inline(always)]
     fn write(
         self,
         targets: &Targets,
         (neighbours, weights): (&[Neighbour], &[f64]),
-        tally: &mut Tally,
+        are_whole: bool,
+        votes: &mut Vec<f64>,
         mut answer: &mut [f64],
     ) {
         for column in 0..targets.columns {
@@ -42,18 +47,49 @@ impl Output<'_> {
             let terms = values.zip(weights.iter().copied());
             match self {
                 Self::Mean => answer[column] = weighted_mean(terms),
-                Self::Vote => {
-                    tally.count(terms);
-                    answer[column] = tally.winner();
-                }
+                Self::Vote => answer[column] = winner(count(terms, votes)),
                 Self::Probabilities(class_counts) => {
-                    tally.count(terms);
-                    tally.normalise();
-                    tally.scatter(take(&mut answer, class_counts[column]));
+                    let (fractions, mut total) = (take(&mut answer, class_counts[column]), 0.0);
+                    if are_whole {
+                        // Whole numbers have the same total in any order, so one pass will do.
+                        total = weights.iter().sum();
+                        terms.for_each(|(class, weight)| fractions[class_number(class)] += weight);
+                    } else {
+                        for (class, votes) in count(terms, votes) {
+                            fractions[class] += votes;
+                            total += votes;
+                        }
+                    }
+                    if total != 0.0 {
+                        fractions.iter_mut().for_each(|fraction| *fraction /= total);
+                    }
                 }
             }
         }
     }
+}
+
+/// Each neighbour's class, with that class's votes the first time and 0 after: the votes of a
+/// [`Tally`](super::Tally), in its order, but with no branch on whether a class is new.
+#[inline(always)]
+fn count(
+    terms: impl Iterator<Item = (f64, f64)> + Clone,
+    votes: &mut Vec<f64>,
+) -> impl Iterator<Item = (usize, f64)> {
+    let ballots = terms.map(|(class, weight)| (class_number(class), weight));
+    for (class, weight) in ballots.clone() {
+        if class >= votes.len() {
+            votes.resize(class + 1, 0.0);
+        }
+        votes[class] += weight;
+    }
+    ballots.map(|(class, _)| (class, mem::take(&mut votes[class])))
+}
+
+/// Adding 2^52 leaves a whole number in the low bits, which is quicker than a saturating cast.
+#[inline(always)]
+fn class_number(class: f64) -> usize {
+    (class + 4_503_599_627_370_496.0).to_bits() as u32 as usize
 }
 
 /// Runs `search`, and returns each query's answer, one after another.
@@ -69,11 +105,11 @@ pub fn predict(
     let mut rest = answers.as_mut_slice();
     search.run(
         (&targets.values, by_distance),
-        |queries| (take(&mut rest, queries * width), Vec::new(), Tally::default()),
-        |(answers, weights, tally), offset, neighbours| {
+        |queries| (take(&mut rest, queries * width), Vec::new(), Vec::new()),
+        |(answers, weights, votes), offset, neighbours| {
             plain_weights(neighbours, by_distance, weights);
             let answer = &mut answers[offset * width..][..width];
-            output.write(targets, (neighbours, weights), tally, answer);
+            output.write(targets, (neighbours, weights), !by_distance, votes, answer);
         },
     )?;
     Ok(answers)
@@ -108,7 +144,7 @@ pub fn predict_given(
     }
     let width = output.width(targets);
     let mut answers = memory::zeroed(counts.len().saturating_mul(width))?;
-    let (mut neighbours, mut plain, mut tally) = (Vec::new(), Vec::new(), Tally::default());
+    let (mut neighbours, mut plain, mut votes) = (Vec::new(), Vec::new(), Vec::new());
     let mut end = 0;
     for (count, answer) in counts.iter().zip(answers.chunks_mut(width.max(1))) {
         let range = end..end + count;
@@ -118,7 +154,7 @@ pub fn predict_given(
             .extend(range.clone().map(|at| Neighbour { row: rows[at], distance: distances[at] }));
         plain_weights(&neighbours, by_distance, &mut plain);
         let weights = own.map_or(&plain[..], |own| &own[range]);
-        output.write(targets, (&neighbours, weights), &mut tally, answer);
+        output.write(targets, (&neighbours, weights), false, &mut votes, answer);
     }
     Ok(answers)
 }

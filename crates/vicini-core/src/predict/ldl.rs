@@ -38,13 +38,18 @@ impl Ldl {
 
     /// The solution for one right-hand side.
     pub fn solution(&self, mut right: Vec<f64>) -> Vec<f64> {
-        dispatch!(Level::baseline(), simd => self.clone().solve(simd, &mut right));
+        self.clone().solve(Level::baseline(), &mut right);
         right
     }
 
     /// Replaces `right` by the solution. The matrix is used up.
+    #[inline(never)]
+    pub(super) fn solve(&mut self, level: Level, right: &mut [f64]) {
+        dispatch!(level, simd => self.solve_with(simd, right));
+    }
+
     #[inline(always)]
-    pub(super) fn solve<S: Simd>(&mut self, simd: S, right: &mut [f64]) {
+    fn solve_with<S: Simd>(&mut self, simd: S, right: &mut [f64]) {
         let Self { size, cells, factors } = self;
         let vectors = size.div_ceil(WIDTH);
         // The reciprocal of each pivot, and then what each earlier row is multiplied by.

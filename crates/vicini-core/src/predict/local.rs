@@ -2,7 +2,6 @@
 //! 1993). Each yields new weights for the same neighbours, which sum to 1 and may be negative.
 
 use fearless_simd::{Level, Simd, SimdBase, SimdFloat, dispatch, f64x8};
-use fearless_simd_macros::simd;
 
 use super::Query;
 use super::ldl::{Ldl, WIDTH, dot, load};
@@ -54,7 +53,7 @@ impl LocalFit {
     /// multiple of the mean local variance.
     pub fn linear(&mut self, geometry: &Geometry, query: Query, ridge: f64, weights: &mut [f64]) {
         self.gather(geometry, query, weights);
-        dispatch!(geometry.level, simd => self.solve_linear(simd, ridge));
+        self.fit_plane(geometry.level, ridge);
         self.scatter(weights);
     }
 
@@ -68,10 +67,12 @@ impl LocalFit {
         weights: &mut [f64],
     ) {
         self.gather(geometry, query, weights);
-        dispatch!(geometry.level, simd => match self.rows.len() {
-            ..=MOST_KRIGING_POINTS => self.solve_kriging(simd, geometry, query.point, nugget, trend),
-            _ => self.solve_linear(simd, 1.0),
-        });
+        match self.rows.len() {
+            ..=MOST_KRIGING_POINTS => dispatch!(geometry.level, simd => {
+                self.solve_kriging(simd, geometry, query.point, nugget, trend)
+            }),
+            _ => self.fit_plane(geometry.level, 1.0),
+        }
         self.scatter(weights);
     }
 
@@ -98,7 +99,7 @@ impl LocalFit {
             .max(0.0)
     }
 
-    #[simd]
+    #[inline(always)]
     fn explained_variance<S: Simd>(&mut self, simd: S, deviations: &[f64]) -> f64 {
         let (_, variance) = self.centre(simd);
         let mut covariances = Vec::new();
@@ -177,7 +178,11 @@ impl LocalFit {
         (means, variance / columns)
     }
 
-    #[simd]
+    fn fit_plane(&mut self, level: Level, ridge: f64) {
+        dispatch!(level, simd => self.solve_linear(simd, ridge));
+    }
+
+    #[inline(always)]
     fn solve_linear<S: Simd>(&mut self, simd: S, ridge: f64) {
         let (means, variance) = self.centre(simd);
         if means.len() > self.rows.len() {
@@ -186,8 +191,8 @@ impl LocalFit {
             for (offsets, mean) in self.offsets.chunks_mut(self.shares.len()).zip(means) {
                 offsets.iter_mut().for_each(|offset| *offset += mean);
             }
-            return self.solve_dual(
-                simd,
+            return self.fit_dual(
+                simd.level(),
                 if variance > 0.0 { ridge * variance } else { f64::NAN },
                 1.0,
             );
@@ -217,13 +222,13 @@ impl LocalFit {
             *self.system.cell(row, row) += ridge;
         }
         let mut solution = right.to_vec();
-        self.system.solve(simd, &mut solution);
+        self.system.solve(simd.level(), &mut solution);
         solution
     }
 
     /// The system is the covariance of the points' errors as stand-ins for the query:
     /// `γ(to i) + γ(to j) - γ(i to j)`. The variogram `γ(d)` is `2 d / (d + typical distance)`.
-    #[simd]
+    #[inline(always)]
     fn solve_kriging<S: Simd>(
         &mut self,
         simd: S,
@@ -272,11 +277,16 @@ impl LocalFit {
         for offsets in self.offsets.chunks(padded) {
             square += dot(simd, weighted(&mut self.scratch, offsets, &self.shares), offsets);
         }
-        self.solve_dual(simd, nugget, if square > 0.0 { trend / square } else { 0.0 });
+        self.fit_dual(simd.level(), nugget, if square > 0.0 { trend / square } else { 0.0 });
+    }
+
+    #[inline(never)]
+    fn fit_dual(&mut self, level: Level, nugget: f64, trend: f64) {
+        dispatch!(level, simd => self.solve_dual(simd, nugget, trend));
     }
 
     /// Adds the trend's and the nugget's covariance to the system, and finds the weights that err least.
-    #[simd]
+    #[inline(always)]
     fn solve_dual<S: Simd>(&mut self, simd: S, nugget: f64, trend: f64) {
         let columns = self.offsets.as_chunks().0.chunks_exact(self.shares.len() / WIDTH);
         for point in 0..self.rows.len() {
@@ -298,7 +308,7 @@ impl LocalFit {
         }
         self.solution.clear();
         self.solution.resize(self.rows.len(), 1.0);
-        self.system.solve(simd, &mut self.solution);
+        self.system.solve(simd.level(), &mut self.solution);
     }
 }
 

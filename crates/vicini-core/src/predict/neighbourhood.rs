@@ -1,7 +1,7 @@
 //! The training rows around one query.
 
 use crate::named;
-use crate::search::Neighbour;
+use crate::query::Neighbour;
 use crate::statistics::weighted_mean;
 
 named! {

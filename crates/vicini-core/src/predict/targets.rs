@@ -1,7 +1,7 @@
 //! What the training rows bring to a prediction.
 
 use crate::error::{Error, Input, Result};
-use crate::rows::{Cell, Rows};
+use crate::rows::{AllowedValues, Rows};
 use crate::runtime::{Executor, Runtime, memory};
 
 /// The targets of the training rows, and their row weights.
@@ -23,7 +23,11 @@ impl Targets {
             return Err(Error::NoColumns);
         }
         let runtime = Runtime::default().threads(1);
-        targets.check(Input::Targets, Cell::finite(f64::MAX), &Executor::new(&runtime)?)?;
+        targets.check(
+            Input::Targets,
+            AllowedValues::finite(f64::MAX),
+            &Executor::new(&runtime)?,
+        )?;
         let mut values = memory::zeroed(targets.len() * targets.columns())?;
         values.clear();
         targets.append_all(&mut values);

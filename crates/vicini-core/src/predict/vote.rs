@@ -45,16 +45,9 @@ impl Tally {
         most
     }
 
-    /// The number of the class with the most votes, the lowest if several tie. NaN if none has any.
-    #[inline]
+    /// The [`winner`] of these votes.
     pub(super) fn winner(&self) -> f64 {
-        let (mut winner, mut most) = (usize::MAX, f64::NEG_INFINITY);
-        for &(class, votes) in self.votes.iter().filter(|(_, votes)| *votes != 0.0) {
-            if votes > most || (votes == most && class < winner) {
-                (winner, most) = (class, votes);
-            }
-        }
-        if winner == usize::MAX { f64::NAN } else { winner as f64 }
+        winner(self.votes.iter().copied())
     }
 
     /// Writes the votes to their classes' places in `out`.
@@ -62,4 +55,16 @@ impl Tally {
     pub fn scatter(&self, out: &mut [f64]) {
         self.votes.iter().for_each(|&(class, votes)| out[class] = votes);
     }
+}
+
+/// The number of the class with the most votes, the lowest if several tie. NaN if none has any.
+#[inline]
+pub(super) fn winner(votes: impl Iterator<Item = (usize, f64)>) -> f64 {
+    let (mut winner, mut most) = (usize::MAX, f64::NEG_INFINITY);
+    for (class, votes) in votes {
+        if votes >= most && votes != 0.0 && (votes > most || class < winner) {
+            (winner, most) = (class, votes);
+        }
+    }
+    if winner == usize::MAX { f64::NAN } else { winner as f64 }
 }

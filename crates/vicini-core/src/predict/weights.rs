@@ -6,7 +6,7 @@ use libm::{erfc, exp, pow};
 
 use super::neighbourhood::{Neighbourhood, Rank};
 use crate::named;
-use crate::search::Neighbour;
+use crate::query::Neighbour;
 
 named! {
     /// How much each neighbour counts. The kernels are functions of `u`: its distance over that of

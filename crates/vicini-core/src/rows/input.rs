@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{Element, OwnedRows, Rows};
+use super::dense::{Element, OwnedRows, Rows};
 use crate::error::{Error, Result};
 
 /// A table of `f32` or `f64` numbers:
@@ -44,7 +44,7 @@ impl<'a, T: Element> IntoRows<'a> for &[Vec<T>] {
         match self.iter().position(|row| row.len() != expected) {
             Some(row) => Err(Error::RowLength { row, expected, found: self[row].len() }),
             None if expected == 0 && !self.is_empty() => Err(Error::NoColumns),
-            None => Ok(CowRows::Owned(T::own(self.concat(), expected))),
+            None => Ok(CowRows::Owned(OwnedRows::new(self.concat(), expected))),
         }
     }
 }
@@ -60,7 +60,9 @@ impl<'a, T: Element> IntoRows<'a> for ndarray::ArrayView2<'a, T> {
     fn into_rows(self) -> Result<CowRows<'a>> {
         match self.to_slice() {
             Some(values) => Rows::new(values, self.ncols()).map(CowRows::Borrowed),
-            None => Ok(CowRows::Owned(T::own(self.iter().copied().collect(), self.ncols()))),
+            None => {
+                Ok(CowRows::Owned(OwnedRows::new(self.iter().copied().collect(), self.ncols())))
+            }
         }
     }
 }

@@ -65,6 +65,7 @@ impl<T> Deref for Aligned<T> {
 }
 
 impl<T> DerefMut for Aligned<T> {
+    #[inline(always)]
     fn deref_mut(&mut self) -> &mut [T] {
         &mut self.storage[self.used.clone()]
     }
@@ -81,5 +82,15 @@ pub(crate) fn prefetch<T>(value: &T) {
         // SAFETY: every x86-64 CPU has the instruction, and it reads and writes nothing.
         unsafe { _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(value).cast()) };
     }
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: likewise for every 64-bit Arm CPU, and the instruction cannot fault.
+    unsafe {
+        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) value, options(nostack, preserves_flags));
+    }
     let _ = value;
+}
+
+/// Splits the first `len` values off `rest`.
+pub fn take<'a, T>(rest: &mut &'a mut [T], len: usize) -> &'a mut [T] {
+    rest.split_off_mut(..len).unwrap_or_default()
 }

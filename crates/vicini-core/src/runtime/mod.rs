@@ -1,52 +1,15 @@
-//! How work is run: instruction set, threads, interruption and memory. None of it changes an answer.
+//! How work is run: instruction set, threads, interruption and memory. None of it changes an
+//! answer.
 
+mod bitmask;
 mod executor;
 pub mod memory;
+mod options;
 mod pool;
 mod simd;
 
-use std::fmt;
-use std::sync::Arc;
-
+pub(crate) use bitmask::{MASK_BITS, first_bits, mask_of, retain, set_bits};
 pub use executor::Executor;
+pub use options::Runtime;
 pub use simd::SimdLevel;
-
-/// The resources that a call may use.
-///
-/// By default that is the best instruction set of this CPU, or the one that `VICINI_SIMD` names,
-/// and every core the process may use, up to `OMP_NUM_THREADS`. Small jobs stay on the calling
-/// thread.
-#[derive(Clone, Default)]
-pub struct Runtime {
-    threads: Option<usize>,
-    simd: Option<SimdLevel>,
-    interrupt: Option<Arc<dyn Fn() -> bool + Send + Sync>>,
-}
-
-impl Runtime {
-    /// Uses at most this many threads, the calling one included. 0 restores the default.
-    pub fn threads(self, threads: usize) -> Self {
-        Self { threads: (threads > 0).then_some(threads), ..self }
-    }
-
-    /// Forces an instruction set. Calls fail if this CPU lacks it.
-    pub fn simd(self, level: SimdLevel) -> Self {
-        Self { simd: Some(level), ..self }
-    }
-
-    /// Calls `should_stop` on the calling thread about every 50 ms of a long call. Once it
-    /// returns true, the call ends with [`Error::Interrupted`](crate::Error::Interrupted).
-    pub fn interrupt(self, should_stop: impl Fn() -> bool + Send + Sync + 'static) -> Self {
-        Self { interrupt: Some(Arc::new(should_stop)), ..self }
-    }
-}
-
-impl fmt::Debug for Runtime {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter
-            .debug_struct("Runtime")
-            .field("threads", &self.threads)
-            .field("simd", &self.simd)
-            .finish_non_exhaustive()
-    }
-}
+pub(crate) use simd::{LANES, widen};

@@ -32,11 +32,11 @@ fn start(size: usize) -> Option<Arc<ThreadPool>> {
 
 /// Keeps this helper ready for the next job, which usually follows at once.
 pub(super) fn linger() {
-    rayon_core::spawn(|| stay_awake_until(|| rayon_core::yield_now() == Some(Yield::Executed)));
+    rayon_core::spawn(|| spin_until(|| rayon_core::yield_now() == Some(Yield::Executed)));
 }
 
-/// Polls for a moment before the thread sleeps: waking it would take longer than a small job.
-pub(super) fn stay_awake_until(is_over: impl Fn() -> bool) {
+/// Spins for a moment before the thread sleeps: waking it would take longer than a small job.
+pub(super) fn spin_until(is_over: impl Fn() -> bool) {
     const LONGEST: Duration = Duration::from_micros(300);
     let start = Instant::now();
     while !is_over() && start.elapsed() < LONGEST {

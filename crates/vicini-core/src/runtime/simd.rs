@@ -2,9 +2,12 @@
 
 use std::sync::LazyLock;
 
-use fearless_simd::{Level, Simd};
+use fearless_simd::{Level, Simd, SimdBase, f64x8};
 
 use crate::error::{Error, Result};
+
+/// How many `f64` the engine handles as one vector, on any instruction set.
+pub(crate) const LANES: usize = 8;
 
 /// An instruction set that the search can run on. Every level gives the same answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,4 +76,14 @@ fn by_name(setting: &'static str, name: &str) -> Result<Level> {
         let names: Vec<_> = SimdLevel::available().into_iter().map(SimdLevel::name).collect();
         Error::parameter(setting, format!("one that this CPU has ({})", names.join(", ")), name)
     })
+}
+
+/// Loads eight values as `f64`, which is exact.
+#[inline(always)]
+pub(crate) fn widen<S: Simd, T: Copy + Into<f64>>(simd: S, values: &[T; LANES]) -> f64x8<S> {
+    let mut wide = [0.0; LANES];
+    for lane in 0..LANES {
+        wide[lane] = values[lane].into();
+    }
+    f64x8::load_array(simd, wide)
 }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use vicini_core::Result;
 use vicini_core::neighbours::{DynamicIndex, Filter, FilteredSearch};
-use vicini_core::search::sample_rows;
+use vicini_core::rows::sample_rows;
 use vicini_core::statistics::quantile;
 
 use crate::data::Store;

@@ -2,7 +2,7 @@
 
 use vicini_core::neighbours::FilteredSearch;
 use vicini_core::predict::Geometry;
-use vicini_core::search::sample_rows;
+use vicini_core::rows::sample_rows;
 use vicini_core::statistics::quantile;
 use vicini_core::{Metric, Result, quoted};
 

@@ -1,7 +1,7 @@
 //! Derived features, for the learned metric to choose among.
 
 use vicini_core::predict::Ldl;
-use vicini_core::search::sample_rows;
+use vicini_core::rows::sample_rows;
 use vicini_core::statistics::quantile;
 
 use super::tuner::Tuner;

@@ -1,7 +1,7 @@
 //! Target encoding: a number for each category, learned from the targets of its rows.
 
 use vicini_core::predict::{Member, Task};
-use vicini_core::search::sample_rows;
+use vicini_core::rows::sample_rows;
 use vicini_core::{Metric, Result};
 
 use super::tuner::Tuner;
