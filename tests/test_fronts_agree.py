@@ -15,10 +15,9 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+import vicini
 from web_fixtures import listening
 from web_fixtures import vicini as command
-
-import vicini
 
 pytestmark = pytest.mark.filterwarnings("ignore::vicini.DataNote")
 
@@ -188,11 +187,18 @@ def test_a_duration_is_seconds_in_every_form(tmp_path):
     frame = pd.DataFrame({"took": pd.to_timedelta([1, 60, 3600], "s")})
     model = vicini.Regressor(k=1).fit(frame, [1.5, 2.5, 3.5])
     minute = np.timedelta64(60_000, "ms")
-    for cells in (timedelta(minutes=1), minute, np.array([minute], "m8[ns]"), [pd.Timedelta(minute)]):
+    for cells in (
+        timedelta(minutes=1),
+        minute,
+        np.array([minute], "m8[ns]"),
+        [pd.Timedelta(minute)],
+    ):
         assert model.predict({"took": cells}) == [2.5], cells
     model.save(tmp_path / "model.vicini")
     pl.DataFrame({"took": [timedelta(minutes=1)]}).write_parquet(tmp_path / "q.parquet")
-    assert column(command("predict", tmp_path / "model.vicini", tmp_path / "q.parquet").stdout) == [2.5]
+    assert column(command("predict", tmp_path / "model.vicini", tmp_path / "q.parquet").stdout) == [
+        2.5
+    ]
 
 
 def test_thousands_are_read_as_in_training_whatever_the_query_comes_in(tmp_path):
@@ -200,10 +206,14 @@ def test_thousands_are_read_as_in_training_whatever_the_query_comes_in(tmp_path)
     table.write_text("price,area\n120.000 €,40\n350.000 €,100\n1.250.000 €,300\n", "utf-8")
     other.write_text("price;rate\n350.000 €;2.5\n", "utf-8")
     for query in (["--at", "price=350.000 €"], [other]):
-        assert column(command("predict", table, *query, "--target", "area", "-k", "1").stdout) == [100]
+        assert column(command("predict", table, *query, "--target", "area", "-k", "1").stdout) == [
+            100
+        ]
 
 
-@pytest.mark.parametrize("labels", [[" >50K", " <=50K"], ["CoA", "COA"], ["NA", "1"], ["yes", "Yes"]])
+@pytest.mark.parametrize(
+    "labels", [[" >50K", " <=50K"], ["CoA", "COA"], ["NA", "1"], ["yes", "Yes"]]
+)
 def test_labels_come_back_as_they_were_given(labels, tmp_path):
     rows, y = np.arange(6.0)[:, None], labels * 3
     vicini.Classifier(k=1).fit(rows, y).save(tmp_path / "model.vicini")
@@ -221,7 +231,7 @@ def test_yes_and_no_keep_their_words_in_explanations(folder):
 
 def test_each_front_names_its_own_option(tmp_path):
     frame = pd.DataFrame({"day": ["01/02/2024", "03/04/2024"], "y": [1.5, 2.5]})
-    with pytest.raises(ValueError, match='row 0, column "day".*pass date_order="dmy"') as error:
+    with pytest.raises(ValueError, match=r'row 0, column "day".*pass date_order="dmy"') as error:
         vicini.Regressor(k=1).fit(frame[["day"]], frame.y)
     assert "--" not in str(error.value)
     model = vicini.Regressor(k=1, date_order="mdy").fit(frame[["day"]], frame.y)
@@ -240,9 +250,12 @@ sys.modules["pyarrow"] = None
 import pandas as pd, vicini
 X, y, queries = (pd.DataFrame(part) for part in pickle.load(sys.stdin.buffer))
 X = X.astype({"town": "category", "garden": "string", "rooms": "Int64"})
-print(vicini.Regressor(k=4, weights="distance", missing=[-999.9]).fit(X, y).predict(queries).tolist())
+model = vicini.Regressor(k=4, weights="distance", missing=[-999.9]).fit(X, y)
+print(model.predict(queries).tolist())
 """
     parts = [as_typed(X).to_dict("list"), {"y": list(Y)}, as_typed(QUERIES).to_dict("list")]
-    done = subprocess.run([sys.executable, "-c", script], input=pickle.dumps(parts), capture_output=True)
+    done = subprocess.run(
+        [sys.executable, "-c", script], input=pickle.dumps(parts), capture_output=True
+    )
     assert done.returncode == 0, done.stderr
     assert json.loads(done.stdout) == expected

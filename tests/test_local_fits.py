@@ -2,10 +2,9 @@
 
 import numpy as np
 import pytest
+import vicini
 from scipy.spatial.distance import cdist
 from sklearn.linear_model import Ridge
-
-import vicini
 
 
 def problem(columns, k, weights):

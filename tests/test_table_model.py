@@ -69,9 +69,7 @@ def test_every_kind_of_table_gives_the_same_model(table):
 def test_notes_are_warnings_and_stray_words_are_errors():
     with pytest.warns(vicini.DataNote) as notes:
         model = vicini.Regressor(5).fit(X, y)
-    assert (
-        'left out "id": named like an id; to overrule this, set `features`' in model.notes_
-    )
+    assert 'left out "id": named like an id; to overrule this, set `features`' in model.notes_
     assert [str(note.message) for note in notes] == model.notes_
     with pytest.warns(vicini.DataNote, match='such as "Moon"'):
         assert np.isfinite(model.predict(X[:1].assign(district="Moon")))

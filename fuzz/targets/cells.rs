@@ -6,7 +6,9 @@
 use std::io::Cursor;
 
 use vicini::io::{Options, Reader};
-use vicini::table::{DateOrder, Decimal, Format, Model, Purpose, RawCell, RawColumn, RawFrame, Table};
+use vicini::table::{
+    DateOrder, Decimal, Format, Model, Purpose, RawCell, RawColumn, RawFrame, Table,
+};
 use vicini::{Cells, Kind};
 use vicini_fuzz::resources;
 use vicini_model::data::cell::{NaValues, format_date};
@@ -17,7 +19,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let header = [None, Some(true), Some(false)][choice(9)];
     let mut options = Options { header, runtime: resources().runtime, ..Options::default() };
     options.cells.decimal = [None, Some(Decimal::Point), Some(Decimal::Comma)][choice(1)];
-    options.cells.date_order = [None, Some(DateOrder::DayFirst), Some(DateOrder::MonthFirst)][choice(3)];
+    options.cells.date_order =
+        [None, Some(DateOrder::DayFirst), Some(DateOrder::MonthFirst)][choice(3)];
     let text = String::from_utf8_lossy(bytes);
     text.lines().take(4).for_each(|cell| check_cell(cell, &options));
     check_column(text.lines().map(RawCell::Text).collect(), &options);
@@ -34,7 +37,8 @@ fn shown<T>(result: Result<T, impl ToString>) -> Option<T> {
 
 /// No value is infinite, and a date that is written reads back.
 fn check_cell(cell: &str, options: &Options) {
-    let read = |cell: &str, format: &Format| format.parse(RawCell::Text(cell), &NaValues::default()).ok();
+    let read =
+        |cell: &str, format: &Format| format.parse(RawCell::Text(cell), &NaValues::default()).ok();
     let number = Format::Number { decimal: options.cells.decimal, percent: None };
     for format in [number, Format::of(Kind::Boolean)] {
         assert!(!read(cell, &format).is_some_and(f64::is_infinite));
@@ -51,7 +55,9 @@ fn check_cell(cell: &str, options: &Options) {
 fn check_column(cells: Vec<RawCell<'_>>, options: &Options) {
     let y = RawColumn::Typed(Kind::Number, vec![0.5; cells.len()].into());
     let raw = RawFrame::from_iter([("x", RawColumn::Cells(cells)), ("y", y)]);
-    let Some(table) = shown(Table::read(&raw, &[0, 1], &options.cells, &options.runtime)) else { return };
+    let Some(table) = shown(Table::read(&raw, &[0, 1], &options.cells, &options.runtime)) else {
+        return;
+    };
     let (target, features) = ("y".into(), Some(vec!["x".into()]));
     let fit = vicini::table::Options { target, features, k: Some(1), ..Default::default() };
     let Some(model) = shown(Model::fit_table(&table, &fit, resources())) else { return };

@@ -14,8 +14,10 @@ _Sparse: TypeAlias = tuple[NDArray[np.uint64], NDArray[np.uint32], NDArray[np.fl
 _Wanted: TypeAlias = int | NDArray[np.float64]
 # A declared type or None, and the cells.
 _Column: TypeAlias = tuple[str | None, NDArray[Any] | ArrowColumn | list[Any]]
-# The names of the columns, a function from a position to that column, and the reading options.
-_Source: TypeAlias = tuple[list[str], Callable[[int], _Column], dict[str, Any]]
+# The names of the columns, each column by its position, and the options for reading them.
+_Source: TypeAlias = tuple[
+    list[str], Callable[[int], _Column] | NDArray[np.float64], dict[str, Any]
+]
 # Their type, and an array of numbers or a list of text.
 _Cells: TypeAlias = tuple[str, Any]
 _Path: TypeAlias = str | PathLike[str]
@@ -64,7 +66,7 @@ class Searcher:
     ) -> NDArray[np.float64]: ...
 
 def largest_in_shard(rows: _Dense) -> float: ...
-def merge_shards(keys: list[NDArray[np.float64]], k: int) -> NDArray[np.uintp]: ...
+def merge_shards(reduced: list[NDArray[np.float64]], k: int) -> NDArray[np.uintp]: ...
 def predict_given(
     targets: Targets,
     probabilities: bool,
@@ -78,7 +80,9 @@ def predict_given(
 @final
 class TableModel:
     @staticmethod
-    def fit(source: _Source, given: dict[str, Any], threads: int) -> tuple[TableModel, list[str]]: ...
+    def fit(
+        source: _Source, given: dict[str, Any], threads: int
+    ) -> tuple[TableModel, list[str]]: ...
     @staticmethod
     def load(path: _Path, threads: int) -> TableModel: ...
     @staticmethod

@@ -54,13 +54,19 @@ enum Form {
 }
 
 impl Report {
-    pub fn finish(self, text: &str, json: &Value, rows: Option<&[Column]>) -> Result<()> {
+    /// Only the form that was asked for is made.
+    pub fn finish(
+        self,
+        text: &dyn Fn() -> String,
+        json: &dyn Fn() -> Value,
+        rows: Option<&dyn Fn() -> Vec<Column>>,
+    ) -> Result<()> {
         match (self.form, rows) {
-            (Form::Plain(out), _) => out.finish(text),
-            (Form::Json(out), _) => out.finish(&json.to_string()),
+            (Form::Plain(out), _) => out.finish(&text()),
+            (Form::Json(out), _) => out.finish(&vicini_report::json_text(&json())),
             (Form::Rows(mut writer), Some(rows)) => {
                 let notes = writer
-                    .write_columns(rows)
+                    .write_columns(&rows())
                     .and_then(|()| writer.finish())
                     .context(self.name.clone())?;
                 report::notes(&self.name, &notes);

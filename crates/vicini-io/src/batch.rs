@@ -31,25 +31,26 @@ impl PassThrough {
     /// A cell of text or of a sheet, as its column's type. One that does not fit stays as it is.
     pub fn typed<'a>(&self, column: usize, cell: RawCell<'a>) -> RawCell<'a> {
         let (kind, format) = &self.types[column];
-        let (text, value) = match (cell, kind) {
-            (RawCell::Text(""), _) => return RawCell::Missing,
-            (_, Type::Text) => return cell,
-            _ => (cell.text(), format.parse(cell, &self.missing)),
-        };
-        match (kind, value) {
-            (_, Err(_)) => cell,
-            (_, Ok(value)) if value.is_nan() => RawCell::Missing,
+        let text = if let RawCell::Text(text) = cell { text } else { "" };
+        if cell == RawCell::Text("") {
+            return RawCell::Missing;
+        }
+        match (kind, (*kind != Type::Text).then(|| format.parse(cell, &self.missing))) {
+            (_, None | Some(Err(_))) => cell,
+            (_, Some(Ok(value))) if value.is_nan() => RawCell::Missing,
             // Past 2^53, as with a long identifier, the number would not be the one typed.
-            (_, Ok(value))
-                if value.abs() > 9e15
-                    && matches!(cell, RawCell::Text(_))
-                    && text.bytes().all(|b| b.is_ascii_digit()) =>
+            (_, Some(Ok(value)))
+                if value.abs() > 9e15 && text.bytes().all(|byte| byte.is_ascii_digit()) =>
             {
                 cell
             }
-            (Type::Integer, Ok(value)) => RawCell::Integer(value as i64),
-            (Type::Number, Ok(value)) if text.contains('%') => RawCell::Percent(value),
-            (_, Ok(value)) => RawCell::typed(format.kind(), value),
+            (Type::Integer, Some(Ok(value))) => RawCell::Integer(value as i64),
+            (Type::Number, Some(Ok(value)))
+                if text.ends_with('%') || matches!(cell, RawCell::Percent(_)) =>
+            {
+                RawCell::Percent(value)
+            }
+            (_, Some(Ok(value))) => RawCell::typed(format.kind(), value),
         }
     }
 }

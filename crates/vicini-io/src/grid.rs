@@ -43,7 +43,7 @@ impl Grid {
         &self.text[start as usize..end as usize]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn raw(&self, row: Row, column: usize) -> RawCell<'_> {
         let text = self.cell(row, column);
         if text.is_empty() || self.is_number.get(row.start as usize + column) != Some(&true) {

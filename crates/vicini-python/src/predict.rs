@@ -3,6 +3,7 @@
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 use vicini_core::predict::fused::{self, Given, Output};
+use vicini_core::statistics::extent;
 
 use crate::arrays::Dense;
 use crate::call::{detached, to_python};
@@ -21,9 +22,14 @@ impl Targets {
     fn new(py: Python<'_>, targets: Dense<'_>, class_counts: Vec<usize>) -> PyResult<Self> {
         let targets = targets.rows()?;
         let targets = detached(py, || vicini_core::predict::Targets::new(targets))?;
-        let mut counts = targets.values.iter().zip(class_counts.iter().cycle());
-        let fits = counts.all(|(class, &count)| (0.0..count as f64).contains(class));
-        if !fits || ![0, targets.columns].contains(&class_counts.len()) {
+        let fits = |(column, &count): (usize, &usize)| {
+            let (least, greatest) =
+                extent(targets.values.iter().copied().skip(column).step_by(targets.columns));
+            least >= 0.0 && greatest < count as f64
+        };
+        if ![0, targets.columns].contains(&class_counts.len())
+            || !class_counts.iter().enumerate().all(fits)
+        {
             let error =
                 vicini::Error::parameter("class numbers", "below their column's count", "these");
             return Err(to_python(py, error));

@@ -16,7 +16,7 @@ pub struct Searcher(Kind);
 
 enum Kind {
     Dense(Index),
-    Sparse(SparseIndex),
+    Sparse(Box<SparseIndex>),
     /// The queries are distances. For leave-one-out, the first of them is from this training row.
     Precomputed(Option<usize>),
 }
@@ -31,7 +31,7 @@ enum CountOrRadii<'py> {
 type Found<'py> =
     (Bound<'py, PyArray1<usize>>, Bound<'py, PyArray1<usize>>, Bound<'py, PyArray1<f64>>);
 
-type Keyed<'py> =
+type WithReduced<'py> =
     (Bound<'py, PyArray1<usize>>, Bound<'py, PyArray1<f64>>, Bound<'py, PyArray1<f64>>);
 
 #[pymethods]
@@ -68,7 +68,8 @@ impl Searcher {
     fn sparse(py: Python<'_>, rows: Sparse<'_>, metric: &str, threads: usize) -> PyResult<Self> {
         let (rows, metric) = (rows.rows()?, metric_named(py, metric, Vec::new())?);
         detached(py, || {
-            SparseIndex::new(rows, &metric, runtime(threads)).map(|index| Self(Kind::Sparse(index)))
+            SparseIndex::new(rows, &metric, runtime(threads))
+                .map(|index| Self(Kind::Sparse(Box::new(index))))
         })
     }
 
@@ -106,18 +107,19 @@ impl Searcher {
         Ok((counts, rows.into_pyarray(py), distances.into_pyarray(py)))
     }
 
-    /// The rows, distances and keys of up to `k` neighbours for each query.
+    /// The rows, distances and reduced distances of up to `k` neighbours for each query.
     fn nearest_in_shard<'py>(
         &self,
         py: Python<'py>,
         queries: Dense<'py>,
         k: usize,
         threads: usize,
-    ) -> PyResult<Keyed<'py>> {
+    ) -> PyResult<WithReduced<'py>> {
         let (index, queries) = (self.index()?, queries.rows()?);
-        let (found, keys) = detached(py, || shards::nearest(index, queries, k, runtime(threads)))?;
+        let (found, reduced) =
+            detached(py, || shards::nearest(index, queries, k, runtime(threads)))?;
         let (rows, distances) = found.into_parts();
-        Ok((rows.into_pyarray(py), distances.into_pyarray(py), keys.into_pyarray(py)))
+        Ok((rows.into_pyarray(py), distances.into_pyarray(py), reduced.into_pyarray(py)))
     }
 
     /// `output` is whether to weight by distance, and for classes whether to give probabilities.

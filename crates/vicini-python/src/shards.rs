@@ -16,9 +16,9 @@ pub fn largest_in_shard(py: Python<'_>, rows: Dense<'_>) -> PyResult<f64> {
 #[pyfunction]
 pub fn merge_shards<'py>(
     py: Python<'py>,
-    keys: Vec<Dense<'py>>,
+    reduced: Vec<Dense<'py>>,
     k: usize,
 ) -> PyResult<Bound<'py, PyArray1<usize>>> {
-    let keys = keys.iter().map(Dense::rows).collect::<PyResult<Vec<_>>>()?;
-    Ok(detached(py, || shards::merge(&keys, k))?.into_pyarray(py))
+    let reduced = reduced.iter().map(Dense::rows).collect::<PyResult<Vec<_>>>()?;
+    Ok(detached(py, || shards::merge(&reduced, k))?.into_pyarray(py))
 }

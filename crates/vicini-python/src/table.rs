@@ -3,25 +3,25 @@
 use std::path::PathBuf;
 use std::sync::{PoisonError, RwLock};
 
-use numpy::{IntoPyArray, PyArray1};
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 use serde_json::{Value as Json, json};
-use vicini::Frame;
 use vicini::table::{
-    Extras, Model, Note, Options, Purpose, ReadOptions, Resources, Table, Weights,
+    Extras, Model, Note, Options, Purpose, RawColumn, ReadOptions, Resources, Table, Weights,
 };
+use vicini::{Frame, Kind};
 use vicini_report::FitReport;
 
 use crate::call::{detached, runtime, to_python, worded};
 use crate::columns::{self, give_back};
-use crate::copied::CopiedTable;
+use crate::copied::{Copied, CopiedTable};
 
 /// Locks are taken without the GIL, so that a thread which waits for one holds up no other.
 #[pyclass(frozen, module = "vicini._native")]
 pub struct TableModel(RwLock<Model>);
 
-/// The names of a table's columns, a function from a position to that column, and a dict of the
-/// options for reading it.
+/// The names of a table's columns, a function from a position to that column or else a matrix of
+/// `float64`, and a dict of the options for reading it.
 #[derive(FromPyObject)]
 struct Source<'py>(Vec<String>, Bound<'py, PyAny>, Bound<'py, PyAny>);
 
@@ -30,8 +30,15 @@ impl Source<'_> {
         let Self(names, column, given) = self;
         let mut table =
             CopiedTable { names: names.clone(), columns: names.iter().map(|_| None).collect() };
+        let matrix = column.extract::<PyReadonlyArray2<'_, f64>>().ok();
         for position in used {
-            table.columns[position] = Some(columns::copy(&column.call1((position,))?)?);
+            table.columns[position] = Some(match &matrix {
+                Some(matrix) => Copied::Ready(RawColumn::Typed(
+                    Kind::Number,
+                    matrix.as_array().column(position).to_vec().into(),
+                )),
+                None => columns::copy(&column.call1((position,))?)?,
+            });
         }
         let options = ReadOptions {
             decimal: choice(given, "decimal", str::parse)?,

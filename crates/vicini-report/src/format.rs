@@ -37,6 +37,11 @@ pub fn cell_json(value: &Value) -> Json {
     }
 }
 
+/// JSON as compact text.
+pub fn json_text(json: &Json) -> String {
+    serde_json::to_string(json).unwrap_or_default()
+}
+
 /// A list of cells, each as [`cell_json`] gives it.
 pub fn cells_json(cells: &Cells) -> Json {
     (0..cells.len()).map(|row| cell_json(&Value::of(cells, row))).collect()

@@ -1,5 +1,6 @@
 //! Reports as text and as JSON, shared by the command, the page and the Python package.
 
+mod columns;
 mod confusion;
 mod curves;
 mod explanation;
@@ -8,12 +9,15 @@ mod format;
 mod replay;
 mod scores;
 mod settings;
+mod table;
 
+pub use columns::{explanation_columns, prediction_columns};
 pub use confusion::{Confusion, Square};
 pub use curves::{curves_json, curves_text};
 pub use explanation::{explanation_heading, explanation_json, explanation_rows, explanation_text};
 pub use fit::FitReport;
-pub use format::{aligned, cell, cell_json, cells_json, flag, number, printable};
+pub use format::{aligned, cell, cell_json, cells_json, flag, json_text, number, printable};
 pub use replay::Replay;
 pub use scores::{scores_json, scores_text};
 pub use settings::{settings_json, settings_lines};
+pub use table::{columns_json, spelling_lines, table_text};

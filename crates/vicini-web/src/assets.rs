@@ -1,11 +1,11 @@
-//! The page's files, which a release build holds in the binary.
+//! The page's files, which the binary holds.
 
 use axum::Router;
 use axum::extract::Path;
 use axum::http::{StatusCode, header};
 use axum::response::IntoResponse;
 use axum::routing::get;
-use rust_embed::Embed;
+use include_dir::{Dir, include_dir};
 
 use crate::http::{Refusal, Reply};
 
@@ -15,9 +15,7 @@ const POLICY: &str =
 
 const START: &str = "data-start=\"playground\"";
 
-#[derive(Embed)]
-#[folder = "page"]
-struct Page;
+static PAGE: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/page");
 
 /// The page opens on the user's own data if `has_data`, and otherwise on the playground.
 pub fn routes(has_data: bool) -> Router {
@@ -28,10 +26,8 @@ pub fn routes(has_data: bool) -> Router {
         .route("/page/{*name}", get(async |Path(name): Path<String>| file(&name, |text| text)))
 }
 
-/// Only a name on the list is looked up, since a debug build reads from disk.
 pub fn text(name: &str) -> Option<String> {
-    let file = Page::iter().find(|known| known == name).and_then(|known| Page::get(&known))?;
-    String::from_utf8(file.data.into_owned()).ok()
+    PAGE.get_file(name)?.contents_utf8().map(str::to_owned)
 }
 
 fn file(name: &str, edit: impl FnOnce(String) -> String) -> Reply {

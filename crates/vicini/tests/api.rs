@@ -76,7 +76,10 @@ fn the_planner_goes_by_the_data_and_not_the_column_count() {
     };
     assert_eq!(path(1, |_| 1.0, Index::builder()), Path::Sorted);
     assert_eq!(path(20, |_| 1.0, Index::builder()), Path::Ivf);
-    assert_eq!(path(20, |column| if column < 2 { 1e3 } else { 1.0 }, Index::builder()), Path::KdTree);
+    assert_eq!(
+        path(20, |column| if column < 2 { 1e3 } else { 1.0 }, Index::builder()),
+        Path::KdTree
+    );
     assert_eq!(path(20, |_| 1.0, Index::builder().metric(Metric::Manhattan)), Path::Brute);
     assert_eq!(path(3, |_| 1.0, Index::builder().expect_queries(1)), Path::Brute);
 }

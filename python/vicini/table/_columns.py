@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from datetime import date, timedelta
 from decimal import Decimal
+from functools import lru_cache
 from importlib.util import find_spec
 from typing import Any
 
@@ -30,12 +31,20 @@ class Table:
     def __init__(self, X: Any) -> None:
         if issparse(X):
             raise TypeError("Sparse input is not supported here; vicini.neighbors takes it.")
-        labels, self._get = _columns_of(X)
+        labels, self._get = _of_matrix(X) if type(X) is np.ndarray else _columns_of(X)
+        # A matrix of floats needs no taking apart, which for a wide one would be most of a call.
+        is_matrix = type(X) is np.ndarray and X.dtype == np.float64 and X.flags.aligned
+        self.whole = X if is_matrix else None
         self.has_names = any(isinstance(label, str) for label in labels)
-        self.names = [str(label) if self.has_names else f"x{at}" for at, label in enumerate(labels)]
+        self.names = list(map(str, labels)) if self.has_names else _numbered(len(labels))
 
     def column(self, position: int) -> Column:
         return column(self._get(position))
+
+
+@lru_cache(8)
+def _numbered(count: int) -> list[str]:
+    return [f"x{at}" for at in range(count)]
 
 
 def _columns_of(X: Any) -> tuple[list[Any], Any]:
@@ -52,7 +61,10 @@ def _columns_of(X: Any) -> tuple[list[Any], Any]:
     if hasattr(X, "__arrow_c_stream__") and not hasattr(X, "__array__"):
         arrow = ArrowColumn.all_of(X)
         return [cells.name for cells in arrow], arrow.__getitem__
-    array = _as_array(X)
+    return _of_matrix(_as_array(X))
+
+
+def _of_matrix(array: Array) -> tuple[list[Any], Any]:
     if array.ndim != 2:
         raise ValueError(
             f"Expected a 2D array or a table, got {array.ndim}D. Reshape your data with "
@@ -85,6 +97,8 @@ def vector(values: Any, name: str) -> Any:
 
 def column(cells: Any) -> Column:
     """A series, an Arrow array, a NumPy array or a list."""
+    if type(cells) is np.ndarray:
+        return _of_array(cells)
     if isinstance(cells, ArrowColumn):
         return None, cells
     if isinstance(cells, list | tuple):

@@ -40,9 +40,17 @@ class Classifier(ClassifierMixin, Model):
 
     def _target_column(self, y: Any) -> Column:
         kind, cells = as_given(y, "labels")
-        if kind == "number" and cells.dtype.kind == "i" and np.any((cells > 2**53) | (cells < -(2**53))):
+        if (
+            kind == "number"
+            and cells.dtype.kind == "i"
+            and np.any((cells > 2**53) | (cells < -(2**53)))
+        ):
             raise ValueError("Whole-number classes must be within 2**53; give them as text.")
-        if kind == "number" and np.any(cells % 1 > 0) and len(np.unique(cells)) > max(len(cells) / 2, 20):
+        if (
+            kind == "number"
+            and np.any(cells % 1 > 0)
+            and len(np.unique(cells)) > max(len(cells) / 2, 20)
+        ):
             raise ValueError("Unknown label type: y is continuous, so use vicini.Regressor.")
         return kind, cells
 

@@ -183,6 +183,8 @@ class Model(BaseEstimator):
             "decimal": self.decimal,
             "date_order": self.date_order,
         }
+        if not others:
+            return names, table.column if table.whole is None else table.whole, reading
         return (
             [*("" if name in others else name for name in names), *others],
             lambda at: table.column(at) if at < len(names) else last[at - len(names)],
@@ -320,7 +322,9 @@ def _listed(given: Any) -> list[Any]:
 def _names(names: list[str], given: Any) -> list[str]:
     """Columns that were given by name or by position."""
     return [
-        names[int(name)] if isinstance(name, Integral) and -len(names) <= int(name) < len(names) else str(name)
+        names[int(name)]
+        if isinstance(name, Integral) and -len(names) <= int(name) < len(names)
+        else str(name)
         for name in _listed(given)
     ]
 

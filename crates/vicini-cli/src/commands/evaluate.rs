@@ -85,12 +85,10 @@ impl Evaluate {
                 |confusion| plot::confusion(&confusion, &title),
             )?)?;
         }
-        let rows = [("actual", evaluation.actual), ("prediction", evaluation.predicted)];
-        output.finish(
-            &text,
-            &json,
-            Some(&rows.map(|(name, cells)| Column { name: name.into(), cells })),
-        )
+        let rows = [("actual", &evaluation.actual), ("prediction", &evaluation.predicted)];
+        let rows =
+            || rows.map(|(name, cells)| Column { name: name.into(), cells: cells.clone() }).into();
+        output.finish(&|| text.clone(), &|| json.clone(), Some(&rows))
     }
 
     fn test(&self, model: &Model, path: &Path) -> Result<Evaluation> {

@@ -3,8 +3,6 @@
 use anyhow::{Result, ensure};
 use clap::Args;
 use serde_json::Value as Json;
-use vicini::table::{Comparable, Explanation, Value};
-use vicini::{Cells, Column};
 
 use crate::flags::QueryFlags;
 use crate::output::ReportFlags;
@@ -60,60 +58,14 @@ impl Explain {
 
         ensure!(count > 0, "the queries have no rows to explain");
         let target = model.target().0;
-        let texts: Vec<String> = explanations
+        let texts = explanations
             .iter()
-            .map(|explanation| vicini_report::explanation_text(explanation, target))
-            .collect();
-        let json = match (self.queries.path(), &explanations[..]) {
+            .map(|explanation| vicini_report::explanation_text(explanation, target));
+        let json = || match (self.queries.path(), &explanations[..]) {
             (None, [only]) => vicini_report::explanation_json(only),
             _ => explanations.iter().map(vicini_report::explanation_json).collect::<Json>(),
         };
-        output.finish(&texts.join("\n\n"), &json, Some(&as_columns(&explanations, target)))
+        let rows = || vicini_report::explanation_columns(&explanations, target);
+        output.finish(&|| texts.clone().collect::<Vec<_>>().join("\n\n"), &json, Some(&rows))
     }
-}
-
-/// A row for each neighbour of each query.
-fn as_columns(explanations: &[Explanation], target: &str) -> Vec<Column> {
-    let rows = || {
-        explanations.iter().enumerate().flat_map(|(query, explanation)| {
-            explanation.neighbours.iter().map(move |row| (query, row))
-        })
-    };
-    let column = |name: &str, value: &dyn Fn(usize, &Comparable) -> Value| {
-        let values: Vec<Value> = rows().map(|(query, row)| value(query, row)).collect();
-        let number = |value: &Value| match *value {
-            Value::Number(number) => Some(number),
-            Value::Missing => Some(f64::NAN),
-            _ => None,
-        };
-        let texts: Vec<String> = values.iter().map(vicini_report::cell).collect();
-        let as_text = || {
-            Cells::Text(
-                texts
-                    .iter()
-                    .map(|text| Some(text.as_str()).filter(|text| !text.is_empty()))
-                    .collect(),
-            )
-        };
-        Column {
-            name: name.into(),
-            cells: values
-                .iter()
-                .map(number)
-                .collect::<Option<_>>()
-                .map_or_else(as_text, Cells::Number),
-        }
-    };
-    let mut columns = vec![
-        column("query", &|query, _| Value::Number(query as f64)),
-        column("row", &|_, row| Value::Number(row.id as f64)),
-        column("distance", &|_, row| Value::Number(row.distance)),
-        column("weight", &|_, row| Value::Number(row.weight)),
-        column(target, &|_, row| row.target.clone()),
-    ];
-    let names = explanations.first().map_or(&[][..], |first| &first.columns);
-    columns.extend(
-        names.iter().enumerate().map(|(at, name)| column(name, &|_, row| row.cells[at].clone())),
-    );
-    columns
 }

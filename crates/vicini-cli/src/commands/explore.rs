@@ -63,10 +63,10 @@ impl Explore {
             }
         };
         let url = server.url();
-        Ok(server.run(Site::page(workspace), || {
+        Ok(server.run(Site::page(workspace), &|| {
             announce(&url);
             if !no_open {
-                open_browser(url);
+                open_browser(url.clone());
             }
         })?)
     }

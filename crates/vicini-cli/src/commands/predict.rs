@@ -5,8 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use clap::Args;
 use vicini::io::Writer;
-use vicini::table::{Extras, Model, Predictions, Value};
-use vicini::{Cells, Column};
+use vicini::table::Extras;
 
 use crate::flags::QueryFlags;
 use crate::output::output_name;
@@ -56,29 +55,11 @@ impl Predict {
             |batch| {
                 let mut predictions = model.predict_with(&batch.frame, extras)?;
                 let notes = std::mem::take(&mut predictions.notes);
-                Ok((columns(&model, predictions), notes))
+                Ok((vicini_report::prediction_columns(&model, predictions), notes))
             },
             |batch, added| progress::aside(|| writer.write(batch, &added)).context(name.clone()),
         )?;
         report::notes(&name, &progress::aside(|| writer.finish()).context(name.clone())?);
         Ok(())
     }
-}
-
-fn columns(
-    model: &Model,
-    Predictions { values, interval, probabilities, .. }: Predictions,
-) -> Vec<Column> {
-    let named = |(name, cells): (&str, Cells)| Column { name: name.into(), cells };
-    let mut columns = vec![named(("prediction", values))];
-    columns.extend(["lower", "upper"].into_iter().zip(interval.into_iter().flatten()).map(named));
-    if let (Some(shares), Some(classes)) = (probabilities, model.classes()) {
-        columns.extend((0..classes.len()).map(|class| Column {
-            name: format!("probability_{}", vicini_report::cell(&Value::of(&classes, class))),
-            cells: Cells::Number(
-                shares.iter().copied().skip(class).step_by(classes.len()).collect(),
-            ),
-        }));
-    }
-    columns
 }

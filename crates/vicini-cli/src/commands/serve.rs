@@ -32,6 +32,6 @@ impl Serve {
         let site = Site::service(self.source.model(None)?, self.source.options().cells);
         let server = self.listen.bind(DEFAULT_PORT)?;
         let url = server.url();
-        Ok(server.run(site, || announce(&url))?)
+        Ok(server.run(site, &|| announce(&url))?)
     }
 }

@@ -14,6 +14,7 @@ use crate::rows::AllowedValues;
 /// Training rows, ready for exact searches. It owns a copy of them, which its clones share.
 ///
 /// ```
+/// # use vicini_core as vicini;
 /// let index = vicini::Index::new(&[[1.0, 1.0], [2.0, 1.0], [4.0, 1.0], [8.0, 7.0]])?;
 ///
 /// let nearest = index.nearest_one(&[2.0, 2.0], 2)?;

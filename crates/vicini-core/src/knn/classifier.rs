@@ -15,6 +15,7 @@ use crate::rows::{Element, IntoColumn, IntoRows, Rows};
 /// that sorts first.
 ///
 /// ```
+/// # use vicini_core as vicini;
 /// let rows = [[0.0], [1.0], [2.0], [9.0]];
 /// let model = vicini::Knn::new(3).fit_classifier(&rows, &["low", "low", "high", "high"])?;
 /// assert_eq!(model.predict_one(&[0.5])?, "low");

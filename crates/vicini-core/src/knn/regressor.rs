@@ -26,6 +26,7 @@ mod sealed {
 /// Predicts a number, or several, from the targets of a query's neighbours.
 ///
 /// ```
+/// # use vicini_core as vicini;
 /// let rows = [[0.0_f32], [1.0], [5.0]];
 /// let targets = [[1.0, 10.0], [3.0, 30.0], [9.0, 90.0]];
 /// let model = vicini::Knn::new(2).fit_regressor(&rows, &targets)?;

@@ -13,6 +13,7 @@ use crate::runtime::{Executor, Runtime};
 /// k rows with equal weights.
 ///
 /// ```
+/// # use vicini_core as vicini;
 /// use vicini::{Knn, Metric, Scale, Weights};
 ///
 /// let knn = Knn::new(2).metric(Metric::Manhattan).weights(Weights::Distance).scale(Scale::Standard);

@@ -14,6 +14,7 @@ use crate::predict::{
 };
 use crate::query::shards::{Entry, merge_entries};
 use crate::query::{Neighbour, Neighbours};
+use crate::runtime::memory::prefetch;
 
 /// Duplicates are pooled from this many on.
 const FEWEST_TO_POOL: usize = 64;
@@ -180,6 +181,11 @@ impl Merger {
         let Self { near, entries, tied, pooled } = self;
         let &FilteredSearch { index, ensemble, filter, k, .. } = search;
         merge_entries(found.iter().map(|found| found.distances(position)), entries);
+        // The targets lie anywhere in memory, so those of a later query are fetched meanwhile.
+        if position + 2 < found[0].query_count() {
+            let later = found[0].rows(position + 2).iter();
+            later.for_each(|row| prefetch(&search.targets.values[row * search.targets.columns]));
+        }
         // Up to this reduced distance, no shard has a point that was not found.
         let mut horizon = f64::INFINITY;
         for (found, (_, shard)) in found.iter().zip(&index.shards) {

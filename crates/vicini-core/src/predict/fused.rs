@@ -1,10 +1,8 @@
 //! The fast path: the mean or the vote of exactly the rows that a search gives, taken as they are
 //! found. Its weights are equal or by distance, and it knows nothing of shared ties or row weights.
 
-use std::mem;
-
 use super::Targets;
-use super::vote::winner;
+use super::vote::{class_number, count, winner};
 use super::weights::plain_weights;
 use crate::error::{Error, Result};
 use crate::query::{Neighbour, Search};
@@ -31,14 +29,12 @@ impl Output<'_> {
         }
     }
 
-    /// `are_whole` says that every weight is 0 or 1. `votes` has a place for each class, and is all
-    /// zeros between queries. `answer` starts as zeros.
+    /// `votes` is scratch for [`count`]. `answer` starts as zeros.
     #[inline(always)]
     fn write(
         self,
         targets: &Targets,
         (neighbours, weights): (&[Neighbour], &[f64]),
-        are_whole: bool,
         votes: &mut Vec<f64>,
         mut answer: &mut [f64],
     ) {
@@ -49,17 +45,9 @@ impl Output<'_> {
                 Self::Mean => answer[column] = weighted_mean(terms),
                 Self::Vote => answer[column] = winner(count(terms, votes)),
                 Self::Probabilities(class_counts) => {
-                    let (fractions, mut total) = (take(&mut answer, class_counts[column]), 0.0);
-                    if are_whole {
-                        // Whole numbers have the same total in any order, so one pass will do.
-                        total = weights.iter().sum();
-                        terms.for_each(|(class, weight)| fractions[class_number(class)] += weight);
-                    } else {
-                        for (class, votes) in count(terms, votes) {
-                            fractions[class] += votes;
-                            total += votes;
-                        }
-                    }
+                    let (fractions, total) =
+                        (take(&mut answer, class_counts[column]), weights.iter().sum::<f64>());
+                    terms.for_each(|(class, weight)| fractions[class_number(class)] += weight);
                     if total != 0.0 {
                         fractions.iter_mut().for_each(|fraction| *fraction /= total);
                     }
@@ -67,29 +55,6 @@ impl Output<'_> {
             }
         }
     }
-}
-
-/// Each neighbour's class, with that class's votes the first time and 0 after: the votes of a
-/// [`Tally`](super::Tally), in its order, but with no branch on whether a class is new.
-#[inline(always)]
-fn count(
-    terms: impl Iterator<Item = (f64, f64)> + Clone,
-    votes: &mut Vec<f64>,
-) -> impl Iterator<Item = (usize, f64)> {
-    let ballots = terms.map(|(class, weight)| (class_number(class), weight));
-    for (class, weight) in ballots.clone() {
-        if class >= votes.len() {
-            votes.resize(class + 1, 0.0);
-        }
-        votes[class] += weight;
-    }
-    ballots.map(|(class, _)| (class, mem::take(&mut votes[class])))
-}
-
-/// Adding 2^52 leaves a whole number in the low bits, which is quicker than a saturating cast.
-#[inline(always)]
-fn class_number(class: f64) -> usize {
-    (class + 4_503_599_627_370_496.0).to_bits() as u32 as usize
 }
 
 /// Runs `search`, and returns each query's answer, one after another.
@@ -109,7 +74,7 @@ pub fn predict(
         |(answers, weights, votes), offset, neighbours| {
             plain_weights(neighbours, by_distance, weights);
             let answer = &mut answers[offset * width..][..width];
-            output.write(targets, (neighbours, weights), !by_distance, votes, answer);
+            output.write(targets, (neighbours, weights), votes, answer);
         },
     )?;
     Ok(answers)
@@ -154,7 +119,7 @@ pub fn predict_given(
             .extend(range.clone().map(|at| Neighbour { row: rows[at], distance: distances[at] }));
         plain_weights(&neighbours, by_distance, &mut plain);
         let weights = own.map_or(&plain[..], |own| &own[range]);
-        output.write(targets, (&neighbours, weights), false, &mut votes, answer);
+        output.write(targets, (&neighbours, weights), &mut votes, answer);
     }
     Ok(answers)
 }

@@ -3,28 +3,16 @@
 /// The votes of one query's neighbours. It is kept from one query to the next.
 #[derive(Default)]
 pub struct Tally {
-    /// Each class that a neighbour has, with its votes, in order of its nearest neighbour.
+    /// Each class that has votes, in order of its nearest neighbour.
     pub votes: Vec<(usize, f64)>,
-    /// For each class, one more than its position in `votes`, or 0. There may be thousands.
-    positions: Vec<u32>,
+    scratch: Vec<f64>,
 }
 
 impl Tally {
     /// Starts again, and adds each (class number, weight) pair.
-    #[inline]
-    pub(super) fn count(&mut self, ballots: impl Iterator<Item = (f64, f64)>) {
-        self.votes.drain(..).for_each(|(class, _)| self.positions[class] = 0);
-        for (class, weight) in ballots {
-            let class = class as u32 as usize;
-            if class >= self.positions.len() {
-                self.positions.resize(class + 1, 0);
-            }
-            if self.positions[class] == 0 {
-                self.votes.push((class, 0.0));
-                self.positions[class] = self.votes.len() as u32;
-            }
-            self.votes[self.positions[class] as usize - 1].1 += weight;
-        }
+    pub(super) fn count(&mut self, terms: impl Iterator<Item = (f64, f64)> + Clone) {
+        self.votes.clear();
+        self.votes.extend(count(terms, &mut self.scratch).filter(|&(_, votes)| votes != 0.0));
     }
 
     /// Turns the votes into probabilities, unless there is no weight at all.
@@ -49,12 +37,29 @@ impl Tally {
     pub(super) fn winner(&self) -> f64 {
         winner(self.votes.iter().copied())
     }
+}
 
-    /// Writes the votes to their classes' places in `out`.
-    #[inline]
-    pub fn scatter(&self, out: &mut [f64]) {
-        self.votes.iter().for_each(|&(class, votes)| out[class] = votes);
+/// Each neighbour's class, with that class's votes the first time and 0 after. `votes` gets a place
+/// for each class, and is all zeros again at the end, so a query pays only for the classes it meets.
+#[inline(always)]
+pub(super) fn count(
+    terms: impl Iterator<Item = (f64, f64)> + Clone,
+    votes: &mut Vec<f64>,
+) -> impl Iterator<Item = (usize, f64)> {
+    let ballots = terms.map(|(class, weight)| (class_number(class), weight));
+    for (class, weight) in ballots.clone() {
+        if class >= votes.len() {
+            votes.resize(class + 1, 0.0);
+        }
+        votes[class] += weight;
     }
+    ballots.map(|(class, _)| (class, std::mem::take(&mut votes[class])))
+}
+
+/// Adding 2^52 leaves a whole number in the low bits, which is quicker than a saturating cast.
+#[inline(always)]
+pub(super) fn class_number(class: f64) -> usize {
+    (class + 4_503_599_627_370_496.0).to_bits() as u32 as usize
 }
 
 /// The number of the class with the most votes, the lowest if several tie. NaN if none has any.

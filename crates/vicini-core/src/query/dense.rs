@@ -22,6 +22,7 @@ impl Index {
     /// Prepares a search for each query's neighbours, to be run by one of its methods.
     ///
     /// ```
+    /// # use vicini_core as vicini;
     /// use vicini::{Index, Wanted};
     ///
     /// let index = Index::new(&[[0.0], [1.0], [5.0]])?;

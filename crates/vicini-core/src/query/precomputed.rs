@@ -16,6 +16,7 @@ impl<'a> Search<'a> {
     /// NaN counts as infinitely far. In sparse distances, only the stored ones can be neighbours.
     ///
     /// ```
+    /// # use vicini_core as vicini;
     /// let search = vicini::Search::precomputed(&[[0.5, 3.0, 0.2]], 2)?;
     /// assert_eq!(search.neighbours()?.rows(0), [2, 0]);
     /// # Ok::<(), vicini::Error>(())

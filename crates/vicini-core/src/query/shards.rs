@@ -6,6 +6,7 @@
 //! every shard has to be built with the largest of all.
 //!
 //! ```
+//! # use vicini_core as vicini;
 //! use vicini::{Index, Rows, Runtime, shards};
 //!
 //! let (first, second) = ([[0.0], [7.0], [3.0]], [[5.0]]);

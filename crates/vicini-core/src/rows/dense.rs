@@ -93,6 +93,7 @@ pub(crate) use with_matrix;
 /// flat slice whose column count is known only at run time, use [`Rows::new`].
 ///
 /// ```
+/// # use vicini_core as vicini;
 /// use vicini::Rows;
 ///
 /// let fixed = Rows::from(&[[1.0, 2.0], [3.0, 4.0]]);

@@ -76,6 +76,7 @@ impl<'a> Record<'a> {
         }
     }
 
+    #[inline]
     pub fn cell(&self, column: usize) -> RawCell<'a> {
         match (column.checked_sub(self.rows.own_width()), self.own, self.rows.pass_through()) {
             (Some(added), ..) => RawCell::of(&self.rows.added[added].cells, self.at),

@@ -75,6 +75,14 @@ impl Cells {
         self.len() == 0
     }
 
+    /// The number of missing cells.
+    pub fn missing_count(&self) -> usize {
+        match self {
+            Self::Text(texts) => texts.codes.iter().filter(|&&code| code == Texts::MISSING).count(),
+            _ => self.numbers().unwrap_or_default().iter().filter(|value| value.is_nan()).count(),
+        }
+    }
+
     /// The values, unless they are text.
     pub fn numbers(&self) -> Option<&[f64]> {
         match self {

@@ -1,7 +1,6 @@
 //! Gradient descent on the logarithms of the features' weights, with the neighbours held fixed.
 
 use fearless_simd::{Simd, dispatch};
-use fearless_simd_macros::simd;
 use libm::exp;
 use vicini_core::Result;
 use vicini_core::runtime::Executor;
@@ -77,7 +76,7 @@ pub(super) fn minimise(
 
 /// The pseudo-Huber loss `sqrt(error² + delta²)`, and its gradient in the factors. The squared error
 /// would let a few large errors decide every weight.
-#[simd]
+#[inline(always)]
 fn accumulate<S: Simd>(_: S, examples: &[Example], factors: &[f32], delta: f32) -> (f64, Vec<f64>) {
     #[inline(always)]
     fn fold(lanes: &PerNeighbour, combine: impl Fn(f32, f32) -> f32) -> f32 {

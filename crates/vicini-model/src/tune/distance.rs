@@ -1,8 +1,8 @@
 //! Chooses how distance is measured.
 
 use vicini_core::predict::Member;
-use vicini_core::runtime::Executor;
 use vicini_core::rows::sample_rows;
+use vicini_core::runtime::Executor;
 use vicini_core::{Aggregate, Error, Metric, Result, Scale, Weights};
 
 use super::tuner::{FIRST_ROWS, Tuner, optimism};

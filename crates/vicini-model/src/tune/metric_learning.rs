@@ -10,8 +10,8 @@ use std::ops::Range;
 use libm::exp;
 use vicini_core::neighbours::FilteredSearch;
 use vicini_core::predict::{Member, Task};
-use vicini_core::runtime::Executor;
 use vicini_core::rows::sample_rows;
+use vicini_core::runtime::Executor;
 use vicini_core::statistics::quantile;
 use vicini_core::{Metric, Result, Ties};
 

@@ -16,8 +16,8 @@ mod target_encoding;
 mod tuner;
 
 use vicini_core::predict::Member;
-use vicini_core::runtime::Executor;
 use vicini_core::rows::sample_rows;
+use vicini_core::runtime::Executor;
 use vicini_core::{Aggregate, Error, Result, Runtime, Weights};
 
 use self::tuner::{FIRST_ROWS, Loss, Tuner, optimism};

@@ -44,7 +44,7 @@ impl Server {
 
     /// Calls `ready`, and then answers until Ctrl-C or SIGTERM. Requests in progress are finished,
     /// unless they take ten more seconds or a second signal comes.
-    pub fn run(self, Site(routes): Site, ready: impl FnOnce()) -> io::Result<()> {
+    pub fn run(self, Site(routes): Site, ready: &dyn Fn()) -> io::Result<()> {
         let mut routes = routes.fallback(no_such_path).method_not_allowed_fallback(wrong_method);
         if self.is_local() {
             routes = routes.layer(axum::middleware::from_fn(guard::local_only));

@@ -33,14 +33,16 @@ fn the_fused_path_equals_the_pipeline_at_every_simd_level() {
             let [fused, general] = [fused.clone(), fused.row_weights(vec![1.0; 700])].map(|knn| {
                 let regressor = knn.fit_regressor(&rows, &targets).unwrap();
                 let classifier = knn.fit_classifier(&rows, &classes).unwrap();
-                let numbers = [
-                    regressor.predict(&queries),
-                    regressor.leave_one_out(),
-                    classifier.probabilities(&queries),
-                ];
-                (numbers.map(Result::unwrap), classifier.predict(&queries).unwrap())
+                let numbers =
+                    [regressor.predict(&queries).unwrap(), regressor.leave_one_out().unwrap()];
+                (
+                    (numbers, classifier.predict(&queries).unwrap()),
+                    classifier.probabilities(&queries).unwrap(),
+                )
             });
-            assert_eq!(fused, general, "{level:?} {metric} {weights}");
+            assert_eq!(fused.0, general.0, "{level:?} {metric} {weights}");
+            // The total of the votes is summed by neighbour in one, and by class in the other.
+            assert_close(&fused.1, &general.1, 1e-15);
         }
     }
 }

@@ -14,6 +14,7 @@ use crate::topk::{Candidate, sort};
 /// [`Index`](crate::Index) on the same rows.
 ///
 /// ```
+/// # use vicini_core as vicini;
 /// use vicini::{Metric, Runtime, SparseIndex, SparseRows};
 ///
 /// // Two rows of a million columns.
@@ -22,6 +23,7 @@ use crate::topk::{Candidate, sort};
 /// assert_eq!(index.leave_one_out(1)?.neighbours()?.distances(0), [5.0]);
 /// # Ok::<(), vicini::Error>(())
 /// ```
+#[derive(Clone)]
 pub struct SparseIndex {
     pub(super) metric: SparseMetric,
     /// For one column. Its unit and its allowed values hold for any number.

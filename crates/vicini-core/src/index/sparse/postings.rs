@@ -18,6 +18,7 @@ pub(super) struct Posting {
 // SAFETY: both fields are numbers, for which all zero bits are a valid value.
 unsafe impl bytemuck::Zeroable for Posting {}
 
+#[derive(Clone)]
 pub(super) struct Postings {
     /// The columns in use, in order, if there are too many to keep a list for every one.
     in_use: Option<Vec<u32>>,

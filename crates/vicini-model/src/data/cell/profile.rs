@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use foldhash::HashMap;
+
 use super::parse::boolean;
 use super::{NaValues, date, number};
 use crate::data::frame::Kind;
@@ -24,7 +26,7 @@ pub enum CellType {
 impl CellType {
     /// That of a cell of text.
     pub fn of(cell: &str, missing: &NaValues) -> Self {
-        Profile::default().add_text(cell, missing)
+        Profile::default().add_text(cell, 1, missing)
     }
 }
 
@@ -40,15 +42,15 @@ pub(crate) struct Readings {
 
 impl Readings {
     /// Whether the cell is ambiguous, or `None` if it cannot be read at all.
-    fn add(&mut self, readings: [Option<f64>; 2]) -> Option<bool> {
+    fn add(&mut self, readings: [Option<f64>; 2], times: usize) -> Option<bool> {
         let before = self.ambiguous;
         match readings {
             [None, None] => return None,
-            [Some(_), None] => self.only[0] += 1,
-            [None, Some(_)] => self.only[1] += 1,
-            [first, second] => self.ambiguous += usize::from(first != second),
+            [Some(_), None] => self.only[0] += times,
+            [None, Some(_)] => self.only[1] += times,
+            [first, second] => self.ambiguous += times * usize::from(first != second),
         }
-        self.total += 1;
+        self.total += times;
         Some(self.ambiguous > before)
     }
 
@@ -99,19 +101,30 @@ impl Profile {
             }
             RawColumn::Cells(cells) | RawColumn::Categories(cells) => {
                 profile.declared = matches!(column, RawColumn::Categories(_)).then_some(Kind::Text);
-                cells.iter().for_each(|&cell| profile.add(cell, missing));
+                // Each distinct text is examined once, since categories and dates repeat.
+                let (mut positions, mut texts) = (HashMap::default(), Vec::new());
+                for &cell in cells {
+                    if let RawCell::Text(text) = cell {
+                        let position = *positions.entry(text).or_insert(texts.len());
+                        texts.resize(positions.len(), (text, 0));
+                        texts[position].1 += 1;
+                    }
+                    profile.add_value(cell, missing);
+                }
+                texts
+                    .into_iter()
+                    .for_each(|(text, times)| _ = profile.add_text(text, times, missing));
             }
         }
         profile
     }
 
-    fn add(&mut self, cell: RawCell<'_>, missing: &NaValues) {
+    fn add_value(&mut self, cell: RawCell<'_>, missing: &NaValues) {
         match cell {
-            RawCell::Missing => {}
-            RawCell::Text(text) => _ = self.add_text(text, missing),
-            RawCell::Boolean(_) => self.add_boolean("true"),
+            RawCell::Missing | RawCell::Text(_) => {}
+            RawCell::Boolean(_) => self.add_boolean("true", 1),
             RawCell::Date(_) => self.dates.total += 1,
-            RawCell::Integer(value) => self.add(RawCell::Number(value as f64), missing),
+            RawCell::Integer(value) => self.add_value(RawCell::Number(value as f64), missing),
             RawCell::Number(value) | RawCell::Percent(value) => {
                 let is_percent = matches!(cell, RawCell::Percent(_));
                 self.numbers.total += usize::from(!missing.filter(value).is_nan());
@@ -121,45 +134,50 @@ impl Profile {
         }
     }
 
-    fn add_text(&mut self, cell: &str, missing: &NaValues) -> CellType {
+    /// Counts `cell` so many `times`.
+    fn add_text(&mut self, cell: &str, times: usize, missing: &NaValues) -> CellType {
         let cell = cell.trim();
         self.has_text = true;
         if missing.has_among_values(cell) {
             return if cell.is_empty() { CellType::Empty } else { CellType::Missing };
         } else if boolean(cell).is_some() {
-            self.add_boolean(cell);
+            self.add_boolean(cell, times);
             return CellType::Value(Kind::Boolean);
         } else if cell.bytes().any(|byte| byte.is_ascii_digit()) {
-            if self.add_number(cell).is_some() {
+            if self.add_number(cell, times).is_some() {
                 return CellType::Value(Kind::Number);
             }
             let ways = [DateOrder::DayFirst, DateOrder::MonthFirst];
-            if let Some(is_ambiguous) = self.dates.add(ways.map(|way| date::parse(cell, way))) {
-                self.dotted_dates += usize::from(is_ambiguous && !cell.contains(['/', '-']));
+            if let Some(is_ambiguous) =
+                self.dates.add(ways.map(|way| date::parse(cell, way)), times)
+            {
+                self.dotted_dates +=
+                    times * usize::from(is_ambiguous && !cell.contains(['/', '-']));
                 return CellType::Value(Kind::Date);
             }
             let unit = cell.trim_start_matches(|c: char| c.is_ascii_digit() || "+-.,".contains(c));
-            self.measures += usize::from(unit.len() < cell.len() && !unit.trim().contains(' '));
+            self.measures +=
+                times * usize::from(unit.len() < cell.len() && !unit.trim().contains(' '));
         }
         let is_code = (2..=5).contains(&cell.len()) && cell.bytes().all(|b| b.is_ascii_uppercase());
-        self.codes += usize::from(is_code);
-        self.words += 1;
-        if self.words == 1 {
+        self.codes += times * usize::from(is_code);
+        self.words += times;
+        if self.words == times {
             self.first_word = cell.into();
         }
         CellType::Word
     }
 
-    fn add_boolean(&mut self, spelling: &str) {
+    fn add_boolean(&mut self, spelling: &str, times: usize) {
         match self.booleans.get_mut(spelling) {
-            Some(count) => *count += 1,
-            None => _ = self.booleans.insert(spelling.into(), 1),
+            Some(count) => *count += times,
+            None => _ = self.booleans.insert(spelling.into(), times),
         }
     }
 
-    fn add_number(&mut self, cell: &str) -> Option<()> {
+    fn add_number(&mut self, cell: &str, times: usize) -> Option<()> {
         let readings = [Decimal::Point, Decimal::Comma].map(|way| number::parse(cell, way));
-        if self.numbers.add(readings)? {
+        if self.numbers.add(readings, times)? {
             match cell.contains('.') {
                 true => {
                     _ = self.ambiguous_point.get_or_insert(readings.map(Option::unwrap_or_default))
