@@ -39,7 +39,7 @@ fn shown<T>(result: Result<T, impl ToString>) -> Option<T> {
 fn check_cell(cell: &str, options: &Options) {
     let read =
         |cell: &str, format: &Format| format.parse(RawCell::Text(cell), &NaValues::default()).ok();
-    let number = Format::Number { decimal: options.cells.decimal, percent: None };
+    let number = Format::Number { decimal: options.cells.decimal, unit: None, has_multipliers: false, percent: None };
     for format in [number, Format::of(Kind::Boolean)] {
         assert!(!read(cell, &format).is_some_and(f64::is_infinite));
     }

@@ -42,11 +42,11 @@ pub fn to_python(py: Python<'_>, error: Error) -> PyErr {
 
 /// A message, with its hints as parameters of the estimators.
 pub fn worded(message: &Message) -> String {
-    use Setting::{Encoding, Header, Ignore, Missing, Separator, Sheet, Task, Text};
+    use Setting::{Encoding, Header, Ignore, Missing, Number, Separator, Sheet, Task, Text};
     message.worded(|Hint { setting, value, .. }| match (setting, value) {
         (Task | Separator | Header | Encoding | Sheet, _) => None,
         (_, None) => Some(format!("set `{}`", setting.name())),
-        (Ignore | Missing | Text, Some(value)) => {
+        (Ignore | Missing | Number | Text, Some(value)) => {
             Some(format!("pass {}=[{value:?}]", setting.name()))
         }
         (_, Some(value)) => Some(format!("pass {}={value:?}", setting.name())),

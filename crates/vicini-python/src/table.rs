@@ -45,6 +45,7 @@ impl Source<'_> {
             date_order: choice(given, "date_order", str::parse)?,
             missing: given.get_item("missing")?.extract()?,
             text: given.get_item("text")?.extract()?,
+            number: given.get_item("number")?.extract()?,
         };
         Ok((table, options))
     }

@@ -53,7 +53,7 @@ pub fn flag(Hint { setting, value, .. }: &Hint) -> String {
     match (setting, value.as_deref()) {
         (Setting::K, _) => "a smaller -k".into(),
         (Setting::Header, Some("false")) => "--no-header".into(),
-        (Setting::Header, _) | (_, None) => format!("--{name}"),
+        (Setting::Header | Setting::AllowTruncated, _) | (_, None) => format!("--{name}"),
         (_, Some(word))
             if word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte)) =>
         {

@@ -48,7 +48,7 @@ pub use vicini_core::{
     SparseIndex, SparseRows, Target, Ties, Values, Wanted, Weights, shards,
 };
 #[cfg(feature = "table")]
-pub use vicini_model::data::{Cells, Column, Frame, Kind, Texts};
+pub use vicini_model::data::{Cells, Column, Frame, Kind, Texts, Vectors};
 
 // Runs the readme's examples. Packaging moves that file, so Cargo has to say where it is.
 #[cfg(all(doctest, feature = "io", feature = "ndarray", feature = "serde"))]

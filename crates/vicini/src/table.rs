@@ -30,7 +30,7 @@ pub use vicini_core::predict::{Member, Task};
 pub use vicini_core::{Aggregate, Metric, Ties, Weights};
 pub use vicini_model::data::{
     DateOrder, Decimal, Dialect, Field, Format, Percent, RawCell, RawColumn, RawFrame, RawTable,
-    ReadOptions, Schema, Separator, Table, Value,
+    ReadOptions, Schema, Separator, Strays, Table, Value, Vector,
 };
 pub use vicini_model::{
     Comparable, Curve, Evaluation, Explanation, Extras, HeldOut, Model, Note, Options, Predictions,

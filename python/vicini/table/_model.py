@@ -66,6 +66,8 @@ class Model(BaseEstimator):
         More values that mark a missing cell, such as -9999.
     text : list of names or positions, default=None
         Columns to read as categories, whatever they hold.
+    number : list of names or positions, default=None
+        Columns to read as numbers. Their other cells become missing, and a note counts them.
     decimal : {"point", "comma"}, default=None
         The decimal mark of numbers that are given as text, if their cells do not show it.
     date_order : {"dmy", "mdy"}, default=None
@@ -101,6 +103,7 @@ class Model(BaseEstimator):
         time: str | int | None = None,
         missing: Sequence[Any] | None = None,
         text: Columns = None,
+        number: Columns = None,
         decimal: str | None = None,
         date_order: str | None = None,
         n_jobs: int | None = None,
@@ -116,6 +119,7 @@ class Model(BaseEstimator):
         self.time = time
         self.missing = missing
         self.text = text
+        self.number = number
         self.decimal = decimal
         self.date_order = date_order
         self.n_jobs = n_jobs
@@ -180,6 +184,7 @@ class Model(BaseEstimator):
         reading = {
             "missing": [str(mark) for mark in _listed(self.missing)],
             "text": _names(names, self.text),
+            "number": _names(names, self.number),
             "decimal": self.decimal,
             "date_order": self.date_order,
         }

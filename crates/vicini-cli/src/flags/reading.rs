@@ -48,6 +48,10 @@ pub struct ReadingFlags {
     #[arg(long, value_name = "COL")]
     text: Vec<String>,
 
+    /// Read this column as numbers, and its other cells as missing; may be repeated
+    #[arg(long, value_name = "COL")]
+    number: Vec<String>,
+
     /// The number of threads [default: every core]
     #[arg(long, value_name = "N", help_heading = "Options")]
     threads: Option<NonZeroUsize>,
@@ -65,6 +69,7 @@ impl ReadingFlags {
                 date_order: self.date_order,
                 missing: self.missing.clone(),
                 text: self.text.clone(),
+                number: self.number.clone(),
             },
             runtime: Runtime::default().threads(self.threads.map_or(0, usize::from)),
         }

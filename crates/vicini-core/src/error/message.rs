@@ -17,14 +17,16 @@ pub enum Setting {
     DateOrder,
     Missing,
     Text,
+    Number,
     Separator,
     Header,
     Encoding,
     Sheet,
+    AllowTruncated,
 }
 
 impl Setting {
-    const NAMES: [(Self, &str); 14] = [
+    const NAMES: [(Self, &str); 16] = [
         (Self::K, "k"),
         (Self::Task, "task"),
         (Self::Features, "features"),
@@ -35,10 +37,12 @@ impl Setting {
         (Self::DateOrder, "date_order"),
         (Self::Missing, "missing"),
         (Self::Text, "text"),
+        (Self::Number, "number"),
         (Self::Separator, "separator"),
         (Self::Header, "header"),
         (Self::Encoding, "encoding"),
         (Self::Sheet, "sheet"),
+        (Self::AllowTruncated, "allow_truncated"),
     ];
 
     /// Its name in Rust.

@@ -85,6 +85,8 @@ pub enum CellFault {
     AmbiguousDate,
     /// Its day and month are not in the column's order.
     OtherDateOrder,
+    /// It is a list, but not of this length, as the column's others are.
+    OtherLength(usize),
 }
 
 /// What is wrong with a model file.

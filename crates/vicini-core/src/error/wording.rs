@@ -142,6 +142,7 @@ impl CellFault {
                 column,
             ),
             Self::WrongType(_) => message.hint_value(marks_missing, Setting::Missing, cell),
+            Self::OtherLength(_) => message.hint_value("to leave it out", Setting::Ignore, column),
             Self::AmbiguousNumber | Self::OtherDecimal => message
                 .hint_value("for 1,234.5", Setting::Decimal, "point")
                 .hint_value("for 1.234,5", Setting::Decimal, "comma"),
@@ -172,6 +173,7 @@ impl fmt::Display for CellFault {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(match self {
             Self::Stray(what) | Self::WrongType(what) => return write!(formatter, "is not {what}"),
+            Self::OtherLength(len) => return write!(formatter, "is not a list of {len} numbers"),
             Self::AmbiguousNumber => "could have a decimal mark or a thousands separator",
             Self::OtherDecimal => "does not fit the column's decimal mark",
             Self::AmbiguousDate => "could have the day or the month first, unlike 2024-03-31",

@@ -39,7 +39,7 @@ fn spelling(text: &str) -> String {
 }
 
 impl StoredColumn {
-    pub fn new(Field { name, format }: &Field, levels: Vec<String>, values: Vec<f64>) -> Self {
+    pub fn new(Field { name, format, .. }: &Field, levels: Vec<String>, values: Vec<f64>) -> Self {
         let (name, kind, is_verbatim) = (name.clone(), format.kind(), *format == Format::Label);
         let mut column =
             Self { name, kind, levels, values, is_verbatim, numbers: HashMap::default() };
@@ -137,7 +137,7 @@ impl StoredColumn {
                 let number = |&code: &u32| numbers.get(code as usize).copied().unwrap_or(f64::NAN);
                 return Ok(texts.codes().iter().map(number).collect());
             }
-            Cells::Text(_) => return Err(wrong_kind()),
+            Cells::Text(_) | Cells::Vector(_) => return Err(wrong_kind()),
             Cells::Number(values) if missing.has_numbers() => {
                 values.iter().map(|&value| missing.filter(value)).collect()
             }

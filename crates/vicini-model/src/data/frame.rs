@@ -7,6 +7,7 @@ use hashbrown::HashTable;
 use vicini_core::{Error, Result, named};
 
 use super::names::Names;
+use super::vectors::Vectors;
 
 named! {
     /// What a column holds.
@@ -19,6 +20,8 @@ named! {
         Date = "date",
         /// Text, such as the names of categories.
         Text = "text",
+        /// Lists of numbers of one length, such as embeddings.
+        Vector = "vector",
     }
 }
 
@@ -34,6 +37,8 @@ pub enum Cells {
     Date(Vec<f64>),
     /// Text.
     Text(Texts),
+    /// Lists of numbers.
+    Vector(Vectors),
 }
 
 impl Cells {
@@ -42,13 +47,14 @@ impl Cells {
         Self::typed(kind, Vec::new())
     }
 
-    /// Numbers, booleans or dates. For text, `values` are dropped.
+    /// Numbers, booleans or dates. For text and vectors, `values` are dropped.
     pub fn typed(kind: Kind, values: Vec<f64>) -> Self {
         match kind {
             Kind::Number => Self::Number(values),
             Kind::Boolean => Self::Boolean(values),
             Kind::Date => Self::Date(values),
             Kind::Text => Self::Text(Texts::default()),
+            Kind::Vector => Self::Vector(Vectors::default()),
         }
     }
 
@@ -59,6 +65,7 @@ impl Cells {
             Self::Boolean(_) => Kind::Boolean,
             Self::Date(_) => Kind::Date,
             Self::Text(_) => Kind::Text,
+            Self::Vector(_) => Kind::Vector,
         }
     }
 
@@ -67,6 +74,7 @@ impl Cells {
         match self {
             Self::Number(values) | Self::Boolean(values) | Self::Date(values) => values.len(),
             Self::Text(texts) => texts.codes.len(),
+            Self::Vector(vectors) => vectors.len(),
         }
     }
 
@@ -79,15 +87,18 @@ impl Cells {
     pub fn missing_count(&self) -> usize {
         match self {
             Self::Text(texts) => texts.codes.iter().filter(|&&code| code == Texts::MISSING).count(),
+            Self::Vector(vectors) => {
+                (0..vectors.len()).filter(|&row| vectors.get(row).is_none()).count()
+            }
             _ => self.numbers().unwrap_or_default().iter().filter(|value| value.is_nan()).count(),
         }
     }
 
-    /// The values, unless they are text.
+    /// The values, unless they are text or vectors.
     pub fn numbers(&self) -> Option<&[f64]> {
         match self {
             Self::Number(values) | Self::Boolean(values) | Self::Date(values) => Some(values),
-            Self::Text(_) => None,
+            Self::Text(_) | Self::Vector(_) => None,
         }
     }
 }

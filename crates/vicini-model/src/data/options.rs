@@ -92,6 +92,8 @@ pub struct ReadOptions {
     pub missing: Vec<String>,
     /// Columns to read as categories, whatever they hold.
     pub text: Vec<String>,
+    /// Columns to read as numbers. Their other cells become missing, and a note counts them.
+    pub number: Vec<String>,
 }
 
 impl ReadOptions {

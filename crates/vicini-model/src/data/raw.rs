@@ -6,6 +6,7 @@ use std::fmt::Write;
 use super::cell::{format_date, push_number};
 use super::frame::{Cells, Kind, Texts};
 use super::schema::Dialect;
+use super::vectors::{Vector, Vectors, push_vector};
 
 /// One cell of a file, a data frame or a request.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -25,6 +26,8 @@ pub enum RawCell<'a> {
     Boolean(bool),
     /// Seconds since 1970-01-01 00:00 UTC.
     Date(f64),
+    /// A list of numbers.
+    Vector(Vector<'a>),
 }
 
 impl<'a> RawCell<'a> {
@@ -35,7 +38,7 @@ impl<'a> RawCell<'a> {
             _ if value.is_nan() => Self::Missing,
             Kind::Boolean => Self::Boolean(value != 0.0),
             Kind::Date => Self::Date(value),
-            Kind::Number | Kind::Text => Self::Number(value),
+            _ => Self::Number(value),
         }
     }
 
@@ -44,6 +47,7 @@ impl<'a> RawCell<'a> {
     pub fn of(cells: &'a Cells, row: usize) -> Self {
         match cells {
             Cells::Text(texts) => texts.get(row).map_or(Self::Missing, Self::Text),
+            Cells::Vector(vectors) => vectors.get(row).map_or(Self::Missing, Self::Vector),
             Cells::Number(values) | Cells::Boolean(values) | Cells::Date(values) => {
                 Self::typed(cells.kind(), values[row])
             }
@@ -64,6 +68,7 @@ impl<'a> RawCell<'a> {
             }
             Self::Boolean(value) => _ = write!(out, "{value}"),
             Self::Date(seconds) => out.push_str(&format_date(seconds)),
+            Self::Vector(vector) => push_vector(out, vector),
         }
     }
 
@@ -90,6 +95,8 @@ pub enum RawColumn<'a> {
     Categories(Vec<RawCell<'a>>),
     /// Categories that must come back exactly as they were given.
     Labels(Vec<RawCell<'a>>),
+    /// Lists of numbers, all of one length.
+    Vectors(Cow<'a, Vectors>),
 }
 
 impl<'a> RawColumn<'a> {
@@ -111,12 +118,20 @@ impl<'a> RawColumn<'a> {
     /// The number of cells.
     #[allow(clippy::len_without_is_empty)]
     pub fn len(&self) -> usize {
-        if let Self::Typed(_, values) = self { values.len() } else { self.cells().len() }
+        match self {
+            Self::Typed(_, values) => values.len(),
+            Self::Vectors(vectors) => vectors.len(),
+            _ => self.cells().len(),
+        }
     }
 
     /// Its cells, one by one.
-    pub fn cells(&self) -> Cow<'_, [RawCell<'a>]> {
+    pub fn cells(&self) -> Cow<'_, [RawCell<'_>]> {
         match self {
+            Self::Vectors(vectors) => {
+                let cell = |row| vectors.get(row).map_or(RawCell::Missing, RawCell::Vector);
+                (0..vectors.len()).map(cell).collect()
+            }
             Self::Typed(kind, values) => {
                 values.iter().map(|&value| RawCell::typed(*kind, value)).collect()
             }

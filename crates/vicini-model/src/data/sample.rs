@@ -94,12 +94,18 @@ impl Sample {
                 notes.extend(
                     percent.map(|_| Note::new(format!("column {name:?}: 12% is read as 12"))),
                 );
-                Format::Number { decimal: self.decimal(column, None, notes), percent }
+                Format::Number {
+                    decimal: self.decimal(column, None, notes),
+                    percent,
+                    unit: None,
+                    has_multipliers: false,
+                }
             }
             Kind::Boolean => {
                 Format::Boolean { words: profile.boolean_words().filter(|_| profile.has_text) }
             }
             Kind::Date => Format::Date { order: self.date_order(profile) },
+            Kind::Vector => Format::Vector,
             Kind::Text => Format::Text { na_is_code: profile.is_all_codes() },
         }
     }
@@ -119,7 +125,12 @@ impl Sample {
                     );
                     notes.push(Note::new(text));
                 }
-                Format::Number { decimal: self.decimal(column, Some(trained), notes), percent }
+                Format::Number {
+                    decimal: self.decimal(column, Some(trained), notes),
+                    percent,
+                    unit: None,
+                    has_multipliers: false,
+                }
             }
             Format::Date { order } => Format::Date { order: self.date_order(profile).or(order) },
             _ => trained.format.clone(),

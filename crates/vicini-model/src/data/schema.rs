@@ -41,8 +41,17 @@ pub enum Percent {
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each variant explains its fields")]
 pub enum Format {
-    /// Numbers. A duration is a number of seconds.
-    Number { decimal: Option<Decimal>, percent: Option<Percent> },
+    /// Numbers. `unit` is the text around them, such as "km" or "$/mo". If the column
+    /// `has_multipliers`, 1.2m is 1,200,000 and not metres.
+    Number {
+        decimal: Option<Decimal>,
+        unit: Option<String>,
+        has_multipliers: bool,
+        percent: Option<Percent>,
+    },
+    /// Times of day and durations, as numbers of seconds. 6:15 is in hours and minutes, unless the
+    /// column `is_minutes_first`.
+    Duration { is_minutes_first: bool },
     /// True or false. `words` are the column's own for false and true, such as "no" and "yes".
     Boolean { words: Option<[String; 2]> },
     /// Dates.
@@ -51,26 +60,34 @@ pub enum Format {
     Text { na_is_code: bool },
     /// Categories that are exactly as given, whatever their case and spaces.
     Label,
+    /// Categories made of digits, such as postal codes. A shorter one has lost its leading zeros.
+    Code { digits: usize },
+    /// Lists of numbers.
+    Vector,
 }
 
 impl Format {
     /// With no spelling known.
     pub fn of(kind: Kind) -> Self {
         match kind {
-            Kind::Number => Self::Number { decimal: None, percent: None },
+            Kind::Number => {
+                Self::Number { decimal: None, unit: None, has_multipliers: false, percent: None }
+            }
             Kind::Boolean => Self::Boolean { words: None },
             Kind::Date => Self::Date { order: None },
             Kind::Text => Self::Text { na_is_code: false },
+            Kind::Vector => Self::Vector,
         }
     }
 
     /// What its cells become.
     pub fn kind(&self) -> Kind {
         match self {
-            Self::Number { .. } => Kind::Number,
+            Self::Number { .. } | Self::Duration { .. } => Kind::Number,
             Self::Boolean { .. } => Kind::Boolean,
             Self::Date { .. } => Kind::Date,
-            Self::Text { .. } | Self::Label => Kind::Text,
+            Self::Text { .. } | Self::Label | Self::Code { .. } => Kind::Text,
+            Self::Vector => Kind::Vector,
         }
     }
 
@@ -85,6 +102,20 @@ impl Format {
     }
 }
 
+named! {
+    /// What becomes of the cells of a column of numbers that are not numbers in its unit.
+    pub enum Strays as "the treatment of stray cells" {
+        /// They are errors.
+        Refused = "refused",
+        /// Words are missing cells, and a number in another unit is an error.
+        Words = "words",
+        /// Numbers in another unit are missing cells, and a word is an error.
+        Units = "units",
+        /// Both are missing cells.
+        All = "all",
+    }
+}
+
 /// A column that was read.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -93,6 +124,8 @@ pub struct Field {
     pub name: String,
     /// Its type and spelling.
     pub format: Format,
+    /// Which of the cells that do not fit that format count as missing.
+    pub strays: Strays,
 }
 
 /// What divides the cells of a row of text.
@@ -136,6 +169,7 @@ impl Schema {
         let field = |Column { name, cells }: &Column| Field {
             name: name.clone(),
             format: Format::of(Cells::kind(cells)),
+            strays: Strays::Refused,
         };
         let fields: Vec<Field> = frame.columns().iter().map(field).collect();
         let names = fields.iter().map(|field| field.name.clone()).collect();

@@ -132,7 +132,11 @@ impl TableReader {
                     (format, cells)
                 }
             };
-            table.schema.fields.push(Field { name: name.clone(), format });
+            table.schema.fields.push(Field {
+                name: name.clone(),
+                format,
+                strays: super::Strays::Refused,
+            });
             finished.push(Column { name, cells });
         }
         table.notes.extend(sentinel_notes(&finished));

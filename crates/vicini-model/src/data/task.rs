@@ -21,6 +21,13 @@ pub(crate) fn choose_task(
                 found: "text",
             });
         }
+        (Cells::Vector(_), _) => {
+            return Err(Error::ColumnKind {
+                name: name.clone(),
+                expected: "number",
+                found: "vector",
+            });
+        }
         (_, Some(task)) => return Ok(task),
         (Cells::Text(_) | Cells::Boolean(_), None) => return Ok(Task::Classify),
         (Cells::Date(_), None) => return Ok(Task::Regress),

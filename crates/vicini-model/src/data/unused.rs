@@ -30,6 +30,7 @@ impl Reason {
         }
         match cells {
             Cells::Text(texts) => Self::for_text(texts),
+            Cells::Vector(vectors) => (vectors.width() == 0).then_some(Self::Empty),
             Cells::Number(values) if is_running_count(values) && !first_or_last(&["year"]) => {
                 Some(Self::RunningCount)
             }

@@ -37,7 +37,7 @@ impl Value {
             _ if value.is_nan() => Self::Missing,
             Kind::Boolean => Self::Boolean(value != 0.0),
             Kind::Date => Self::Date(value),
-            Kind::Number | Kind::Text => Self::Number(value),
+            _ => Self::Number(value),
         }
     }
 }

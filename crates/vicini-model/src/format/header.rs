@@ -6,7 +6,7 @@ use vicini_core::{Hint, Result, Setting};
 use super::{v1, v2};
 use crate::data::{
     Dialect, Field, Format, Kind, Note, Options, Percent, Roles, Schema, Separator, Store,
-    StoredColumn,
+    StoredColumn, Strays,
 };
 use crate::features::{Basis, Feature, Transform};
 use crate::settings::Settings;
@@ -87,9 +87,11 @@ pub fn write(store: &Store, settings: &Settings, notes: &[Note]) -> v2::Header {
     let column = |(stored, field): (&StoredColumn, &Field)| {
         let (name, kind, levels) =
             (stored.name.clone(), stored.kind.to_string(), stored.levels.clone());
-        let mut column = v2::Column { name, kind, levels, ..v2::Column::default() };
+        let strays = Some(field.strays.to_string());
+        let mut column = v2::Column { name, kind, levels, strays, ..v2::Column::default() };
         match field.format.clone() {
-            Format::Number { decimal, percent } => {
+            Format::Number { decimal, unit, has_multipliers, percent } => {
+                (column.unit, column.has_multipliers) = (unit, has_multipliers);
                 (column.decimal, column.percent) =
                     (decimal.map(|mark| mark.to_string()), percent.is_some())
             }
@@ -97,6 +99,9 @@ pub fn write(store: &Store, settings: &Settings, notes: &[Note]) -> v2::Header {
             Format::Date { order } => column.date_order = order.map(|order| order.to_string()),
             Format::Text { na_is_code } => column.na_is_code = na_is_code,
             Format::Label => column.verbatim = true,
+            Format::Duration { is_minutes_first } => column.minutes_first = Some(is_minutes_first),
+            Format::Code { digits } => column.digits = Some(digits),
+            Format::Vector => {}
         }
         column
     };
@@ -160,19 +165,25 @@ pub fn read(
     } = header;
     let (mut fields, mut columns) = (Vec::new(), Vec::new());
     for (column, values) in saved.into_iter().zip(values) {
-        let format = match column.kind.parse()? {
-            Kind::Number => Format::Number {
+        let format = match (column.kind.parse()?, column.minutes_first, column.digits) {
+            (Kind::Number, Some(is_minutes_first), _) => Format::Duration { is_minutes_first },
+            (Kind::Text, _, Some(digits)) => Format::Code { digits },
+            (Kind::Vector, ..) => Format::Vector,
+            (Kind::Number, ..) => Format::Number {
+                unit: column.unit,
+                has_multipliers: column.has_multipliers,
                 decimal: column.decimal.map(|mark| mark.parse()).transpose()?,
                 percent: column.percent.then_some(Percent::Points),
             },
-            Kind::Boolean => Format::Boolean { words: column.words },
-            Kind::Date => {
+            (Kind::Boolean, ..) => Format::Boolean { words: column.words },
+            (Kind::Date, ..) => {
                 Format::Date { order: column.date_order.map(|order| order.parse()).transpose()? }
             }
-            Kind::Text if column.verbatim => Format::Label,
-            Kind::Text => Format::Text { na_is_code: column.na_is_code },
+            (Kind::Text, ..) if column.verbatim => Format::Label,
+            (Kind::Text, ..) => Format::Text { na_is_code: column.na_is_code },
         };
-        let field = Field { name: column.name, format };
+        let strays = column.strays.map_or(Ok(Strays::Refused), |strays| strays.parse())?;
+        let field = Field { name: column.name, format, strays };
         columns.push(StoredColumn::new(&field, column.levels, values));
         fields.push(field);
     }

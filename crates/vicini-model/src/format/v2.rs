@@ -25,11 +25,18 @@ pub struct Column {
     pub kind: String,
     pub levels: Vec<String>,
     pub decimal: Option<String>,
+    pub unit: Option<String>,
+    pub has_multipliers: bool,
     pub percent: bool,
+    pub strays: Option<String>,
+    /// Set for times of day and durations.
+    pub minutes_first: Option<bool>,
     pub words: Option<[String; 2]>,
     pub date_order: Option<String>,
     pub na_is_code: bool,
     pub verbatim: bool,
+    /// Set for codes such as postal codes.
+    pub digits: Option<usize>,
 }
 
 /// The training table as a whole.

@@ -29,6 +29,17 @@ impl Format {
                     texts.push(text.as_deref().filter(|_| !is_marked));
                 }
             }
+            (Cells::Vector(vectors), _) => {
+                for (row, &cell) in column.cells().iter().enumerate() {
+                    match cell {
+                        RawCell::Vector(vector) => vectors.push(Some(vector)),
+                        RawCell::Missing => vectors.push(None),
+                        _ if missing.has_among_values(cell.text().trim()) => vectors.push(None),
+                        _ => vectors.push_text(cell.text().trim()),
+                    }
+                    .map_err(|fault| (row, fault))?;
+                }
+            }
             (Cells::Number(values), RawColumn::Typed(Kind::Number, given)) => {
                 values.extend(given.iter().map(|&value| missing.filter(value)));
             }
@@ -59,7 +70,7 @@ impl Format {
         let wrong = CellFault::WrongType(match self.kind() {
             Kind::Boolean => "true, false, yes or no",
             Kind::Date => "a date, such as 2024-03-31",
-            Kind::Number | Kind::Text => "a number",
+            _ => "a number",
         });
         let percentage = |value: f64| match self {
             Self::Number { percent: Some(Percent::Fraction), .. } => number::shifted(value, -2),

@@ -96,6 +96,7 @@ impl Profile {
         let mut profile = Self::default();
         match column {
             RawColumn::Typed(kind, _) => profile.declared = Some(*kind),
+            RawColumn::Vectors(_) => profile.declared = Some(Kind::Vector),
             RawColumn::Labels(_) => {
                 (profile.declared, profile.is_labels) = (Some(Kind::Text), true)
             }
@@ -122,6 +123,7 @@ impl Profile {
     fn add_value(&mut self, cell: RawCell<'_>, missing: &NaValues) {
         match cell {
             RawCell::Missing | RawCell::Text(_) => {}
+            RawCell::Vector(_) => self.declared = Some(Kind::Vector),
             RawCell::Boolean(_) => self.add_boolean("true", 1),
             RawCell::Date(_) => self.dates.total += 1,
             RawCell::Integer(value) => self.add_value(RawCell::Number(value as f64), missing),
@@ -143,6 +145,9 @@ impl Profile {
         } else if boolean(cell).is_some() {
             self.add_boolean(cell, times);
             return CellType::Value(Kind::Boolean);
+        } else if crate::data::vectors::parse(cell).is_some() {
+            self.declared = Some(Kind::Vector);
+            return CellType::Value(Kind::Vector);
         } else if cell.bytes().any(|byte| byte.is_ascii_digit()) {
             if self.add_number(cell, times).is_some() {
                 return CellType::Value(Kind::Number);
