@@ -21,9 +21,11 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     options.cells.decimal = [None, Some(Decimal::Point), Some(Decimal::Comma)][choice(1)];
     options.cells.date_order =
         [None, Some(DateOrder::DayFirst), Some(DateOrder::MonthFirst)][choice(3)];
+    options.cells.number.extend((choice(27) == 1).then(|| "x".into()));
     let text = String::from_utf8_lossy(bytes);
     text.lines().take(4).for_each(|cell| check_cell(cell, &options));
     check_column(text.lines().map(RawCell::Text).collect(), &options);
+    options.cells.number.clear();
     let reader = Reader::from_stream(Cursor::new(bytes.to_vec()), &options);
     if let Some(file) = shown(reader.and_then(Reader::read)) {
         assert!(file.table.notes.iter().all(|note| !note.to_string().is_empty()));
@@ -40,7 +42,8 @@ fn check_cell(cell: &str, options: &Options) {
     let read =
         |cell: &str, format: &Format| format.parse(RawCell::Text(cell), &NaValues::default()).ok();
     let number = Format::Number { decimal: options.cells.decimal, unit: None, has_multipliers: false, percent: None };
-    for format in [number, Format::of(Kind::Boolean)] {
+    let duration = Format::Duration { is_minutes_first: false };
+    for format in [number, duration, Format::of(Kind::Boolean)] {
         assert!(!read(cell, &format).is_some_and(f64::is_infinite));
     }
     let date = &Format::Date { order: options.cells.date_order };
@@ -61,10 +64,14 @@ fn check_column(cells: Vec<RawCell<'_>>, options: &Options) {
     let (target, features) = ("y".into(), Some(vec!["x".into()]));
     let fit = vicini::table::Options { target, features, k: Some(1), ..Default::default() };
     let Some(model) = shown(Model::fit_table(&table, &fit, resources())) else { return };
+    // Cells in a second unit are missing in a training column, but an error in a query.
+    if !table.doubts.is_empty() {
+        return;
+    }
     let (asked, _) = model.convert(&raw, Purpose::Predict, &options.cells).unwrap();
     let bits = |cells: &Cells| match cells {
         Cells::Text(texts) => texts.codes().iter().map(|&code| code.into()).collect::<Vec<u64>>(),
-        _ => cells.numbers().unwrap().iter().map(|value| value.to_bits()).collect(),
+        _ => cells.numbers().unwrap_or_default().iter().map(|value| value.to_bits()).collect(),
     };
     assert_eq!(bits(&table.frame.columns()[0].cells), bits(&asked.columns()[0].cells));
 }

@@ -14,23 +14,7 @@ use std::io::{self, Write};
 
 use clap::Parser;
 
-use crate::commands::Command;
-
-const EXAMPLES: &str = "\
-Examples:
-  vicini predict homes.csv new_homes.csv --target price
-  vicini fit homes.csv --target price -o homes.vicini
-  vicini explain homes.vicini new_homes.csv
-
-`vicini COMMAND --help` describes each command.";
-
-/// Exact, fast k-nearest-neighbours predictions from tables
-#[derive(Parser)]
-#[command(name = "vicini", bin_name = "vicini", version, after_help = EXAMPLES)]
-struct Cli {
-    #[command(subcommand)]
-    command: Command,
-}
+use crate::commands::Cli;
 
 /// Runs the command, as the whole of a process. The first of `args` is the program's name, as in [`std::env::args_os`].
 ///
@@ -45,7 +29,7 @@ pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
     }));
     let status = match Cli::try_parse_from(args) {
         Ok(cli) => {
-            let outcome = cli.command.run();
+            let outcome = cli.run();
             progress::clear();
             outcome.map_or_else(|error| report::failure(&error), |()| 0)
         }

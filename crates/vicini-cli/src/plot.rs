@@ -3,13 +3,13 @@
 use std::ops::Range;
 use std::path::Path;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use plotters::coord::Shift;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 use vicini::Cells;
 use vicini::table::{Curve, Evaluation, Task};
-use vicini_model::data::cell::format_date;
+use vicini_model::data::cell::{format_date, to_datetime};
 use vicini_report::{Confusion, cell, number, printable};
 
 use crate::output::Text;
@@ -111,11 +111,17 @@ pub fn scatter(evaluation: &Evaluation, title: &str) -> Result<String> {
     );
     let label = |&value: &f64| {
         if matches!(evaluation.actual, Cells::Date(_)) {
-            format_date(value)[..10].to_owned()
+            format_date(value).chars().take(10).collect()
         } else {
             number(value)
         }
     };
+    let is_drawable =
+        |&value: &f64| !matches!(evaluation.actual, Cells::Date(_)) || to_datetime(value).is_some();
+    ensure!(
+        actual.iter().all(is_drawable),
+        "the target has a date that is past any calendar, so it cannot be plotted"
+    );
     svg(|area| {
         let range = padded(actual.iter().chain(predicted).copied());
         let mut chart = frame(area, title).build_cartesian_2d(range.clone(), range.clone())?;
@@ -166,7 +172,7 @@ pub fn confusion(confusion: &Confusion, title: &str) -> Result<String> {
         };
         let mut mesh = chart.configure_mesh();
         mesh.disable_mesh()
-            .set_all_tick_mark_size(0)
+            .set_all_tick_mark_size(4)
             .label_style((FONT, size))
             .axis_desc_style((FONT, 15))
             .x_labels(count + 1)

@@ -30,14 +30,16 @@ pub fn input_name(path: &Path) -> String {
     }
 }
 
-fn worded(message: &Message) -> String {
+pub fn worded(message: &Message) -> String {
     message.worded(|hint| Some(format!("pass {}", vicini_report::flag(hint))))
 }
 
 pub fn notes(about: &str, notes: &[Message]) {
-    for note in notes {
-        progress::aside(|| _ = writeln!(io::stderr(), "note: {about}: {}", worded(note)));
-    }
+    notes.iter().for_each(|note| line("note", about, &worded(note)));
+}
+
+pub fn line(label: &str, about: &str, text: &str) {
+    progress::aside(|| _ = writeln!(io::stderr(), "{label}: {about}: {text}"));
 }
 
 /// Reports an error, and returns the exit status.

@@ -17,7 +17,8 @@ pub mod statistics;
 pub mod topk;
 
 pub use error::{
-    CellFault, Error, FileFault, Hint, Input, Message, Result, Setting, counted, excerpt, quoted,
+    CellFault, Error, FileFault, Hint, Input, Message, Result, Setting, Unreadable, counted,
+    excerpt, quoted,
 };
 pub use index::{Index, IndexBuilder, Path, SparseIndex};
 pub use knn::{Knn, KnnClassifier, KnnRegressor, Scale, Target};

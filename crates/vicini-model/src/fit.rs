@@ -18,6 +18,8 @@ impl Model {
     /// The same for a table that was read from a file or from raw columns. The model keeps its
     /// [`Schema`], and so reads queries as that table was read.
     pub fn fit_table(table: &Table, options: &Options, resources: Resources) -> Result<Self> {
+        let target = table.frame.names("the table").find(&options.target).ok();
+        table.check(target.map(|at| table.frame.columns()[at].name.as_str()))?;
         Self::fit_with_schema(&table.frame, &table.schema, options, resources)
     }
 
@@ -39,7 +41,7 @@ impl Model {
             Options::metric_named(options.metric.as_ref().unwrap_or(&Metric::Euclidean).name())?;
         let mut notes = Vec::new();
         let roles = Roles::choose(table, schema, options, &mut notes)?;
-        let task = choose_task(&table.columns()[roles.target], options.task, &mut notes)?;
+        let task = choose_task(&table.columns()[roles.target], options, &mut notes)?;
         let mut store = Store::like(table, schema, roles);
         let (admitted, conformed) = store.admit(table, &mut notes)?;
         if admitted.kept.is_empty() {

@@ -86,7 +86,12 @@ impl Model {
         self.heading(self.store.roles.target)
     }
 
-    /// The same for every column that it keeps: those, and any ids, weights, groups and times.
+    /// What the numbers of the column with this name are in, such as "km".
+    pub fn unit(&self, name: &str) -> Option<&str> {
+        self.store.schema.fields.iter().find(|field| field.name == name)?.format.unit()
+    }
+
+    /// The name and the type of every column that it keeps: the inputs, the target, and any ids, weights, groups and times.
     pub fn columns(&self) -> Vec<(&str, Kind)> {
         (0..self.store.columns.len()).map(|column| self.heading(column)).collect()
     }

@@ -2,13 +2,13 @@
 
 use std::borrow::Cow;
 
-use vicini_core::{Error, Metric, Result};
+use vicini_core::{Error, Metric, Result, Unreadable};
 
 use crate::Model;
 use crate::data::cell::NaValues;
 use crate::data::{
-    Cells, Column, Conformed, Format, Frame, Job, Kind, Names, Note, RawColumn, RawTable,
-    ReadOptions, Sample, Trained, UNSEEN, parse_columns,
+    Cells, Column, Conformed, Format, Frame, Kind, Names, Note, Parsed, RawColumn, RawTable,
+    ReadOptions, Sample, Strays, Trained, UNSEEN, parse_columns,
 };
 use crate::features;
 use crate::settings::{Answer, Detail, answers};
@@ -76,20 +76,20 @@ impl Purpose {
 pub struct Converter<'a> {
     /// What the first batch showed.
     pub sample: Sample,
-    /// What was assumed.
-    pub notes: Vec<Note>,
+    notes: Vec<Note>,
+    /// The stray cells that were taken as missing.
+    strays: Vec<Unreadable>,
     model: &'a Model,
     missing: NaValues,
     columns: Vec<Converted>,
-    rows: usize,
 }
 
 struct Converted {
     /// Its position among the model's columns, and in the raw table.
     column: usize,
     position: usize,
-    format: Format,
-    cells: Cells,
+    parsed: Parsed,
+    strays: Strays,
     /// Whether its cells are text from a file, for a column of labels that are exactly as given.
     needs_respelling: bool,
 }
@@ -118,43 +118,52 @@ impl<'a> Converter<'a> {
             let trained = Trained { format, values, separator: store.schema.dialect.separator };
             let needs_respelling = *format == Format::Label
                 && !matches!(*first.column(position), RawColumn::Labels(_));
-            let (format, cells) =
-                (sample.follow(position, trained, &mut notes), Cells::empty(format.kind()));
-            Converted { column, position, format, cells, needs_respelling }
+            let parsed = Parsed::new(sample.follow(position, trained, &mut notes));
+            let is_forced = format.kind() == Kind::Number && sample.is_forced(position);
+            let strays = store.schema.fields[column].strays;
+            let strays = if is_forced { strays.forced() } else { strays };
+            Converted { column, position, parsed, strays, needs_respelling }
         };
         let columns = located.into_iter().map(start).collect();
-        Ok(Self { sample, notes, model, missing, columns, rows: 0 })
+        Ok(Self { sample, notes, strays: Vec::new(), model, missing, columns })
+    }
+
+    /// What has been assumed so far.
+    pub fn notes(&self) -> Vec<Note> {
+        self.notes.iter().cloned().chain(self.strays.iter().map(Unreadable::as_missing)).collect()
     }
 
     /// The position in the raw table of each column that is read, and how it is read.
     pub fn formats(&self) -> impl Iterator<Item = (usize, &Format)> {
-        self.columns.iter().map(|column| (column.position, &column.format))
+        self.columns.iter().map(|column| (column.position, &column.parsed.format))
     }
 
     /// Appends a batch. An error counts its row from the last [`take`](Self::take).
     pub fn push(&mut self, batch: &dyn RawTable) -> Result<()> {
-        let jobs = self.columns.iter_mut().map(|Converted { position, format, cells, .. }| Job {
-            position: *position,
-            format,
-            cells,
-        });
-        parse_columns(
-            batch,
-            jobs.collect(),
-            self.rows,
-            &self.missing,
-            &self.model.resources.runtime,
-        )?;
-        self.rows += batch.row_count();
-        Ok(())
+        let columns = self.columns.iter_mut().map(|own| (own.position, &mut own.parsed));
+        parse_columns(batch, columns.collect(), &self.missing, &self.model.resources.runtime)?;
+        let mut refused = Vec::new();
+        for Converted { position, parsed, strays, .. } in &mut self.columns {
+            let faults = std::mem::take(&mut parsed.faults);
+            for found in faults.of_column(&batch.names()[*position], parsed.format.unit()) {
+                let is_alike =
+                    |seen: &&mut Unreadable| (&seen.name, seen.fault) == (&found.name, found.fault);
+                match self.strays.iter_mut().find(is_alike) {
+                    Some(seen) => seen.count += found.count,
+                    None if strays.are_missing(found.fault) => self.strays.push(found),
+                    None => refused.push(found),
+                }
+            }
+        }
+        Error::unless_empty(refused)
     }
 
     /// The rows that have been pushed since the last call, under the model's own names.
     pub fn take(&mut self) -> Result<Frame> {
-        self.rows = 0;
         let take = |own: &mut Converted| {
             let stored = &self.model.store.columns[own.column];
-            let mut cells = std::mem::replace(&mut own.cells, Cells::empty(own.format.kind()));
+            let mut cells =
+                std::mem::replace(&mut own.parsed.cells, Cells::empty(own.parsed.format.kind()));
             if let (Cells::Text(texts), true) = (&mut cells, own.needs_respelling) {
                 let levels: Vec<&str> =
                     texts.levels().iter().map(|level| stored.respell(level)).collect();
@@ -178,7 +187,7 @@ impl Model {
     ) -> Result<(Frame, Vec<Note>)> {
         let mut converter = Converter::new(self, raw, purpose, options, false)?;
         converter.push(raw)?;
-        Ok((converter.take()?, converter.notes))
+        Ok((converter.take()?, converter.notes()))
     }
 
     /// The input columns of `queries` as the model holds its own, and notes on what is unusual in them.

@@ -35,11 +35,12 @@ pub fn settings_lines(model: &Model) -> Vec<String> {
             members.iter().map(part).collect::<Vec<_>>().join(" + ")
         }
     };
+    let unit = model.unit(model.target().0).map_or(String::new(), |unit| format!(" in {unit}"));
     let inputs = model.inputs().len();
     let columns = if inputs == 1 { "column" } else { "columns" };
     vec![
         printable(&format!(
-            "Predicts: {} ({}), from {inputs} {columns} of {} rows",
+            "Predicts: {}{unit} ({}), from {inputs} {columns} of {} rows",
             model.target().0,
             model.task(),
             model.row_count()
@@ -64,6 +65,7 @@ pub fn settings_json(model: &Model) -> Json {
     };
     json!({
         "target": model.target().0,
+        "unit": model.unit(model.target().0),
         "task": model.task().name(),
         "rows": model.row_count(),
         "features": model.inputs().iter().map(|&(name, _)| name).collect::<Json>(),

@@ -3,21 +3,27 @@
 use serde_json::{Value as Json, json};
 use vicini::table::{Field, Format, Schema, Separator, Value};
 use vicini::{Cells, Column, Frame};
+use vicini_core::quoted;
 use vicini_core::statistics::extent;
 use vicini_model::data::cell::format_date;
 
 use crate::format::{aligned, cell, number};
 
-/// Each column's name, type, count of missing cells and mean.
-pub fn columns_json(frame: &Frame) -> Json {
-    frame.columns().iter().map(describe).collect()
+/// Each column's name, type and count of missing cells, and any mean, unit or length.
+pub fn columns_json(frame: &Frame, schema: &Schema) -> Json {
+    frame.columns().iter().zip(&schema.fields).map(describe).collect()
 }
 
-fn describe(Column { name, cells }: &Column) -> Json {
+fn describe((Column { name, cells }, field): (&Column, &Field)) -> Json {
     let mut column =
         json!({"name": name, "type": cells.kind().name(), "missing": cells.missing_count()});
     if let Cells::Number(values) = cells {
         column["mean"] = mean(values).into();
+    } else if let Cells::Vector(vectors) = cells {
+        column["length"] = vectors.width().into();
+    }
+    if let Some(unit) = field.format.unit() {
+        column["unit"] = unit.into();
     }
     column
 }
@@ -44,17 +50,32 @@ pub fn spelling_lines(Schema { dialect, fields, .. }: &Schema) -> Vec<String> {
         Separator::Byte(byte) => format!("separator: {:?}", char::from(byte)),
         _ => "separator: whitespace".into(),
     });
-    let mut marks: Vec<String> = (fields.iter())
-        .filter_map(|field| match field.format {
-            Format::Number { decimal, .. } => Some(format!("decimal mark: {}", decimal?)),
-            Format::Date { order } => Some(format!("date order: {}", order?)),
-            _ => None,
-        })
-        .collect();
-    marks.sort();
-    marks.dedup();
+    let decimal = |format: &Format| match format {
+        Format::Number { decimal, .. } => decimal.map(|mark| mark.name()),
+        _ => None,
+    };
+    let order = |format: &Format| match format {
+        Format::Date { order } => order.map(|order| order.name()),
+        _ => None,
+    };
+    let marks = [
+        spelling_line("decimal mark", fields, decimal),
+        spelling_line("date order", fields, order),
+    ];
     let encoding = dialect.encoding.as_ref().map(|name| format!("encoding: {name}"));
-    separator.into_iter().chain(marks).chain(encoding).collect()
+    separator.into_iter().chain(marks.into_iter().flatten()).chain(encoding).collect()
+}
+
+/// Names the columns with the first spelling, if there are two.
+fn spelling_line(what: &str, fields: &[Field], of: fn(&Format) -> Option<&str>) -> Option<String> {
+    let spellings = || fields.iter().filter_map(|field| of(&field.format));
+    let (first, last) = (spellings().min()?, spellings().max()?);
+    let with_first = fields.iter().filter(|field| of(&field.format) == Some(first));
+    let names: Vec<&str> = with_first.map(|field| field.name.as_str()).collect();
+    Some(match first == last {
+        true => format!("{what}: {first}"),
+        false => format!("{what}: {first} in {}, and {last} elsewhere", quoted(&names)),
+    })
 }
 
 fn summary(cells: &Cells, format: &Format) -> String {
@@ -62,8 +83,17 @@ fn summary(cells: &Cells, format: &Format) -> String {
         _ if cells.missing_count() == cells.len() => "none".into(),
         Cells::Number(values) => {
             let (low, high) = extent(present(values));
-            format!("{} to {}, mean {}", number(low), number(high), number(mean(values)))
+            let [low, high, mean] = [low, high, mean(values)].map(|value| match format {
+                Format::Duration { .. } => cell(&format.show(Value::Number(value.round()))),
+                _ => number(value),
+            });
+            let unit = format
+                .unit()
+                .filter(|_| !matches!(format, Format::Duration { .. }))
+                .map_or(String::new(), |unit| format!(", in {unit}"));
+            format!("{low} to {high}, mean {mean}{unit}")
         }
+        Cells::Vector(vectors) => format!("{} numbers each", vectors.width()),
         Cells::Date(values) => {
             let (first, last) = extent(present(values));
             format!("{} to {}", format_date(first), format_date(last))

@@ -45,7 +45,7 @@ pub use vicini_core::{
     Aggregate, BooleanMetric, CellFault, Element, Error, FileFault, Hint, Index, IndexBuilder,
     Input, IntoColumn, IntoQueries, IntoRows, Knn, KnnClassifier, KnnRegressor, Message, Metric,
     Neighbour, Neighbours, Path, Queries, Result, Rows, Runtime, Scale, Search, Setting, SimdLevel,
-    SparseIndex, SparseRows, Target, Ties, Values, Wanted, Weights, shards,
+    SparseIndex, SparseRows, Target, Ties, Unreadable, Values, Wanted, Weights, shards,
 };
 #[cfg(feature = "table")]
 pub use vicini_model::data::{Cells, Column, Frame, Kind, Texts, Vectors};

@@ -1,10 +1,9 @@
 //! `vicini completions`
 
 use anyhow::Result;
-use clap::{Args, CommandFactory};
+use clap::{Args, Command};
 use clap_complete::Shell;
 
-use crate::Cli;
 use crate::output::Text;
 
 #[derive(Args)]
@@ -14,9 +13,9 @@ pub struct Completions {
 }
 
 impl Completions {
-    pub fn run(self) -> Result<()> {
+    pub fn run(self, mut command: Command) -> Result<()> {
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Cli::command(), "vicini", &mut script);
+        clap_complete::generate(self.shell, &mut command, "vicini", &mut script);
         Text::open(None, &[])?.finish(&String::from_utf8_lossy(&script))
     }
 }

@@ -38,16 +38,24 @@ impl Info {
                 vicini_report::settings_lines(&model),
             )
         } else {
-            let table = Reader::open(&self.source, &options)
-                .and_then(|reader| reader.read())
-                .context(name.clone())?
-                .table;
+            let file = Reader::open(&self.source, &options)
+                .and_then(|reader| reader.inspect(&Default::default()))
+                .context(name.clone())?;
+            let doubts: Vec<_> =
+                file.doubts().map(|doubt| report::worded(&doubt.message())).collect();
+            let table = file.table;
             report::notes(&name, &table.notes);
+            doubts.iter().for_each(|doubt| report::line("doubt", &name, doubt));
             let about = vicini_report::spelling_lines(&table.schema);
-            (table.frame, table.schema, json!({}), about)
+            (
+                table.frame,
+                table.schema,
+                if doubts.is_empty() { json!({}) } else { json!({"doubts": doubts}) },
+                about,
+            )
         };
         json["rows"] = frame.row_count().into();
-        json["columns"] = vicini_report::columns_json(&frame);
+        json["columns"] = vicini_report::columns_json(&frame, &schema);
         output.finish(
             &|| vicini_report::table_text(&frame, &schema, &about),
             &|| json.clone(),

@@ -13,10 +13,26 @@ mod serve;
 mod trace;
 
 use anyhow::Result;
-use clap::Subcommand;
+use clap::{CommandFactory, Parser, Subcommand};
+
+const EXAMPLES: &str = "\
+Examples:
+  vicini predict homes.csv new_homes.csv --target price
+  vicini fit homes.csv --target price -o homes.vicini
+  vicini explain homes.vicini new_homes.csv
+
+`vicini COMMAND --help` describes each command.";
+
+/// Exact, fast k-nearest-neighbours predictions from tables
+#[derive(Parser)]
+#[command(name = "vicini", bin_name = "vicini", version, after_help = EXAMPLES)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
 
 #[derive(Subcommand)]
-pub enum Command {
+enum Command {
     /// Predict a column for new rows, from the most similar rows
     Predict(predict::Predict),
     /// Fit a model, say how well it should do, and save it
@@ -41,20 +57,20 @@ pub enum Command {
     Completions(completions::Completions),
 }
 
-impl Command {
+impl Cli {
     pub fn run(self) -> Result<()> {
-        match self {
-            Self::Predict(command) => command.run(),
-            Self::Fit(command) => command.run(),
-            Self::Evaluate(command) => command.run(),
-            Self::Explain(command) => command.run(),
-            Self::Trace(command) => command.run(),
-            Self::Explore(command) => command.run(),
-            Self::Serve(command) => command.run(),
-            Self::Add(command) => command.run(),
-            Self::Remove(command) => command.run(),
-            Self::Info(command) => command.run(),
-            Self::Completions(command) => command.run(),
+        match self.command {
+            Command::Predict(command) => command.run(),
+            Command::Fit(command) => command.run(),
+            Command::Evaluate(command) => command.run(),
+            Command::Explain(command) => command.run(),
+            Command::Trace(command) => command.run(),
+            Command::Explore(command) => command.run(),
+            Command::Serve(command) => command.run(),
+            Command::Add(command) => command.run(),
+            Command::Remove(command) => command.run(),
+            Command::Info(command) => command.run(),
+            Command::Completions(command) => command.run(Self::command()),
         }
     }
 }

@@ -90,7 +90,7 @@ fn a_failure_is_one_message_with_its_cause() {
         ("predict worked.csv --target y --at 1,1 --interval 90", "", "between 0 and 1"),
         ("predict - --target y --at 1", "a,y\n", "no rows"),
         ("predict - - --target y", "", "only one of the two tables"),
-        ("info -", "a,b\n1,2\nx,3\n4,5\n", "line 3, column \"a\""),
+        ("fit - --target b", "a,b\n1,2\nx,3\n4,5\n", "line 3, column \"a\""),
     ] {
         let (out, message) = finish(command(words), input, 1);
         let errors: Vec<_> = message.lines().filter(|line| !line.starts_with("note: ")).collect();

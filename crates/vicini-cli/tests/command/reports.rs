@@ -91,3 +91,26 @@ fn a_corrupt_parquet_file_gets_one_message() {
     }
     assert!(undecodable > 0);
 }
+
+#[test]
+fn info_shows_a_table_that_has_doubts() {
+    let table = "area,day,price\n40 m²,01/02/2024,$1\nask,03/04/2024,$2\n".to_owned()
+        + &(50..60).map(|area| format!("{area} m²,,$3\n")).collect::<String>();
+    let (out, said) = finish(command("info - --json"), &table, 0);
+    let json = parsed(&out);
+    let area =
+        json!({"name": "area", "type": "number", "missing": 1, "mean": 585.0 / 11.0, "unit": "m²"});
+    assert_eq!((&json["columns"][0], &json["columns"][1]["type"]), (&area, &json!("text")));
+    assert!(json["doubts"][0].as_str().unwrap().contains("--number area"));
+    assert!(
+        said.contains("doubt: standard input: line 2, column \"day\"")
+            && said.contains("--date-order")
+    );
+    assert_eq!(
+        parsed(&output("info - --json --number area --date-order dmy", &table))["doubts"],
+        Value::Null
+    );
+    assert!(
+        output("fit - --target price --number area --ignore day", &table).contains("price in $")
+    );
+}

@@ -93,7 +93,8 @@ impl Message {
 
     /// Adds a hint to give `setting` this value.
     pub fn hint_value(mut self, purpose: &str, setting: Setting, value: &str) -> Self {
-        self.hints.push(Hint { purpose: purpose.into(), setting, value: Some(value.into()) });
+        let hint = Hint { purpose: purpose.into(), setting, value: Some(value.into()) };
+        self.hints.extend((!self.hints.contains(&hint)).then_some(hint));
         self
     }
 
@@ -101,11 +102,12 @@ impl Message {
     /// gives `None` to leave out one that the front end has no option for.
     pub fn worded(&self, advise: impl Fn(&Hint) -> Option<String>) -> String {
         let row = self.row.map(|row| format!("row {row}, "));
-        let hint = |hint: &Hint| Some(format!("; {}, {}", hint.purpose, advise(hint)?));
-        row.into_iter()
-            .chain([self.text.clone()])
-            .chain(self.hints.iter().filter_map(hint))
-            .collect()
+        let advice = |alike: &[Hint]| {
+            let steps = alike.iter().map(&advise).collect::<Option<Vec<_>>>()?;
+            Some(format!("; {}, {}", alike[0].purpose, steps.join(" and ")))
+        };
+        let hints = self.hints.chunk_by(|a, b| a.purpose == b.purpose).filter_map(advice);
+        row.into_iter().chain([self.text.clone()]).chain(hints).collect()
     }
 }
 

@@ -1,11 +1,13 @@
 //! Everything that can go wrong. One type serves arrays and tables, so that `?` works across both.
 
+mod cells;
 mod message;
 mod wording;
 
 use std::path::PathBuf;
 use std::{fmt, io};
 
+pub use self::cells::{CellFault, Unreadable};
 pub use self::message::{Hint, Message, Setting, counted, excerpt, quoted};
 
 /// A result whose error is vicini's [`Error`].
@@ -53,7 +55,9 @@ pub enum Error {
     UnnamedColumns { found: usize, needed: Vec<String> },
     ColumnKind { name: String, expected: &'static str, found: &'static str },
     BadCell { name: String, row: usize, value: f64, expected: &'static str },
-    UnreadableCell { name: String, row: usize, cell: String, fault: CellFault },
+    UnreadableCells(Vec<Unreadable>),
+    MixedTarget(Vec<Unreadable>),
+    TooManyClasses { name: String, classes: usize, rows: usize, examples: Vec<String> },
     NoTargets,
     NoFeatures { reasons: String },
     TargetAsFeature { name: String },
@@ -67,26 +71,6 @@ pub enum Error {
     NoSuchRow { id: u64 },
     TooFewRowsLeft { left: usize, needed: usize },
     ModelFile { path: PathBuf, fault: FileFault },
-}
-
-/// Why a cell of a table could not be read.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum CellFault {
-    /// It is not what the rest of its training column is, such as "a number".
-    Stray(&'static str),
-    /// It is not what the model needs in its column.
-    WrongType(&'static str),
-    /// Its mark could start a fraction or group thousands.
-    AmbiguousNumber,
-    /// Its decimal mark is not the column's.
-    OtherDecimal,
-    /// Its day and month could be swapped.
-    AmbiguousDate,
-    /// Its day and month are not in the column's order.
-    OtherDateOrder,
-    /// It is a list, but not of this length, as the column's others are.
-    OtherLength(usize),
 }
 
 /// What is wrong with a model file.
@@ -108,6 +92,12 @@ impl From<io::Error> for FileFault {
 }
 
 impl Error {
+    /// An [`Error::UnreadableCells`], with the earliest row first, if there are any.
+    pub fn unless_empty(mut cells: Vec<Unreadable>) -> Result<()> {
+        cells.sort_by_key(|cells| cells.row);
+        if cells.is_empty() { Ok(()) } else { Err(Self::UnreadableCells(cells)) }
+    }
+
     /// An [`Error::Parameter`].
     pub fn parameter(
         name: &'static str,

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{CellFault, Error, FileFault, Input, Message, Setting, counted, excerpt, quoted};
+use super::{Error, FileFault, Input, Message, Setting, cells, counted, quoted};
 
 impl Error {
     /// The cause, the row that it is about, and the settings that would mend it.
@@ -17,9 +17,15 @@ impl Error {
                 .hint_value("to leave it out", Setting::Ignore, name)
                 .hint("to measure otherwise", Setting::Metric),
             &Self::BadCell { row, .. } => Message { row: Some(row), ..message },
-            Self::UnreadableCell { name, row, cell, fault } => {
-                fault.advise(Message { row: Some(*row), ..message }, name, &excerpt(cell))
+            Self::UnreadableCells(cells) => cells::advise(message, cells),
+            Self::MixedTarget(cells) => {
+                let mut message = cells::advise(message, cells);
+                message.hints.retain(|hint| hint.setting != Setting::Text);
+                message.hint_value("if they are classes", Setting::Task, "classify")
             }
+            Self::TooManyClasses { name, .. } => message
+                .hint_value("if they are numbers", Setting::Number, name)
+                .hint_value("to look labels up with a k of your own", Setting::Task, "classify"),
             _ => message,
         }
     }
@@ -94,9 +100,12 @@ impl Error {
             Self::BadCell { name, value, expected, .. } => {
                 format!("column {name:?}: found {value:?}, where it must be {expected}")
             }
-            Self::UnreadableCell { name, cell, fault, .. } => {
-                format!("column {name:?}: {:?} {fault}", excerpt(cell))
-            }
+            Self::UnreadableCells(cells) | Self::MixedTarget(cells) => cells::describe(cells),
+            Self::TooManyClasses { name, classes, rows, examples } => format!(
+                "the target {name:?} is text with {classes} classes in {rows} rows, such as {}, \
+                 which is too many to learn from",
+                quoted(examples)
+            ),
             Self::NoTargets => "no row has both a target and a weight above zero".into(),
             Self::NoFeatures { reasons } => {
                 format!("no column is left to measure distance by ({reasons})")
@@ -132,27 +141,6 @@ impl Error {
     }
 }
 
-impl CellFault {
-    fn advise(self, message: Message, column: &str, cell: &str) -> Message {
-        let marks_missing = "if it marks a missing cell";
-        match self {
-            Self::Stray(_) => message.hint_value(marks_missing, Setting::Missing, cell).hint_value(
-                "if the column holds categories",
-                Setting::Text,
-                column,
-            ),
-            Self::WrongType(_) => message.hint_value(marks_missing, Setting::Missing, cell),
-            Self::OtherLength(_) => message.hint_value("to leave it out", Setting::Ignore, column),
-            Self::AmbiguousNumber | Self::OtherDecimal => message
-                .hint_value("for 1,234.5", Setting::Decimal, "point")
-                .hint_value("for 1.234,5", Setting::Decimal, "comma"),
-            Self::AmbiguousDate | Self::OtherDateOrder => message
-                .hint_value("if the day comes first", Setting::DateOrder, "dmy")
-                .hint_value("if the month does", Setting::DateOrder, "mdy"),
-        }
-    }
-}
-
 impl fmt::Display for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.message().fmt(formatter)
@@ -165,19 +153,6 @@ impl fmt::Display for Input {
             Self::Rows => "the training rows",
             Self::Queries => "the queries",
             Self::Targets => "the targets",
-        })
-    }
-}
-
-impl fmt::Display for CellFault {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(match self {
-            Self::Stray(what) | Self::WrongType(what) => return write!(formatter, "is not {what}"),
-            Self::OtherLength(len) => return write!(formatter, "is not a list of {len} numbers"),
-            Self::AmbiguousNumber => "could have a decimal mark or a thousands separator",
-            Self::OtherDecimal => "does not fit the column's decimal mark",
-            Self::AmbiguousDate => "could have the day or the month first, unlike 2024-03-31",
-            Self::OtherDateOrder => "does not fit the column's order of day and month",
         })
     }
 }

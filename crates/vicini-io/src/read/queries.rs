@@ -58,7 +58,7 @@ impl<'a> Queries<'a> {
 
     /// What to tell the user. It is complete after the last batch.
     pub fn notes(&self) -> Vec<Note> {
-        [self.source.notes.all(), self.converter.notes.clone()].concat()
+        [self.source.notes.all(), self.converter.notes()].concat()
     }
 
     /// All the rows that are left, without the cells to give back.

@@ -3,12 +3,13 @@
 use std::io::Read;
 use std::path::Path;
 
+use vicini_core::Unreadable;
 use vicini_model::data::{RawTable, Table, TableReader};
 use vicini_model::{Model, Resources};
 
 use super::footer::ends_in_sums;
 use super::source::{Input, Source};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::limits;
 use crate::notes::Oddity;
 use crate::options::Options;
@@ -25,6 +26,12 @@ pub struct TableFile {
 }
 
 impl TableFile {
+    /// Each of the table's doubts that would stop a fit, as its error.
+    pub fn doubts(&self) -> impl Iterator<Item = Error> {
+        let error = |doubt: &Unreadable| vicini_core::Error::UnreadableCells(vec![doubt.clone()]);
+        self.table.stopping(None).map(move |doubt| self.places.locate(error(doubt)))
+    }
+
     /// [`Model::fit_table`], with errors that say where in the file a faulty row is.
     pub fn fit(&self, options: &vicini_model::Options, resources: Resources) -> Result<Model> {
         Model::fit_table(&self.table, options, resources).map_err(|error| self.places.locate(error))
@@ -64,6 +71,13 @@ impl Reader {
 
     /// Reads the columns that a fit with these options uses. A fault in any other does not matter.
     pub fn read_for(self, fit: &vicini_model::Options) -> Result<TableFile> {
+        let file = self.inspect(fit)?;
+        file.table.check(None).map_err(|error| file.places.locate(error))?;
+        Ok(file)
+    }
+
+    /// The same, but cells that cannot be read are only listed, in [`Table::doubts`].
+    pub fn inspect(self, fit: &vicini_model::Options) -> Result<TableFile> {
         let Self { mut source, options } = self;
         let used = fit.used_columns(&source.names)?;
         limits::CELLS.check(source.declared_rows().saturating_mul(used.len().max(1)))?;

@@ -21,7 +21,7 @@ fn a_stray_word_is_an_error_only_in_a_used_column() {
     let text = "a,b\n1,10\n2,about 20\n3,30\n";
     assert_has(
         &refusal(text),
-        &["line 3, column \"b\"", "\"about 20\" is not a number", "`missing`", "`text`"],
+        &["line 3, column \"b\"", "\"about 20\" is not a number", "`number`", "`text`"],
     );
     assert_has(&refusal("a,b\n1,abc\n2,20\n3,30\n"), &["line 2, column \"b\""]);
     assert_has(&refusal("a,b\n1,10\n2,20\n3,inf\n"), &["line 4, column \"b\""]);
@@ -30,12 +30,6 @@ fn a_stray_word_is_an_error_only_in_a_used_column() {
     assert_eq!(show(&reader.read_for(&only_a).unwrap().table.frame), "a: 1 2 3");
     let options = spelt(ReadOptions { text: vec![" B".into()], ..Default::default() });
     assert_has(&show(&read_with(text, &options).unwrap().frame), &["b: '10' 'about 20' '30'"]);
-}
-
-#[test]
-fn numbers_that_become_categories_are_noted() {
-    assert_has(&notes(&read("a,b\n1,3 kg\n2,4 kg\n")), &["\"b\"", "\"3 kg\"", "categories"]);
-    assert_has(&notes(&read("a,b\n1,49.5 m2\n2,60 m2\n")), &["\"49.5 m2\"", "categories"]);
 }
 
 #[test]
@@ -59,13 +53,16 @@ fn negative_nines_among_large_amounts_are_named() {
 
 #[test]
 fn ambiguous_numbers() {
-    let text = "t;litres\n27,3;25.461\n28;30.100\n";
+    let text = "t;litres\n27;25.461\n28;30.100\n";
     assert_has(&refusal(text), &["line 2, column \"litres\"", "25.461", "`decimal`"]);
     let with = |decimal| {
         show(&read_with(text, &spelt(ReadOptions { decimal, ..Default::default() })).unwrap().frame)
     };
-    assert_eq!(with(Some(Decimal::Comma)), "t: 27.3 28 | litres: 25461 30100");
-    assert_eq!(with(Some(Decimal::Point)), "t: 27.3 28 | litres: 25.461 30.1");
+    assert_eq!(with(Some(Decimal::Comma)), "t: 27 28 | litres: 25461 30100");
+    assert_eq!(with(Some(Decimal::Point)), "t: 27 28 | litres: 25.461 30.1");
+    let table = read(text.replace("27", "27,3"));
+    assert_eq!(show(&table.frame), "t: 27.3 28 | litres: 25461 30100");
+    assert_has(&notes(&table), &["\"25.461\" is read as 25461", "`decimal` to \"point\""]);
     assert_eq!(show(&read("a;b\n1.234;1\n1.234,5;2\n").frame), "a: 1234 1234.5 | b: 1 2");
     assert_has(&refusal("a;b\n1,5;1\n2,5;2\n3.5;3\n"), &["line 4", "decimal mark"]);
     let table = read("a,b\n\"1,234\",1\n");
@@ -104,4 +101,15 @@ fn a_number_that_marks_missing_cells() {
             .unwrap();
     assert_has(&show(&table.frame), &["a: 1.5 _ _ _ 9"]);
     assert_eq!(table.notes, []);
+}
+
+#[test]
+fn a_unit_or_a_stray_past_the_first_megabyte_is_not_missed() {
+    let start = format!("rent,area\n{}", "950 €,\"1,200 sq ft\"\n".repeat(80_000));
+    let table = read(format!("{start}1.100 €,90 m²\n"));
+    let last = |column: usize| table.frame.columns()[column].cells.numbers().unwrap()[80_000];
+    assert!(last(0) == 1100.0 && last(1).is_nan());
+    assert_has(&notes(&table), &["1 cell in another unit", "90 m²"]);
+    let strays = format!("{start}{}", "950 €,ask\n".repeat(3));
+    assert_has(&refusal(strays), &["line 80002", "\"ask\"", "3 such cells"]);
 }

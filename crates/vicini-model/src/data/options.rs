@@ -98,8 +98,16 @@ pub struct ReadOptions {
 
 impl ReadOptions {
     pub(super) fn is_text(&self, name: &str) -> bool {
-        self.text.iter().any(|other| name_key(other) == name_key(name))
+        names_column(&self.text, name)
     }
+
+    pub(super) fn is_number(&self, name: &str) -> bool {
+        names_column(&self.number, name)
+    }
+}
+
+fn names_column(given: &[String], name: &str) -> bool {
+    given.iter().any(|other| name_key(other) == name_key(name))
 }
 
 /// What a model may use, and what it will be asked. None of it changes an answer.

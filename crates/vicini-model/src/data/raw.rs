@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
-use super::cell::{format_date, push_number};
 use super::frame::{Cells, Kind, Texts};
+use super::print::{format_date, push_number};
 use super::schema::Dialect;
 use super::vectors::{Vector, Vectors, push_vector};
 

@@ -3,6 +3,7 @@
 use vicini_core::{Error, Metric, Result, Setting, quoted};
 
 use super::frame::{Column, Frame, Kind};
+use super::ids::Id;
 use super::names::{Names, words};
 use super::options::{Note, Options};
 use super::schema::Schema;
@@ -49,11 +50,11 @@ impl Roles {
             return Err(Error::GroupAndTime);
         }
         for column in roles.weight.iter().chain(&roles.time).map(|&column| &columns[column]) {
-            if column.cells.kind() == Kind::Text {
+            if column.cells.numbers().is_none() {
                 return Err(Error::ColumnKind {
                     name: column.name.clone(),
                     expected: "number",
-                    found: "text",
+                    found: column.cells.kind().name(),
                 });
             }
         }
@@ -72,14 +73,18 @@ impl Roles {
             for column in (0..columns.len())
                 .filter(|&column| !taken.contains(&Some(column)) && !ignored.contains(&column))
             {
-                match Reason::for_leaving_out(&columns[column]) {
+                match Reason::for_leaving_out(columns, column) {
                     Some(reason) => left_out.push((reason, column)),
                     None => roles.inputs.push(column),
                 }
             }
             // With nothing else to go by, 0, 1, 2... is the x of a curve. And rows that are all alike
             // still have a mean.
-            for excused in [Reason::RunningCount, Reason::Constant] {
+            for excused in [Id::RunningCount, Id::Unnamed]
+                .map(Reason::Id)
+                .into_iter()
+                .chain([Reason::Constant])
+            {
                 if roles.inputs.is_empty() {
                     let restored = left_out.extract_if(.., |(reason, _)| *reason == excused);
                     roles.inputs.extend(restored.map(|(_, column)| column));
@@ -112,9 +117,7 @@ impl Roles {
                 if reason == Reason::NotAPlace { Setting::Metric } else { Setting::Features };
             Note::new(format!("left out {text}")).hint("to overrule this", setting)
         }));
-        let is_label = |&&(reason, _): &&(Reason, usize)| {
-            matches!(reason, Reason::NamedId | Reason::RunningCount)
-        };
+        let is_label = |&&(reason, _): &&(Reason, usize)| matches!(reason, Reason::Id(_));
         roles.labels = left_out.iter().filter(is_label).map(|&(_, column)| column).collect();
         Ok(roles)
     }

@@ -1,8 +1,9 @@
 //! How a training table was written. A model keeps this, to read its queries in the same way.
 
-use vicini_core::named;
+use vicini_core::{CellFault, named};
 
 use super::frame::{Cells, Column, Frame, Kind};
+use super::print::format_duration;
 use super::value::Value;
 
 named! {
@@ -12,6 +13,16 @@ named! {
         Point = "point" | "dot" | ".",
         /// 1.234,5
         Comma = "comma" | ",",
+    }
+}
+
+impl Decimal {
+    pub(super) fn mark(self) -> char {
+        if self == Self::Point { '.' } else { ',' }
+    }
+
+    pub(super) fn other(self) -> Self {
+        if self == Self::Point { Self::Comma } else { Self::Point }
     }
 }
 
@@ -91,11 +102,23 @@ impl Format {
         }
     }
 
-    /// One of a column's cells, with a boolean in the column's own words.
+    /// What its numbers are in, such as "km".
+    pub fn unit(&self) -> Option<&str> {
+        match self {
+            Self::Number { unit, .. } => unit.as_deref(),
+            Self::Duration { .. } => Some("seconds"),
+            _ => None,
+        }
+    }
+
+    /// One of a column's cells, with a boolean in the column's own words and a duration as 1:25:00.
     pub fn show(&self, value: Value) -> Value {
         match (self, value) {
             (Self::Boolean { words: Some(words) }, Value::Boolean(truth)) => {
                 Value::Text(words[usize::from(truth)].clone())
+            }
+            (Self::Duration { .. }, Value::Number(seconds)) => {
+                Value::Text(format_duration(seconds))
             }
             (_, value) => value,
         }
@@ -109,10 +132,34 @@ named! {
         Refused = "refused",
         /// Words are missing cells, and a number in another unit is an error.
         Words = "words",
-        /// Numbers in another unit are missing cells, and a word is an error.
+        /// They are errors, but the training column had some in another unit.
         Units = "units",
         /// Both are missing cells.
         All = "all",
+    }
+}
+
+impl Strays {
+    /// `is_forced` if the user asked for the column to be read as numbers.
+    pub(crate) fn of(is_forced: bool, has_other_units: bool) -> Self {
+        [[Self::Refused, Self::Units], [Self::Words, Self::All]][usize::from(is_forced)]
+            [usize::from(has_other_units)]
+    }
+
+    /// The same, once the user asks for numbers.
+    pub(crate) fn forced(self) -> Self {
+        Self::of(true, matches!(self, Self::Units | Self::All))
+    }
+
+    /// Whether a cell with this fault is a missing one.
+    pub(crate) fn are_missing(self, fault: CellFault) -> bool {
+        match fault {
+            CellFault::NoNumber(_) | CellFault::OtherDecimal => {
+                matches!(self, Self::Words | Self::All)
+            }
+            CellFault::OtherUnit => self == Self::All,
+            _ => false,
+        }
     }
 }
 

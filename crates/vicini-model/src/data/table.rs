@@ -1,15 +1,15 @@
 //! Reads a training table from raw columns, and finds the type of each.
 
 use vicini_core::runtime::Executor;
-use vicini_core::{CellFault, Error, Result, Runtime};
+use vicini_core::{CellFault, Error, Result, Runtime, Unreadable};
 
-use super::cell::{NaValues, Profile};
-use super::frame::{Cells, Column, Frame, Texts};
+use super::cell::{Faults, NaValues, Profile};
+use super::frame::{Cells, Column, Frame, Kind, Texts};
 use super::names::Names;
 use super::options::{Note, ReadOptions};
-use super::raw::{RawCell, RawColumn, RawFrame, RawTable};
+use super::raw::{RawColumn, RawTable};
 use super::sample::Sample;
-use super::schema::{Field, Format, Schema};
+use super::schema::{Field, Format, Schema, Strays};
 use super::sentinel::sentinel_notes;
 
 /// A training table that has been read.
@@ -22,6 +22,9 @@ pub struct Table {
     pub schema: Schema,
     /// What was assumed.
     pub notes: Vec<Note>,
+    /// The cells that could not be read, and that no option has settled. They are missing in the
+    /// frame or, if they read in two ways, their column is text.
+    pub doubts: Vec<Unreadable>,
 }
 
 impl Table {
@@ -34,15 +37,73 @@ impl Table {
     ) -> Result<Self> {
         let mut reader = TableReader::new(raw, true, used, options, runtime)?;
         reader.push(raw)?;
-        reader.finish()
+        let table = reader.finish()?;
+        table.check(None).map(|()| table)
+    }
+
+    /// The doubts that a fit cannot go on with. A few cells in another unit count as missing in an
+    /// input, but in the `target` they would lose their rows.
+    pub fn stopping(&self, target: Option<&str>) -> impl Iterator<Item = &Unreadable> {
+        let stops = move |doubt: &&Unreadable| {
+            doubt.fault != CellFault::OtherUnit || Some(&*doubt.name) == target
+        };
+        self.doubts.iter().filter(stops)
+    }
+
+    /// One error for all those.
+    pub fn check(&self, target: Option<&str>) -> Result<()> {
+        Error::unless_empty(self.stopping(target).cloned().collect())
     }
 }
 
 /// A column while it is read.
 enum Growing {
-    Parsed(Format, Cells),
+    Parsed(Parsed),
     /// The sample could not settle its format, so it is kept as text until the end.
     Deferred(Texts),
+}
+
+/// A column's cells so far, and those that could not be read.
+pub(crate) struct Parsed {
+    pub format: Format,
+    pub cells: Cells,
+    pub faults: Faults,
+}
+
+impl Parsed {
+    pub fn new(format: Format) -> Self {
+        Self { cells: Cells::empty(format.kind()), format, faults: Faults::default() }
+    }
+
+    pub fn extend(&mut self, column: &RawColumn<'_>, missing: &NaValues) {
+        // On this thread's stack, so that two threads do not write to one cache line.
+        let mut cells = std::mem::replace(&mut self.cells, Cells::Number(Vec::new()));
+        self.faults.rows_before = cells.len();
+        self.format.extend(&mut cells, column, missing, &mut self.faults);
+        self.cells = cells;
+    }
+
+    /// The cells that could not be read, as those of a training column with this name.
+    pub fn doubts(&self, name: &str) -> Vec<Unreadable> {
+        let mut doubts = self.faults.of_column(name, self.format.unit());
+        doubts.iter_mut().for_each(|doubt| doubt.is_training = true);
+        doubts
+    }
+}
+
+/// Appends to each column the one at its position in `table`, on threads.
+pub(crate) fn parse_columns(
+    table: &dyn RawTable,
+    columns: Vec<(usize, &mut Parsed)>,
+    missing: &NaValues,
+    runtime: &Runtime,
+) -> Result<()> {
+    let nanos = 10.0 * (columns.len() * table.row_count()) as f64;
+    let extend = |(position, column): (usize, &mut Parsed)| {
+        column.extend(&table.column(position), missing);
+        Ok(())
+    };
+    Executor::new(runtime)?.map(nanos, columns.into_iter(), extend).map(drop)
 }
 
 /// Reads a training table that comes in batches of rows.
@@ -52,7 +113,6 @@ pub struct TableReader {
     runtime: Runtime,
     /// Each with its position in the table.
     columns: Vec<(usize, Growing)>,
-    rows: usize,
     table: Table,
 }
 
@@ -68,35 +128,47 @@ impl TableReader {
     ) -> Result<Self> {
         let (names, dialect) = (first.names().to_vec(), first.dialect());
         let known = Names::new(&names, "the table");
-        let text = options.text.iter().map(|name| Ok(names[known.find(name)?].clone()));
-        let options = ReadOptions { text: text.collect::<Result<_>>()?, ..options.clone() };
+        let find = |given: &[String]| -> Result<Vec<String>> {
+            given.iter().map(|name| Ok(names[known.find(name)?].clone())).collect()
+        };
+        let (text, number) = (find(&options.text)?, find(&options.number)?);
+        if let Some(name) = number.iter().find(|name| text.contains(name)) {
+            return Err(Error::parameter(
+                "a column",
+                "text or numbers",
+                format!("both, as {name:?} is"),
+            ));
+        }
+        let options = ReadOptions { text, number, ..options.clone() };
         let missing = NaValues::new(&options.missing);
         let (sample, mut notes) = (Sample::new(first, &|_| true, &options, &missing), Vec::new());
         let start = |&at: &usize| {
-            let profile = &sample.profiles[at];
+            let (profile, mut own_notes) = (&sample.profiles[at], Vec::new());
+            let format = sample.infer(at, &mut own_notes);
             // Only a text file is too slow to hold as text. Other strings are all seen first.
-            let is_open = dialect.encoding.is_none() || profile.is_undecided();
-            if !is_whole && profile.has_text && profile.declared.is_none() && is_open {
+            let waits = !is_whole
+                && profile.declared.is_none()
+                && format != Format::Vector
+                && profile.has_text
+                && (dialect.encoding.is_none() || profile.is_undecided());
+            if waits || is_ambiguous(&format, profile) {
                 return (at, Growing::Deferred(Texts::default()));
             }
-            let format = sample.infer(at, &mut notes);
-            let cells = Cells::empty(format.kind());
-            (at, Growing::Parsed(format, cells))
+            notes.extend(own_notes);
+            (at, Growing::Parsed(Parsed::new(format)))
         };
         let columns = used.iter().map(start).collect();
         let schema = Schema { names, fields: Vec::new(), missing: options.missing, dialect };
-        let table = Table { frame: Frame::default(), schema, notes };
-        Ok(Self { sample, missing, runtime: runtime.clone(), columns, rows: 0, table })
+        let table = Table { schema, notes, ..Table::default() };
+        Ok(Self { sample, missing, runtime: runtime.clone(), columns, table })
     }
 
-    /// Appends a batch. An error counts its row from the start of the table.
+    /// Appends a batch.
     pub fn push(&mut self, batch: &dyn RawTable) -> Result<()> {
-        let mut jobs = Vec::new();
+        let mut parsed = Vec::new();
         for (position, column) in &mut self.columns {
             match column {
-                Growing::Parsed(format, cells) => {
-                    jobs.push(Job { position: *position, format, cells })
-                }
+                Growing::Parsed(column) => parsed.push((*position, column)),
                 Growing::Deferred(texts) => batch
                     .column(*position)
                     .cells()
@@ -104,14 +176,12 @@ impl TableReader {
                     .for_each(|cell| texts.push(Some(&cell.text()))),
             }
         }
-        parse_columns(batch, jobs, self.rows, &self.missing, &self.runtime).map_err(as_stray)?;
-        self.rows += batch.row_count();
-        Ok(())
+        parse_columns(batch, parsed, &self.missing, &self.runtime)
     }
 
-    /// The table of all the batches.
+    /// The table of all the batches, which may have [doubts](Table::check).
     pub fn finish(self) -> Result<Table> {
-        let Self { mut sample, missing, runtime, columns, mut table, .. } = self;
+        let Self { mut sample, missing, columns, mut table, .. } = self;
         for (position, column) in &columns {
             if let Growing::Deferred(texts) = column {
                 sample.profiles[*position] = Profile::of(&RawColumn::texts(texts), &missing);
@@ -121,22 +191,34 @@ impl TableReader {
         let mut finished = Vec::new();
         for (position, column) in columns {
             let name = table.schema.names[position].clone();
-            let (format, cells) = match column {
-                Growing::Parsed(format, cells) => (format, cells),
+            let (Parsed { format, cells, .. }, doubts) = match column {
+                Growing::Parsed(column) => {
+                    let doubts = column.doubts(&name);
+                    (column, doubts)
+                }
                 Growing::Deferred(texts) => {
-                    let format = sample.infer(position, &mut table.notes);
-                    let mut cells = Cells::empty(format.kind());
-                    let raw = RawFrame::from_iter([(&name, RawColumn::texts(&texts))]);
-                    let job = Job { position: 0, format: &format, cells: &mut cells };
-                    parse_columns(&raw, vec![job], 0, &missing, &runtime).map_err(as_stray)?;
-                    (format, cells)
+                    let parse = |format| {
+                        let mut column = Parsed::new(format);
+                        column.extend(&RawColumn::texts(&texts), &missing);
+                        column
+                    };
+                    let column = parse(sample.infer(position, &mut table.notes));
+                    let doubts = column.doubts(&name);
+                    match is_ambiguous(&column.format, &sample.profiles[position]) {
+                        true => (parse(Format::of(Kind::Text)), doubts),
+                        false => (column, doubts),
+                    }
                 }
             };
-            table.schema.fields.push(Field {
-                name: name.clone(),
-                format,
-                strays: super::Strays::Refused,
-            });
+            let has_other_units = doubts.iter().any(|doubt| doubt.fault == CellFault::OtherUnit);
+            let strays = Strays::of(sample.is_forced(position), has_other_units);
+            for doubt in doubts {
+                let is_settled = strays.are_missing(doubt.fault);
+                let is_other_unit = doubt.fault == CellFault::OtherUnit;
+                table.notes.extend((is_settled || is_other_unit).then(|| doubt.as_missing()));
+                table.doubts.extend((!is_settled).then_some(doubt));
+            }
+            table.schema.fields.push(Field { name: name.clone(), format, strays });
             finished.push(Column { name, cells });
         }
         table.notes.extend(sentinel_notes(&finished));
@@ -144,47 +226,11 @@ impl TableReader {
     }
 }
 
-/// In a training table it may be the column's type that is wrong, and not the cell.
-fn as_stray(error: Error) -> Error {
-    match error {
-        Error::UnreadableCell { name, row, cell, fault: CellFault::WrongType(what) } => {
-            Error::UnreadableCell { name, row, cell, fault: CellFault::Stray(what) }
-        }
-        error => error,
+/// Whether `format` leaves some of a column's cells with two readings.
+fn is_ambiguous(format: &Format, profile: &Profile) -> bool {
+    match format {
+        Format::Number { decimal: None, .. } => profile.numbers.ambiguous > 0,
+        Format::Date { order: None } => profile.dates.ambiguous > 0,
+        _ => false,
     }
-}
-
-/// One column of a raw table, and the cells to append it to.
-pub(crate) struct Job<'a> {
-    pub position: usize,
-    pub format: &'a Format,
-    pub cells: &'a mut Cells,
-}
-
-/// Runs the jobs on threads. The error is that of the first faulty cell, however many threads there
-/// are, with `first_row` added to its row.
-pub(crate) fn parse_columns(
-    table: &dyn RawTable,
-    jobs: Vec<Job<'_>>,
-    first_row: usize,
-    missing: &NaValues,
-    runtime: &Runtime,
-) -> Result<()> {
-    let nanos = 10.0 * (jobs.len() * table.row_count()) as f64;
-    let faults = Executor::new(runtime)?.map(
-        nanos,
-        jobs.into_iter(),
-        |Job { position, format, cells }| {
-            // On this thread's stack, so that two threads do not write to one cache line.
-            let mut own = std::mem::replace(cells, Cells::Number(Vec::new()));
-            let fault = format.extend(&mut own, &table.column(position), missing).err();
-            *cells = own;
-            Ok(fault.map(|(row, fault)| (row, position, fault)))
-        },
-    )?;
-    let first = faults.into_iter().flatten().min_by_key(|&(row, position, _)| (row, position));
-    let Some((row, position, fault)) = first else { return Ok(()) };
-    let cell = RawCell::text(table.column(position).cells()[row]).trim().to_owned();
-    let name = table.names()[position].clone();
-    Err(Error::UnreadableCell { name, row: first_row + row, cell, fault })
 }

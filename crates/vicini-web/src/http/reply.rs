@@ -3,7 +3,7 @@
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use serde_json::{Value as Json, json};
-use vicini::{CellFault, Error};
+use vicini::{CellFault, Error, Unreadable};
 
 pub type Reply = Result<Response, Refusal>;
 
@@ -27,9 +27,17 @@ impl Refusal {
 
 /// An error in the terms of a request, which has no options to hint at. Its row is left out.
 pub fn cause(error: &Error) -> String {
-    match error {
-        Error::UnreadableCell { name, cell, fault: CellFault::WrongType(what), .. } => {
-            format!("{name:?} must be {what}, not {:?}", vicini_core::excerpt(cell))
+    match if let Error::UnreadableCells(cells) = error { &cells[..] } else { &[] } {
+        [
+            Unreadable {
+                name,
+                examples,
+                fault: CellFault::NoNumber(what) | CellFault::WrongType(what),
+                ..
+            },
+            ..,
+        ] => {
+            format!("{name:?} must be {what}, not {}", vicini_core::quoted(&examples[..1]))
         }
         _ => error.message().text,
     }

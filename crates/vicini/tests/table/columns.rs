@@ -5,10 +5,6 @@ use vicini::{Error, Scale};
 
 use super::*;
 
-fn notes(notes: &[vicini::table::Note]) -> String {
-    notes.iter().map(|note| format!("{note}\n")).collect()
-}
-
 #[test]
 fn ids_free_text_and_constants_are_left_out_with_a_note() {
     let rows = || (0..60).map(f64::from);
@@ -117,4 +113,44 @@ fn extreme_magnitudes_work_or_are_refused() {
         Model::fit(&table(1e200), &options, Resources::default()),
         Err(Error::BadCell { .. })
     ));
+}
+
+#[test]
+fn an_id_needs_evidence_from_its_values() {
+    let is_input = |rows: usize, column: &dyn Fn(Vec<f64>) -> Column| {
+        let all: Vec<f64> = (0..rows).map(|row| row as f64).collect();
+        let others = ["x", "y"].map(|name| numbers(name, all.iter().map(|row| row.sin())));
+        let table = frame([&[column(all.clone())][..], &others].concat());
+        fit(&table, &with_k(1)).inputs().len() == 2
+    };
+    let scattered: fn(f64) -> f64 = |row| (row * row * 7919.0) % 1_000_003.0;
+    for (name, rows, value, expected) in [
+        ("store_id", 30, (|row| row % 3.0) as fn(f64) -> f64, true),
+        ("patient_id", 300, |row| (row / 3.0).floor(), false),
+        ("NO", 30, |row| row + 0.5, true),
+        ("NO", 300, |row| row % 40.0, true),
+        ("No", 8, |row| row + 1.0, false),
+        ("__index_level_0__", 30, scattered, false),
+        ("column_1", 30, scattered, false),
+        ("Unnamed: 0", 30, scattered, false),
+        ("ref", 300, |row| (row * 1.5).floor(), false),
+        ("listing", 60, |row| 7e9 + row * row * 7919.0 + row, false),
+        ("income", 300, scattered, true),
+        ("depth", 600, |row| 2.0 * row, true),
+        ("epoch", 60, |row| 1.7e9 + row * row * 7919.0 + row, true),
+        ("面积", 30, scattered, true),
+    ] {
+        assert_eq!(
+            is_input(rows, &|all| numbers(name, all.into_iter().map(value))),
+            expected,
+            "{name}"
+        );
+    }
+    let codes = frame([
+        texts("sku", (0..20).map(|row| format!("C-{row}"))),
+        numbers("x", (0..20).map(|row| f64::from(row).sqrt())),
+        numbers("y", [0.5; 20]),
+    ]);
+    let explanation = &fit(&codes, &with_k(1)).explain(&xy(&[2.0], &[0.0])).unwrap()[0];
+    assert_eq!(explanation.neighbours[0].cells[0], vicini::table::Value::Text("C-4".into()));
 }

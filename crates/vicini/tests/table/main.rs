@@ -1,5 +1,6 @@
 //! The table model, as a user calls it.
 
+mod cells;
 mod columns;
 mod editing;
 mod file;
@@ -25,6 +26,10 @@ fn texts(name: &str, cells: impl IntoIterator<Item = impl AsRef<str>>) -> Column
 
 fn frame(columns: impl Into<Vec<Column>>) -> Frame {
     Frame::new(columns.into()).unwrap()
+}
+
+fn notes(notes: &[vicini::table::Note]) -> String {
+    notes.iter().map(|note| format!("{note}\n")).collect()
 }
 
 fn xy(x: &[f64], y: &[f64]) -> Frame {

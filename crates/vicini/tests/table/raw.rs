@@ -37,7 +37,9 @@ fn a_query_is_read_as_its_training_column_was() {
     assert_eq!(read(&["1,5", "30,25"], "25,461"), number(25.461));
     assert_eq!(read(&["0.5", "9000"], "1,234"), number(1234.0));
     let fault = read(&["0,5", "9.000,5"], "2.125");
-    assert!(matches!(fault, Err(Error::UnreadableCell { fault: CellFault::AmbiguousNumber, .. })));
+    assert!(
+        matches!(fault, Err(Error::UnreadableCells(cells)) if cells[0].fault == CellFault::AmbiguousNumber)
+    );
     assert_eq!(read(&["13/01/1970", "14/01/1970"], "02/01/1970"), Ok(Value::Date(86_400.0)));
     assert_eq!(read(&["NA", "EU"], "NA"), Ok(Value::Text("NA".into())));
     assert_eq!(read(&["north", "south"], "NA"), Ok(Value::Missing));

@@ -1,6 +1,6 @@
 //! The values that mark a missing cell.
 
-use super::number;
+use super::amount::Amount;
 use crate::data::schema::Decimal;
 
 /// Missing in any column, in any case.
@@ -26,7 +26,8 @@ impl NaValues {
     pub fn new<'a>(marks: impl IntoIterator<Item = &'a String>) -> Self {
         let texts: Vec<String> = marks.into_iter().map(|mark| mark.trim().to_owned()).collect();
         let number = |mark: &String| {
-            number::parse(mark, Decimal::Point).or_else(|| number::parse(mark, Decimal::Comma))
+            let amount = Amount::split(mark).filter(|amount| !amount.has_unit())?;
+            amount.value(Decimal::Point).or_else(|| amount.value(Decimal::Comma))
         };
         // A column of `f32` holds the nearest value to -999.9, not -999.9 itself.
         let precisions = |number: f64| [number, f64::from(number as f32)];
@@ -47,7 +48,11 @@ impl NaValues {
         self.has(cell) || (AMONG_TEXT.contains(&cell) && !(na_is_code && cell == "NA"))
     }
 
-    pub(super) fn has_among_values(&self, cell: &str) -> bool {
+    pub(crate) fn has_among_values(&self, cell: &str) -> bool {
+        // No usual mark has a digit at its end, and most cells do.
+        if cell.ends_with(|last: char| last.is_ascii_digit()) {
+            return self.has_own(cell);
+        }
         self.has(cell)
             || AMONG_VALUES.iter().any(|mark| mark.eq_ignore_ascii_case(cell))
             || cell.chars().all(|letter| matches!(letter, '-' | '–' | '—' | '.' | '*'))

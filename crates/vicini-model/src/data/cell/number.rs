@@ -1,12 +1,8 @@
-//! Numbers as spreadsheets and accountants write them.
-
-use std::fmt::Write;
+//! The digits of a number, with their decimal mark and groups of thousands.
 
 use crate::data::schema::Decimal;
 
-const CURRENCIES: [&str; 12] = ["R$", "US$", "$", "€", "£", "¥", "￥", "₹", "₩", "₽", "₺", "¢"];
-const MINUS: [char; 2] = ['-', '\u{2212}'];
-const GROUP_MARKS: [char; 8] = ['.', ',', ' ', '\u{a0}', '\u{202f}', '\u{2009}', '\'', '’'];
+pub const GROUP_MARKS: [char; 8] = ['.', ',', ' ', '\u{a0}', '\u{202f}', '\u{2009}', '\'', '’'];
 
 /// A finite number as a program writes it.
 #[inline]
@@ -28,41 +24,25 @@ pub fn plain_with_comma(cell: &str) -> Option<f64> {
     plain(swapped)
 }
 
-/// Reads a trimmed cell. Groups of thousands must be well formed, so that most cells fit only one
+/// Reads digits with no sign. Groups of thousands must be well formed, so that most fit only one
 /// decimal mark.
-pub fn parse(cell: &str, decimal: Decimal) -> Option<f64> {
-    if let Some(value) = plain(cell) {
-        if decimal == Decimal::Point || !cell.contains('.') {
-            return Some(value);
-        }
-        return unsigned(cell.trim_start_matches(['+', '-']), decimal).map(|v| v.copysign(value));
-    }
-    if let Some(value) = unsigned(cell, decimal) {
-        return Some(value);
-    }
-    let cell = without_unit(cell);
-    let negated = (cell.strip_prefix(MINUS).or_else(|| cell.strip_suffix(MINUS)))
-        .or_else(|| cell.strip_prefix('(')?.strip_suffix(')'));
-    match negated {
-        Some(rest) => unsigned(without_unit(rest), decimal).map(|value| -value),
-        None => unsigned(without_unit(cell.strip_prefix('+').unwrap_or(cell)), decimal),
-    }
-}
-
-fn without_unit(cell: &str) -> &str {
-    let priced = |sign: &&str| cell.strip_prefix(sign).or_else(|| cell.strip_suffix(sign));
-    cell.strip_suffix('%').or_else(|| CURRENCIES.iter().find_map(priced)).unwrap_or(cell).trim()
-}
-
-fn unsigned(cell: &str, decimal: Decimal) -> Option<f64> {
-    let mark = if decimal == Decimal::Point { '.' } else { ',' };
+pub fn unsigned(cell: &str, decimal: Decimal) -> Option<f64> {
+    let mark = decimal.mark();
     let (whole, fraction) = cell.split_once(mark).unwrap_or((cell, ""));
     if !cell.starts_with(|first: char| first.is_ascii_digit() || first == mark) {
         return None;
     }
+    let group_mark = whole.chars().find(|letter| GROUP_MARKS.contains(letter));
+    if group_mark.is_none() && (mark == '.' || whole.len() == cell.len()) {
+        return plain(cell);
+    }
     let mut digits = String::with_capacity(cell.len() + 1);
-    match whole.chars().find(|letter| GROUP_MARKS.contains(letter)) {
+    match group_mark {
         Some(group_mark) if is_grouped(whole, group_mark) => digits.extend(whole.split(group_mark)),
+        // 0,000 is 0 whatever its mark means.
+        Some(mark) if cell.chars().all(|letter| letter == '0' || letter == mark) => {
+            return Some(0.0);
+        }
         Some(_) => return None,
         None => digits.push_str(whole),
     }
@@ -90,50 +70,7 @@ pub fn shifted(value: f64, power: i32) -> f64 {
     let text = format!("{value:e}");
     let parts =
         text.split_once('e').and_then(|(digits, old)| Some((digits, old.parse::<i32>().ok()?)));
-    parts.and_then(|(digits, old)| plain(format!("{digits}e{}", old + power))).unwrap_or(value)
-}
-
-/// Appends the shortest text that reads back as the same number.
-pub fn push_number(out: &mut String, value: f64) {
-    if value.fract() == 0.0 && value.abs() < 1e15 {
-        _ = write!(out, "{}", value as i64);
-    } else {
-        out.push_str(zmij::Buffer::new().format(value));
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn each_spelling_fits_the_marks_it_should() {
-        let both = |value| (Some(value), Some(value));
-        for (cell, expected) in [
-            ("12", both(12.0)),
-            ("-.17", (Some(-0.17), None)),
-            ("0.125", (Some(0.125), None)),
-            ("-1,5e3", (None, Some(-1500.0))),
-            ("25.461", (Some(25.461), Some(25461.0))),
-            ("-1,234", (Some(-1234.0), Some(-1.234))),
-            ("1,234,567", (Some(1234567.0), None)),
-            ("12,34,567.5", (Some(1234567.5), None)),
-            ("1.234,5 €", (None, Some(1234.5))),
-            ("1\u{a0}234,5", (None, Some(1234.5))),
-            ("1'234", both(1234.0)),
-            ("-$1,200.50", (Some(-1200.5), None)),
-            ("$(12)", both(-12.0)),
-            ("12-", both(-12.0)),
-            ("\u{2212}3 %", both(-3.0)),
-        ] {
-            assert_eq!(
-                (parse(cell, Decimal::Point), parse(cell, Decimal::Comma)),
-                expected,
-                "{cell}"
-            );
-        }
-        for cell in ["", ".", "$", "--1", "(-1)", "1,2,3", "1 2", "1.2.3", "inf", "1e999", "3 kg"] {
-            assert_eq!(parse(cell, Decimal::Point).or(parse(cell, Decimal::Comma)), None, "{cell}");
-        }
-    }
+    parts
+        .and_then(|(digits, old)| format!("{digits}e{}", old + power).parse().ok())
+        .unwrap_or(value)
 }

@@ -1,43 +1,35 @@
 //! Turns the cells of one column into values.
 
+use std::borrow::Cow;
+
 use vicini_core::CellFault;
 
-use super::{NaValues, date, number, tidy};
+use super::amount::Amount;
+use super::date::Date;
+use super::{Faults, NaValues, duration, number, tidy};
 use crate::data::frame::{Cells, Kind};
 use crate::data::raw::{RawCell, RawColumn};
 use crate::data::schema::{DateOrder, Decimal, Format, Percent};
 
 impl Format {
-    /// Appends a column to `out`, which is of this format's kind. A fault comes with its row.
+    /// Appends a column to `out`, which is of this format's kind. A cell with a fault is missing.
     pub(crate) fn extend(
         &self,
         out: &mut Cells,
         column: &RawColumn<'_>,
         missing: &NaValues,
-    ) -> Result<(), (usize, CellFault)> {
+        faults: &mut Faults,
+    ) {
+        let end = out.len() + column.len();
         match (out, column) {
-            (Cells::Text(texts), _) => {
-                for &cell in &*column.cells() {
-                    let is_marked =
-                        matches!(cell, RawCell::Number(value) if missing.filter(value).is_nan());
-                    let given = cell.text();
-                    let text = match *self {
-                        Self::Text { na_is_code } => Some(tidy(&given))
-                            .filter(|text| !missing.has_among_text(text, na_is_code)),
-                        _ => Some(given[..].into()).filter(|_| !missing.has_own(&given)),
-                    };
-                    texts.push(text.as_deref().filter(|_| !is_marked));
-                }
-            }
+            (Cells::Text(texts), _) => column
+                .cells()
+                .iter()
+                .for_each(|&cell| texts.push(self.level(cell, missing).as_deref())),
             (Cells::Vector(vectors), _) => {
-                for (row, &cell) in column.cells().iter().enumerate() {
-                    match cell {
-                        RawCell::Vector(vector) => vectors.push(Some(vector)),
-                        RawCell::Missing => vectors.push(None),
-                        _ if missing.has_among_values(cell.text().trim()) => vectors.push(None),
-                        _ => vectors.push_text(cell.text().trim()),
-                    }
-                    .map_err(|fault| (row, fault))?;
+                if let Err((row, fault)) = extend_vectors(vectors, column, missing) {
+                    faults.add(row, &column.cells()[row].text(), fault);
+                    (vectors.len()..end).for_each(|_| _ = vectors.push(None));
                 }
             }
             (Cells::Number(values), RawColumn::Typed(Kind::Number, given)) => {
@@ -45,11 +37,39 @@ impl Format {
             }
             (Cells::Number(values) | Cells::Boolean(values) | Cells::Date(values), _) => {
                 for (row, &cell) in column.cells().iter().enumerate() {
-                    values.push(self.parse(cell, missing).map_err(|fault| (row, fault))?);
+                    values.push(self.parse(cell, missing).unwrap_or_else(|fault| {
+                        faults.add(row, &cell.text(), fault);
+                        f64::NAN
+                    }));
                 }
             }
         }
-        Ok(())
+    }
+
+    /// One cell of a column of categories.
+    #[inline]
+    fn level<'a>(&self, cell: RawCell<'a>, missing: &NaValues) -> Option<Cow<'a, str>> {
+        if matches!(cell, RawCell::Number(value) if missing.filter(value).is_nan()) {
+            return None;
+        }
+        let text = match (self, cell.text()) {
+            (Self::Label, given) => return Some(given).filter(|given| !missing.has_own(given)),
+            (_, Cow::Borrowed(given)) => tidy(given),
+            (_, written) => written,
+        };
+        match *self {
+            _ if missing.has_among_text(&text, *self == Self::Text { na_is_code: true }) => None,
+            // A program that took the codes for numbers writes 1001 or 1001.0.
+            Self::Code { digits } => match text.strip_suffix(".0").unwrap_or(&text) {
+                code if code.bytes().all(|byte| byte.is_ascii_digit()) => Some(
+                    ["0".repeat(digits.min(20).saturating_sub(code.len())), code.into()]
+                        .concat()
+                        .into(),
+                ),
+                _ => Some(text),
+            },
+            _ => Some(text),
+        }
     }
 
     /// One cell of a column of numbers, booleans or dates. NaN if it is missing.
@@ -67,11 +87,12 @@ impl Format {
     }
 
     fn parse_slowly(&self, cell: RawCell<'_>, missing: &NaValues) -> Result<f64, CellFault> {
-        let wrong = CellFault::WrongType(match self.kind() {
-            Kind::Boolean => "true, false, yes or no",
-            Kind::Date => "a date, such as 2024-03-31",
-            _ => "a number",
-        });
+        let wrong = match self {
+            Self::Boolean { .. } => CellFault::WrongType("true, false, yes or no"),
+            Self::Date { .. } => CellFault::WrongType("a date, such as 2024-03-31"),
+            Self::Duration { .. } => CellFault::NoNumber("a time or a duration, such as 1:25:00"),
+            _ => CellFault::NoNumber("a number"),
+        };
         let percentage = |value: f64| match self {
             Self::Number { percent: Some(Percent::Fraction), .. } => number::shifted(value, -2),
             _ => value,
@@ -85,24 +106,43 @@ impl Format {
             {
                 Ok(f64::NAN)
             }
-            (Self::Number { .. }, RawCell::Number(value))
+            (Self::Number { .. } | Self::Duration { .. }, RawCell::Number(value))
             | (Self::Boolean { .. }, RawCell::Number(value @ (0.0 | 1.0)))
             | (Self::Date { .. }, RawCell::Date(value)) => Ok(value),
-            (Self::Number { .. }, RawCell::Percent(value)) => Ok(percentage(value)),
+            (Self::Number { unit, .. }, RawCell::Percent(value)) => match unit.as_deref() {
+                None | Some("%") => Ok(percentage(value)),
+                _ => Err(CellFault::OtherUnit),
+            },
             (Self::Number { .. } | Self::Boolean { .. }, RawCell::Boolean(truth)) => {
                 Ok(truth.into())
             }
-            (&Self::Number { decimal, .. }, RawCell::Text(text)) => {
+            (Self::Number { decimal, unit, has_multipliers, .. }, RawCell::Text(text)) => {
+                let mut amount = Amount::split(text.trim()).ok_or(wrong)?;
+                if *has_multipliers {
+                    amount = amount.multiplied_by_letter().unwrap_or(amount);
+                }
                 let faults = [wrong, CellFault::OtherDecimal, CellFault::AmbiguousNumber];
-                let ways = [Decimal::Point, Decimal::Comma];
-                let value = one_way(decimal, ways, |way| number::parse(text.trim(), way), faults)?;
-                let value = missing.filter(value);
-                Ok(if text.contains('%') { percentage(value) } else { value })
+                let value = one_way(*decimal, Decimal::ALL, |way| amount.value(way), faults);
+                match unit {
+                    _ if !amount.has_unit() || value == Err(wrong) => {}
+                    Some(unit) if amount.is_in(unit) => {}
+                    Some(_) => return Err(CellFault::OtherUnit),
+                    None => return Err(wrong),
+                }
+                let value = missing.filter(value?);
+                Ok(if amount.suffix == "%" || amount.prefix == "%" {
+                    percentage(value)
+                } else {
+                    value
+                })
+            }
+            (&Self::Duration { is_minutes_first }, RawCell::Text(text)) => {
+                duration::parse(text.trim(), is_minutes_first).ok_or(wrong)
             }
             (&Self::Date { order }, RawCell::Text(text)) => {
                 let faults = [wrong, CellFault::OtherDateOrder, CellFault::AmbiguousDate];
-                let ways = [DateOrder::DayFirst, DateOrder::MonthFirst];
-                one_way(order, ways, |way| date::parse(text.trim(), way), faults)
+                let date = Date::split(text.trim()).ok_or(wrong)?;
+                one_way(order, DateOrder::ALL, |way| date.value(way), faults)
             }
             (Self::Boolean { .. }, RawCell::Text(text)) => {
                 boolean(text.trim()).or_else(|| short_boolean(text.trim())).ok_or(wrong)
@@ -115,14 +155,14 @@ impl Format {
 /// Reads a cell the `chosen` way or, with none chosen, the only way that it can be read.
 fn one_way<Way: Copy>(
     chosen: Option<Way>,
-    ways: [Way; 2],
+    ways: &[Way],
     parse: impl Fn(Way) -> Option<f64>,
     [neither, other, ambiguous]: [CellFault; 3],
 ) -> Result<f64, CellFault> {
     if let Some(value) = chosen.and_then(&parse) {
         return Ok(value);
     }
-    match ways.map(parse) {
+    match [ways[0], ways[1]].map(parse) {
         [None, None] => Err(neither),
         _ if chosen.is_some() => Err(other),
         [Some(first), Some(second)] if first != second => Err(ambiguous),
@@ -142,4 +182,20 @@ fn short_boolean(cell: &str) -> Option<f64> {
         "0" | "0.0" | "n" | "N" | "f" | "F" => Some(0.0),
         _ => None,
     }
+}
+
+fn extend_vectors(
+    vectors: &mut crate::data::Vectors,
+    column: &RawColumn<'_>,
+    missing: &NaValues,
+) -> Result<(), (usize, CellFault)> {
+    for (row, &cell) in column.cells().iter().enumerate() {
+        match cell {
+            RawCell::Vector(vector) => vectors.push(Some(vector)),
+            _ if missing.has_among_values(cell.text().trim()) => vectors.push(None),
+            _ => vectors.push_text(cell.text().trim()),
+        }
+        .map_err(|fault| (row, fault))?;
+    }
+    Ok(())
 }
