@@ -4,6 +4,7 @@
 //! its cells share.
 
 use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
 use unicode_properties::{GeneralCategory, UnicodeGeneralCategory};
 
 use super::number::{self, GROUP_MARKS};
@@ -229,13 +230,19 @@ pub fn is_symbol(unit: &str) -> bool {
 
 /// What the spellings of a unit have in common: `km`, `KM` and `kms`, or `sq. ft` and `sqft`.
 pub fn unit_key(unit: &str) -> String {
-    let letters = unit.nfkc().filter(|&letter| !letter.is_whitespace() && letter != '.');
-    let key: String = letters.flat_map(char::to_lowercase).collect();
-    match key.strip_suffix('s') {
-        Some(singular) if singular.chars().count() > 1 => singular.into(),
-        _ if ["st", "nd", "rd"].contains(&&*key) => "th".into(),
-        _ => key,
+    let is_kept =
+        |&letter: &char| !letter.is_whitespace() && letter != '.' && !is_combining_mark(letter);
+    let key: String = unit.nfkd().filter(is_kept).flat_map(char::to_lowercase).collect();
+    let singular = key.strip_suffix('s').filter(|stem| stem.chars().count() > 1).unwrap_or(&key);
+    match singular {
+        "st" | "nd" | "rd" => "th",
+        // Many languages inflect a word by its last vowels, as in pokój, pokoje and pokoi.
+        word if word.chars().count() > 4 => {
+            word.trim_end_matches(|last| "aeiouyjаеиоыя".contains(last))
+        }
+        short => short,
     }
+    .into()
 }
 
 #[cfg(test)]

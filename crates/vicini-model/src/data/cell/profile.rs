@@ -350,8 +350,12 @@ impl Profile {
         }
         match self.digits.code_length() {
             Some(length) if 2 * numbers > filled => Grammar::Code(length),
-            _ if dates > 0 && dates == filled && self.has_padded_date => Grammar::Date,
-            _ if numbers >= dates.max(durations)
+            // 05.2024 is no fraction, and "May 2024" is not the unit of 16 May 2024.
+            _ if dates > 0 && dates == filled && (self.has_padded_date || is_worded) => {
+                Grammar::Date
+            }
+            _ if numbers >= durations
+                && (numbers > dates || !is_worded)
                 && nearly_all(numbers)
                 && (!is_worded || nearly_all_worded(numbers)) =>
             {

@@ -38,7 +38,9 @@ impl UnitCells {
         if value != 0.0 {
             self.sizes = (self.sizes.0 + 1, self.sizes.1 + i64::from(libm::ilogb(value)));
         }
-        if amount.prefix.contains(char::is_alphabetic) && !amount.is_money() {
+        // With a word after it too, as in 築5年, a number counts something.
+        let is_enclosed = !amount.suffix.is_empty() && (!cell.is_ascii() || cell.contains(' '));
+        if amount.prefix.contains(char::is_alphabetic) && !amount.is_money() && !is_enclosed {
             let seen = self
                 .lettered
                 .get_or_insert(Lettered { extent: (value, value), ..Lettered::default() });
