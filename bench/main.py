@@ -20,11 +20,12 @@ import settings
 import stress
 import tables
 import threadpoolctl
+import vectors
 import web
 from jobs import SHAPES, Job, real_jobs
 
 RACES = ["shapes", "random", "real", "rust", "batches", "settings", "drop-in"]
-SUITES = [*RACES, "memory", "stress", "tables", "accuracy", "web", "scale-out"]
+SUITES = [*RACES, "memory", "stress", "tables", "vectors", "accuracy", "web", "scale-out"]
 
 
 def main() -> None:
@@ -103,6 +104,8 @@ def main() -> None:
         web.run(options.seed)
     if "tables" in suites:
         tables.run(options.seed)
+    if "vectors" in suites:
+        vectors.run(options.seed)
     if "accuracy" in suites:
         accuracy.run(options.data, options.seed, options.only)
 

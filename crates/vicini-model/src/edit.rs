@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use vicini_core::rows::Floats;
 use vicini_core::{Error, Metric, Result};
 
 use crate::data::{Frame, Note};
@@ -21,21 +22,36 @@ impl Model {
         }
         let (first, before) = (self.store.ids.len(), self.store.checkpoint());
         let first_id = self.store.next_id;
+        if self.store.lone_vector().is_some() {
+            self.index.set_points(Floats::default());
+        }
         let added =
             self.store.append(admitted, conformed).and_then(|()| self.index_rows_from(first));
-        added.inspect_err(|_| self.store.rewind(&before))?;
+        added.inspect_err(|_| {
+            self.store.rewind(&before);
+            self.share_points();
+        })?;
         self.settings.ensemble.clamp.at_zero &=
             self.store.target().values[first..].iter().all(|&target| target >= 0.0);
         self.calibration.take();
         Ok((first_id..self.store.next_id, notes))
     }
 
+    /// Gives the index the stored numbers of a lone vector input, and returns whether there is one.
+    fn share_points(&mut self) -> bool {
+        let vectors = self.store.lone_vector().map(|column| &self.store.columns[column].vectors);
+        vectors.map(|vectors| self.index.set_points(vectors.floats().clone())).is_some()
+    }
+
     fn index_rows_from(&mut self, first: usize) -> Result<()> {
-        let rows = first..self.store.ids.len();
+        let (rows, are_shared) = (first..self.store.ids.len(), self.share_points());
         if rows.is_empty() {
             return Ok(());
+        } else if are_shared {
+            self.index.index_new_points()?;
+        } else {
+            self.index.add(&self.encode(&self.store.borrowed(), rows)?)?;
         }
-        self.index.add(&self.encode(&self.store.borrowed(), rows)?)?;
         let new = self.store.targets_from(first, self.classes.as_ref());
         // A new class changes the numbers of those that sort after it.
         if new.values.iter().any(|class| class.is_nan()) {

@@ -68,7 +68,7 @@ impl Model {
                 &metric,
                 &Executor::new(&resources.runtime)?,
             )?,
-            metric,
+            metric: features::point_metric(&store, metric),
             scale: Some(scale),
             optimism: None,
         };

@@ -108,11 +108,9 @@ impl Model {
 
     /// A copy of the training rows, in the order of their ids.
     pub fn rows(&self) -> Result<Frame> {
-        let live = self.index.live_rows();
-        let column = |kept: &StoredColumn| Column {
-            name: kept.name.clone(),
-            cells: kept.cells(live.iter().map(|&row| kept.values[row as usize]).collect()),
-        };
+        let live: Vec<usize> = self.index.live_rows().into_iter().map(|row| row as usize).collect();
+        let column =
+            |kept: &StoredColumn| Column { name: kept.name.clone(), cells: kept.cells_at(&live) };
         Frame::new(self.store.columns.iter().map(column).collect())
     }
 
@@ -124,6 +122,13 @@ impl Model {
     /// How distance is measured.
     pub fn metric(&self) -> &Metric {
         &self.settings.metric
+    }
+
+    /// The vector inputs that are divided by their length, and so compared by direction alone. That is
+    /// what cosine distance means for a vector beside other inputs.
+    pub fn normalised_inputs(&self) -> Vec<&str> {
+        let units = self.settings.features.iter().filter(|feature| feature.is_unit_vector());
+        units.map(|feature| self.heading(feature.column).0).collect()
     }
 
     /// How columns are scaled, or `None` if their weights were learned.

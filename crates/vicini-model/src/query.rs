@@ -1,7 +1,5 @@
 //! From the raw columns of queries to a model's answers. Every front end comes through here.
 
-use std::borrow::Cow;
-
 use vicini_core::{Error, Metric, Result, Unreadable};
 
 use crate::Model;
@@ -118,7 +116,8 @@ impl<'a> Converter<'a> {
             let trained = Trained { format, values, separator: store.schema.dialect.separator };
             let needs_respelling = *format == Format::Label
                 && !matches!(*first.column(position), RawColumn::Labels(_));
-            let parsed = Parsed::new(sample.follow(position, trained, &mut notes));
+            let mut parsed = Parsed::new(sample.follow(position, trained, &mut notes));
+            parsed.cells = store.columns[column].empty_cells();
             let is_forced = format.kind() == Kind::Number && sample.is_forced(position);
             let strays = store.schema.fields[column].strays;
             let strays = if is_forced { strays.forced() } else { strays };
@@ -162,8 +161,7 @@ impl<'a> Converter<'a> {
     pub fn take(&mut self) -> Result<Frame> {
         let take = |own: &mut Converted| {
             let stored = &self.model.store.columns[own.column];
-            let mut cells =
-                std::mem::replace(&mut own.parsed.cells, Cells::empty(own.parsed.format.kind()));
+            let mut cells = std::mem::replace(&mut own.parsed.cells, stored.empty_cells());
             if let (Cells::Text(texts), true) = (&mut cells, own.needs_respelling) {
                 let levels: Vec<&str> =
                     texts.levels().iter().map(|level| stored.respell(level)).collect();
@@ -193,8 +191,8 @@ impl Model {
     /// The input columns of `queries` as the model holds its own, and notes on what is unusual in them.
     pub(crate) fn conform<'a>(&self, queries: &'a Frame) -> Result<(Conformed<'a>, Vec<Note>)> {
         let (store, missing) = (&self.store, self.store.missing());
-        let (mut columns, mut notes) =
-            (vec![Cow::Borrowed(&[][..]); store.columns.len()], Vec::new());
+        let mut columns: Conformed<'_> = store.columns.iter().map(|_| Default::default()).collect();
+        let mut notes = Vec::new();
         for (&column, source) in store.roles.inputs.iter().zip(store.input_sources(queries)?) {
             columns[column] = store.columns[column].conform(source, &missing)?;
             if let Cells::Text(texts) = &source.cells
@@ -223,7 +221,7 @@ impl Model {
         detail: Detail,
         accept: &mut dyn FnMut(Answer),
     ) -> Result<()> {
-        let step = (CELLS_PER_CHUNK / (self.settings.features.len() + 8)).max(64);
+        let step = (CELLS_PER_CHUNK / (self.index.columns() + 8)).max(64);
         for first in (0..rows).step_by(step) {
             let points = self.encode(columns, first..rows.min(first + step))?;
             let answers = answers(self.search(), &points, detail);
@@ -244,11 +242,19 @@ impl Model {
         else {
             return error;
         };
-        let (column, row) = (self.settings.features[column].column, first_row + row);
+        let mut spans = features::spans(&self.settings.features);
+        let Some((feature, span)) = spans.find(|(_, span)| span.contains(&column)) else {
+            return error;
+        };
+        let (cells, row) = (&columns[feature.column], first_row + row);
+        let value = cells.get(row).and_then(|&value| match cells.vector(row) {
+            Some(vector) => vector.iter().nth(column - span.start),
+            None => Some(value),
+        });
         Error::BadCell {
-            name: self.store.columns[column].name.clone(),
+            name: self.store.columns[feature.column].name.clone(),
             row,
-            value: columns[column].get(row).copied().unwrap_or(f64::NAN),
+            value: value.unwrap_or(f64::NAN),
             expected: "near enough to the training rows to measure from",
         }
     }

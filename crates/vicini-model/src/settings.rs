@@ -1,9 +1,9 @@
 //! What fitting decides, and the answers that follow from it. Tuning uses this without a model.
 
 use vicini_core::neighbours::{DynamicIndex, FilteredSearch};
-use vicini_core::predict::{Ensemble, Member};
+use vicini_core::predict::{Ensemble, Geometry, Member};
 use vicini_core::runtime::Executor;
-use vicini_core::{Index, Metric, Result, Rows, Scale};
+use vicini_core::{Index, Metric, Result, Scale};
 
 use crate::calibration::Difficulty;
 use crate::data::{Resources, Store};
@@ -33,21 +33,44 @@ impl Settings {
     pub fn index(&self, store: &Store, resources: &Resources) -> Result<DynamicIndex> {
         let Self { metric, features, .. } = self;
         let executor = Executor::new(&resources.runtime)?;
-        let points = features::encode(features, &store.borrowed(), 0..store.ids.len(), &executor)?;
+        let points = match store.lone_vector() {
+            Some(column) => store.columns[column].vectors.floats().clone(),
+            None => features::points(features, &store.borrowed(), 0..store.ids.len(), &executor)?,
+        };
         let mut builder = Index::builder()
             .metric(metric.clone())
             .expect_k(self.ensemble.greatest_k())
             .expect_queries(resources.queries.unwrap_or(usize::MAX))
             .runtime(resources.runtime.clone());
         if metric.takes_scales() {
-            let is_category = |&at: &usize| features[at].transform == Transform::Category;
+            let scales =
+                features::spans(features).flat_map(|(feature, span)| span.map(|_| feature.scale));
+            let categories = features::spans(features)
+                .filter(|(feature, _)| feature.transform == Transform::Category);
             builder = builder
-                .scales(features.iter().map(|feature| feature.scale).collect::<Vec<_>>())
-                .categories((0..features.len()).filter(is_category).collect::<Vec<_>>());
+                .scales(scales.collect::<Vec<_>>())
+                .categories(categories.map(|(_, span)| span.start).collect::<Vec<_>>());
         }
-        let index = builder.build(Rows::new(&points, features.len())?)?;
+        let index = builder.build(points.rows(features::coordinates(features))?)?;
         let unit = if *metric == Metric::Haversine { EARTH_RADIUS } else { 1.0 };
         Ok(DynamicIndex::new(index, points, unit))
+    }
+
+    /// A training row less `point` in each feature, scaled. For a vector, the length of that difference.
+    #[inline]
+    pub fn differences(
+        &self,
+        geometry: Geometry<'_>,
+        row: usize,
+        point: &[f64],
+    ) -> impl Iterator<Item = f64> {
+        features::spans(&self.features).map(move |(feature, span)| {
+            let difference = |coordinate| geometry.difference(row, point, coordinate);
+            match feature.is_vector() {
+                true => features::norm(&self.metric, span.map(difference)),
+                false => difference(span.start),
+            }
+        })
     }
 }
 

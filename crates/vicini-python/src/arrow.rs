@@ -1,18 +1,25 @@
 //! Columns that come through Arrow's PyCapsule interface, from pandas, Polars or any other library.
 
+use std::ops::Range;
+use std::sync::Arc;
+
 use arrow_array::cast::AsArray;
 use arrow_array::ffi_stream::{FFI_ArrowArrayStream, RecordBatchStreamReader};
 use arrow_array::types::*;
-use arrow_array::{Array, ArrayRef, ArrowPrimitiveType, RecordBatchReader};
+use arrow_array::{
+    Array, ArrayRef, ArrowPrimitiveType, Float32Array, Float64Array, OffsetSizeTrait,
+    RecordBatchReader,
+};
 use arrow_schema::{DataType, TimeUnit};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 use vicini::Kind;
-use vicini::table::{RawCell, RawColumn};
+use vicini::table::{RawCell, RawColumn, Vector};
 use vicini_model::data::cell::to_datetime;
 
 use crate::copied::{Copied, CopiedCell, CopiedCells};
+use crate::lists;
 
 /// One column of an Arrow table, whose memory it shares.
 #[pyclass(frozen, module = "vicini._native")]
@@ -53,7 +60,12 @@ impl ArrowColumn {
 }
 
 impl ArrowColumn {
-    pub fn copy(&self) -> PyResult<Copied> {
+    pub fn copy(&self, py: Python<'_>, threads: usize) -> PyResult<Copied> {
+        let chunks: Option<Vec<Lists>> = self.chunks.iter().map(Lists::of).collect();
+        if let Some(chunks) = chunks.filter(|chunks| !chunks.is_empty()) {
+            let all: Vec<_> = chunks.iter().flat_map(Lists::vectors).collect();
+            return lists::copy(py, &all, threads);
+        }
         let mut values = Vec::new();
         let kinds: Option<Vec<Kind>> =
             self.chunks.iter().map(|chunk| append_typed(chunk, &mut values)).collect();
@@ -76,6 +88,60 @@ impl ArrowColumn {
                 _ => |cells| RawColumn::Cells(cells),
             },
         ))
+    }
+}
+
+/// One chunk of a column of lists of numbers.
+struct Lists {
+    /// The numbers of all the lists: `f32` or `f64`, with NaN for a null.
+    numbers: ArrayRef,
+    /// Each list's place among them, unless it is null.
+    ranges: Vec<Option<Range<usize>>>,
+}
+
+impl Lists {
+    fn of(array: &ArrayRef) -> Option<Self> {
+        fn bounds<Offset: OffsetSizeTrait>(array: &ArrayRef) -> (&ArrayRef, Vec<usize>) {
+            let lists = array.as_list::<Offset>();
+            (lists.values(), lists.value_offsets().iter().map(|offset| offset.as_usize()).collect())
+        }
+        let (items, bounds) = match *array.data_type() {
+            DataType::List(_) => bounds::<i32>(array),
+            DataType::LargeList(_) => bounds::<i64>(array),
+            DataType::FixedSizeList(_, width) => {
+                let bounds = (0..=array.len()).map(|row| row * width as usize);
+                (array.as_fixed_size_list().values(), bounds.collect())
+            }
+            _ => return None,
+        };
+        // A slice of a column still has all the column's numbers.
+        let first = bounds[0];
+        let items = items.slice(first, bounds[array.len()] - first);
+        let numbers: ArrayRef = match items.data_type() {
+            DataType::Float32 | DataType::Float64 if items.null_count() == 0 => items,
+            other => {
+                let mut values = Vec::new();
+                append_typed(&items, &mut values).filter(|&kind| kind != Kind::Date)?;
+                if matches!(other, DataType::Float16 | DataType::Float32) {
+                    Arc::new(Float32Array::from_iter_values(
+                        values.iter().map(|&value| value as f32),
+                    ))
+                } else {
+                    Arc::new(Float64Array::from(values))
+                }
+            }
+        };
+        let range = |row| array.is_valid(row).then(|| bounds[row] - first..bounds[row + 1] - first);
+        Some(Self { numbers, ranges: (0..array.len()).map(range).collect() })
+    }
+
+    fn vectors(&self) -> impl Iterator<Item = Option<Vector<'_>>> {
+        let single = self.numbers.as_primitive_opt::<Float32Type>();
+        let vector = move |range: Range<usize>| match single {
+            Some(numbers) => Vector::F32(&numbers.values()[range]),
+            None => Vector::F64(&self.numbers.as_primitive::<Float64Type>().values()[range]),
+        };
+        self.ranges.iter().map(move |range| range.clone().map(vector))
     }
 }
 

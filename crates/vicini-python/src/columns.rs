@@ -3,19 +3,26 @@
 use numpy::{IntoPyArray, PyArray1, PyArrayMethods};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyFloat, PyInt, PyList, PyString};
+use pyo3::types::{PyBool, PyFloat, PyInt, PyList, PyString, PyTuple};
 use vicini::table::{RawCell, RawColumn};
 use vicini::{Cells, Kind};
 
 use crate::arrow::ArrowColumn;
 use crate::call::to_python;
 use crate::copied::{Copied, CopiedCells};
+use crate::lists;
 
 /// Copies a column from what `_columns.py` makes of it: a declared type or `None`, and an array of
 /// `float64` or `int64`, an [`ArrowColumn`], or a list of `None`, `str`, `bool`, `int` and `float`.
-pub fn copy(column: &Bound<'_, PyAny>) -> PyResult<Copied> {
+/// Vectors are a matrix, or the arguments of [`lists::of_objects`].
+pub fn copy(column: &Bound<'_, PyAny>, threads: usize) -> PyResult<Copied> {
     let (declared, cells): (Option<String>, Bound<'_, PyAny>) = column.extract()?;
-    if let Ok(values) = cells.cast::<PyArray1<f64>>() {
+    if declared.as_deref() == Some(Kind::Vector.name()) {
+        return match cells.cast::<PyTuple>() {
+            Ok(pair) => lists::of_objects(pair.get_item(0)?.cast()?, &pair.get_item(1)?, threads),
+            Err(_) => lists::of_matrix(column.py(), &cells.extract()?, threads),
+        };
+    } else if let Ok(values) = cells.cast::<PyArray1<f64>>() {
         let kind = declared.map_or(Ok(Kind::Number), |kind| kind.parse());
         let kind = kind.map_err(|error| to_python(column.py(), error))?;
         return Ok(Copied::Ready(RawColumn::Typed(kind, values.to_vec()?.into())));
@@ -24,7 +31,7 @@ pub fn copy(column: &Bound<'_, PyAny>) -> PyResult<Copied> {
             values.readonly().as_slice()?.iter().copied().map(Some),
         )));
     } else if let Ok(arrow) = cells.cast::<ArrowColumn>() {
-        return arrow.get().copy();
+        return arrow.get().copy(column.py(), threads);
     }
     let mut copied = CopiedCells::default();
     for cell in cells.cast::<PyList>()? {

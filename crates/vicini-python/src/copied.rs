@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use vicini::table::{RawCell, RawColumn, RawTable};
+use vicini::{CellFault, Error, Unreadable};
 
 pub enum Copied {
     /// It holds no text.
@@ -15,6 +16,8 @@ pub enum Copied {
 pub struct CopiedCells {
     pub cells: Vec<CopiedCell>,
     text: String,
+    /// If they are lists of numbers that differ in length, the first that differs and its row.
+    pub ragged: Option<(usize, CellFault)>,
 }
 
 #[derive(Clone, Copy)]
@@ -41,6 +44,20 @@ pub struct CopiedTable {
     pub columns: Vec<Option<Copied>>,
 }
 
+impl CopiedTable {
+    /// For each column of lists that differ in length, its name and why it holds no vectors.
+    pub fn ragged(&self) -> impl Iterator<Item = (&String, Error)> {
+        self.columns.iter().zip(&self.names).enumerate().filter_map(|(at, (column, name))| {
+            let &Some(Copied::Cells(CopiedCells { ragged: Some((row, fault)), .. }, _)) = column
+            else {
+                return None;
+            };
+            let cell = Unreadable::one(name, row, &self.column(at).cells()[row].text(), fault);
+            Some((name, Error::UnreadableCells(vec![cell])))
+        })
+    }
+}
+
 impl RawTable for CopiedTable {
     fn names(&self) -> &[String] {
         &self.names
@@ -57,7 +74,7 @@ impl RawTable for CopiedTable {
         match &self.columns[position] {
             None => Cow::Owned(RawColumn::Cells(Vec::new())),
             Some(Copied::Ready(column)) => Cow::Borrowed(column),
-            Some(Copied::Cells(CopiedCells { cells, text }, declare)) => {
+            Some(Copied::Cells(CopiedCells { cells, text, .. }, declare)) => {
                 let raw = |&cell: &CopiedCell| match cell {
                     CopiedCell::Value(value) => value,
                     CopiedCell::Text(start, end) => RawCell::Text(&text[start..end]),

@@ -5,6 +5,7 @@ mod arrow;
 mod call;
 mod columns;
 mod copied;
+mod lists;
 mod predict;
 mod searcher;
 mod shards;

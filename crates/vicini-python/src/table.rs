@@ -9,7 +9,7 @@ use serde_json::{Value as Json, json};
 use vicini::table::{
     Extras, Model, Note, Options, Purpose, RawColumn, ReadOptions, Resources, Table, Weights,
 };
-use vicini::{Frame, Kind};
+use vicini::{Error, Frame, Kind};
 use vicini_report::FitReport;
 
 use crate::call::{detached, runtime, to_python, worded};
@@ -31,13 +31,14 @@ impl Source<'_> {
         let mut table =
             CopiedTable { names: names.clone(), columns: names.iter().map(|_| None).collect() };
         let matrix = column.extract::<PyReadonlyArray2<'_, f64>>().ok();
+        let threads = given.get_item("threads")?.extract()?;
         for position in used {
             table.columns[position] = Some(match &matrix {
                 Some(matrix) => Copied::Ready(RawColumn::Typed(
                     Kind::Number,
                     matrix.as_array().column(position).to_vec().into(),
                 )),
-                None => columns::copy(&column.call1((position,))?)?,
+                None => columns::copy(&column.call1((position,))?, threads)?,
             });
         }
         let options = ReadOptions {
@@ -101,9 +102,30 @@ impl TableModel {
         let (raw, reading) = source.copy(used.iter().copied())?;
         detached(given.py(), || {
             let table = Table::read(&raw, &used, &reading, &runtime(threads))?;
+            let mut ragged: Vec<(bool, Error)> = (raw.ragged())
+                .filter(|(name, _)| !reading.text.contains(name))
+                .map(|(name, error)| {
+                    (options.features.iter().flatten().any(|own| own == name), error)
+                })
+                .collect();
             drop(raw);
-            let model = Model::fit_table(&table, &options, resources(threads))?;
-            let notes = texts(table.notes.iter().chain(model.notes()));
+            // One short vector is a fault, but tags differ in length too. So such a column stops a fit
+            // only if it was asked for, or if nothing else is left.
+            if let Some(asked) = ragged.iter().position(|&(is_asked, _)| is_asked) {
+                return Err(ragged.swap_remove(asked).1);
+            }
+            let model = match Model::fit_table(&table, &options, resources(threads)) {
+                Err(Error::NoFeatures { .. }) if !ragged.is_empty() => Err(ragged.remove(0).1),
+                outcome => outcome,
+            }?;
+            let as_text = |(_, error): &(bool, Error)| {
+                format!(
+                    "lists of different lengths are read as text ({})",
+                    error.message().worded(|_| None)
+                )
+            };
+            let mut notes: Vec<String> = ragged.iter().map(as_text).collect();
+            notes.extend(texts(table.notes.iter().chain(model.notes())));
             Ok((Self(model.into()), notes))
         })
     }

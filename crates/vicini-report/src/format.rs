@@ -3,6 +3,7 @@
 use serde_json::Value as Json;
 use vicini::table::Value;
 use vicini::{Cells, Hint, Setting};
+use vicini_core::counted;
 use vicini_model::data::cell::format_date;
 
 /// To six significant digits, but with every digit before the point.
@@ -23,11 +24,12 @@ pub fn cell(value: &Value) -> String {
         Value::Boolean(value) => value.to_string(),
         Value::Date(seconds) => format_date(*seconds),
         Value::Text(text) => text.clone(),
+        Value::Vector(len) => format!("[{}]", counted(*len, "number")),
         _ => String::new(),
     }
 }
 
-/// A cell, at full precision. Dates are ISO 8601 text.
+/// A cell, at full precision. Dates are ISO 8601 text, and a vector is only described.
 pub fn cell_json(value: &Value) -> Json {
     match value {
         Value::Missing => Json::Null,

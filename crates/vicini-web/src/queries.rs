@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Deserializer};
 use serde_json::Value as Json;
-use vicini::table::{Model, Note, Purpose, RawCell, RawColumn, RawFrame, ReadOptions};
-use vicini::{Cells, Column, Frame};
+use vicini::table::{Model, Note, Purpose, RawCell, RawColumn, RawFrame, ReadOptions, Vector};
+use vicini::{Cells, Column, Frame, Kind};
 use vicini_model::data::Names;
 
 use crate::http::Refusal;
@@ -17,26 +17,64 @@ pub struct Loaded {
 impl Loaded {
     /// Each row is an object with every input as a key, or a list of the inputs in order.
     pub fn frame(&self, rows: &[Json]) -> Result<(Frame, Vec<Note>), Refusal> {
-        Ok(self.model.convert(&self.raw(rows)?, Purpose::Predict, &self.reading)?)
+        Ok(self.convert(rows)??)
     }
 
-    pub fn raw<'a>(&self, rows: &'a [Json]) -> Result<RawFrame<'a>, Refusal> {
+    /// The same, with the model's own refusal kept apart from that of the rows' shape.
+    pub fn convert(&self, rows: &[Json]) -> Result<vicini::Result<(Frame, Vec<Note>)>, Refusal> {
         let inputs = Purpose::Predict.needed_names(&self.model);
-        let column = |(at, name): (usize, &String)| {
+        let column = |(at, (name, kind)): (usize, (&str, Kind))| {
             let cell = |(number, row)| {
-                find_cell(row, at, &inputs)
-                    .map_err(|cause| Refusal::invalid(format!("row {number}: {cause}")))
+                let cell = find_cell(row, at, &inputs).and_then(|json| Cell::new(json, name, kind));
+                cell.map_err(|cause| Refusal::invalid(format!("row {number}: {cause}")))
             };
-            let cells = rows.iter().enumerate().map(cell).collect::<Result<_, _>>()?;
-            Ok((name.clone(), RawColumn::Cells(cells)))
+            rows.iter().enumerate().map(cell).collect::<Result<Vec<_>, _>>()
         };
-        inputs.iter().enumerate().map(column).collect()
+        let columns = self.model.inputs().into_iter().enumerate().map(column);
+        let columns = columns.collect::<Result<Vec<_>, _>>()?;
+        let raw =
+            columns.iter().map(|cells| RawColumn::Cells(cells.iter().map(Cell::raw).collect()));
+        let raw: RawFrame<'_> = inputs.iter().zip(raw).collect();
+        Ok(self.model.convert(&raw, Purpose::Predict, &self.reading))
     }
 }
 
-fn find_cell<'a>(row: &'a Json, at: usize, inputs: &[String]) -> Result<RawCell<'a>, String> {
+enum Cell<'a> {
+    Single(RawCell<'a>),
+    List(Vec<f64>),
+}
+
+impl<'a> Cell<'a> {
+    fn new(json: &'a Json, name: &str, kind: Kind) -> Result<Self, String> {
+        Ok(Self::Single(match json {
+            Json::Null => RawCell::Missing,
+            Json::String(text) => RawCell::Text(text),
+            &Json::Bool(truth) => RawCell::Boolean(truth),
+            Json::Number(number) => number
+                .as_i64()
+                .map_or(RawCell::Number(number.as_f64().unwrap_or(f64::NAN)), RawCell::Integer),
+            _ if kind != Kind::Vector => return Err(format!("{name:?} must be a single value")),
+            _ => {
+                let number = |item: &Json| item.as_f64().or(item.is_null().then_some(f64::NAN));
+                let numbers = json.as_array().and_then(|items| items.iter().map(number).collect());
+                return numbers
+                    .map(Self::List)
+                    .ok_or_else(|| format!("{name:?} must be a list of numbers"));
+            }
+        }))
+    }
+
+    fn raw(&self) -> RawCell<'_> {
+        match self {
+            Self::Single(cell) => *cell,
+            Self::List(numbers) => RawCell::Vector(Vector::F64(numbers)),
+        }
+    }
+}
+
+fn find_cell<'a>(row: &'a Json, at: usize, inputs: &[String]) -> Result<&'a Json, String> {
     let (name, needs) = (&inputs[at], || format!("the model needs {}", inputs.join(", ")));
-    let cell = match row {
+    Ok(match row {
         Json::Array(cells) if cells.len() == inputs.len() => &cells[at],
         Json::Array(cells) => return Err(format!("found {} values; {}", cells.len(), needs())),
         Json::Object(cells) => {
@@ -46,15 +84,6 @@ fn find_cell<'a>(row: &'a Json, at: usize, inputs: &[String]) -> Result<RawCell<
             cells.get(name).or_else(alike).ok_or_else(absent)?
         }
         _ => return Err("a row must be an object or a list".into()),
-    };
-    Ok(match cell {
-        Json::Null => RawCell::Missing,
-        Json::String(text) => RawCell::Text(text),
-        &Json::Bool(truth) => RawCell::Boolean(truth),
-        Json::Number(number) => number
-            .as_i64()
-            .map_or(RawCell::Number(number.as_f64().unwrap_or(f64::NAN)), RawCell::Integer),
-        _ => return Err(format!("{name:?} must be a single value")),
     })
 }
 

@@ -40,6 +40,7 @@ class Model(BaseEstimator):
     you did not fix is tuned.
 
     `X` is an array or a pandas, Polars or Arrow table, and may hold text, dates and missing cells.
+    A column of lists or arrays of numbers, such as embeddings, is one input.
     Whatever is assumed or left out is said in a `DataNote` warning.
 
     Parameters
@@ -187,6 +188,7 @@ class Model(BaseEstimator):
             "number": _names(names, self.number),
             "decimal": self.decimal,
             "date_order": self.date_order,
+            "threads": threads(self.n_jobs),
         }
         if not others:
             return names, table.column if table.whole is None else table.whole, reading

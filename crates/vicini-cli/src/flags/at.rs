@@ -15,12 +15,25 @@ pub enum At {
     Named(Vec<(String, String)>),
 }
 
+/// Splits at commas, but for those in a vector such as `[1,2]`.
+fn split(text: &str) -> impl Iterator<Item = &str> {
+    let mut rest = Some(text);
+    std::iter::from_fn(move || {
+        let text = rest?;
+        let list_end = text.trim_start().starts_with('[').then(|| text.find(']')).flatten();
+        let start = list_end.unwrap_or(0);
+        let end = text[start..].find(',').map(|comma| start + comma);
+        rest = end.map(|end| &text[end + 1..]);
+        Some(&text[..end.unwrap_or(text.len())])
+    })
+}
+
 impl FromStr for At {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         if !text.contains('=') {
-            return Ok(Self::InOrder(text.split(',').map(|cell| cell.trim().into()).collect()));
+            return Ok(Self::InOrder(split(text).map(|cell| cell.trim().into()).collect()));
         }
         let mut pairs: Vec<(String, String)> = Vec::new();
         for part in text.split(',') {

@@ -1,6 +1,6 @@
 //! The cells of a table that could not be read.
 
-use super::message::{Message, Setting, counted, quoted};
+use super::message::{Message, Setting, counted, excerpt, quoted};
 
 /// A message lists no more kinds of fault than this.
 const MOST_LISTED: usize = 8;
@@ -23,8 +23,13 @@ pub enum CellFault {
     OtherDateOrder,
     /// It is a number, but not in the column's unit.
     OtherUnit,
-    /// It is a list, but not of this length, as the column's others are.
-    OtherLength(usize),
+    /// It is a list of another length than the column's.
+    OtherLength {
+        /// The length of the column's lists.
+        expected: usize,
+        /// Its own.
+        found: usize,
+    },
 }
 
 /// The cells of one column that have the same fault.
@@ -61,6 +66,11 @@ impl Unreadable {
         }
     }
 
+    /// One cell of a column.
+    pub fn one(name: &str, row: usize, cell: &str, fault: CellFault) -> Self {
+        Self { name: name.into(), count: 1, examples: vec![excerpt(cell)], ..Self::new(row, fault) }
+    }
+
     /// A note that they were taken as missing.
     pub fn as_missing(&self) -> Message {
         let (name, cells) = (&self.name, counted(self.count, "cell"));
@@ -87,7 +97,12 @@ impl Unreadable {
             CellFault::OtherUnit => {
                 format!("is not in the column's unit, {}", quoted(unit.as_slice()))
             }
-            CellFault::OtherLength(len) => format!("is not a list of {len} numbers"),
+            CellFault::OtherLength { expected, found } => {
+                format!(
+                    "has {}, but the column's vectors have {expected}",
+                    counted(found, "number")
+                )
+            }
             CellFault::AmbiguousNumber => {
                 "could have a decimal mark or a thousands separator".into()
             }
@@ -121,7 +136,8 @@ impl Unreadable {
             }
             CellFault::OtherUnit if !self.is_training => message,
             CellFault::OtherUnit | CellFault::OtherDecimal => as_numbers(message),
-            CellFault::OtherLength(_) => {
+            CellFault::OtherLength { .. } if !self.is_training => message,
+            CellFault::OtherLength { .. } => {
                 message.hint_value("to leave it out", Setting::Ignore, name)
             }
             CellFault::AmbiguousNumber => message

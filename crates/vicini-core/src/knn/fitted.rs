@@ -121,7 +121,7 @@ impl Fitted {
     /// Each column of targets gets an ensemble of its own, since a local fit's limits depend on it.
     fn build_pipeline(&self, task: Task) -> Result<(DynamicIndex, Vec<Ensemble>)> {
         let (Method { k, weights, aggregate, ties }, targets) = (self.method, &self.targets);
-        let mut index = DynamicIndex::new(self.index.clone(), self.index.all_rows(), 1.0);
+        let mut index = DynamicIndex::new(self.index.clone(), self.index.all_rows().into(), 1.0);
         let weightless = (0..index.slots()).filter(|&row| targets.row_weight(row) == 0.0);
         weightless.for_each(|row| index.remove(row));
         let ensemble = |column: usize| {

@@ -8,5 +8,5 @@ mod settings;
 
 pub use classifier::KnnClassifier;
 pub use regressor::{KnnRegressor, Target};
-pub use scale::{Scale, scale_factors};
+pub use scale::{Scale, moments, scale_factors, spreads};
 pub use settings::Knn;

@@ -23,14 +23,23 @@ named! {
 
 /// What each column's differences are multiplied by. The rows must be finite, and not empty.
 pub fn scale_factors(scale: Scale, rows: Rows<'_>, executor: &Executor) -> Result<Vec<f64>> {
-    let spreads = with_matrix!(rows, matrix => match scale {
-        Scale::None => vec![1.0; matrix.columns],
-        Scale::Standard => standard_deviations(matrix, executor)?,
-        Scale::Range => ranges(matrix, &[0.0]),
-        Scale::Robust => ranges(matrix, &[0.25, 0.0]),
-    });
     let factor = |spread: f64| if spread > 1e-300 { spread.recip() } else { 1.0 };
-    Ok(spreads.into_iter().map(factor).collect())
+    Ok(spreads(scale, rows, executor)?.into_iter().map(factor).collect())
+}
+
+/// Each column's spread, as `scale` measures it. The rows must be finite, and not empty.
+pub fn spreads(scale: Scale, rows: Rows<'_>, executor: &Executor) -> Result<Vec<f64>> {
+    Ok(match scale {
+        Scale::None => vec![1.0; rows.columns()],
+        Scale::Standard => moments(rows, executor)?.1,
+        Scale::Range => with_matrix!(rows, matrix => ranges(matrix, &[0.0])),
+        Scale::Robust => with_matrix!(rows, matrix => ranges(matrix, &[0.25, 0.0])),
+    })
+}
+
+/// Each column's mean, and its standard deviation. The rows must be finite, and not empty.
+pub fn moments(rows: Rows<'_>, executor: &Executor) -> Result<(Vec<f64>, Vec<f64>)> {
+    with_matrix!(rows, matrix => moments_of(matrix, executor))
 }
 
 /// Each column's range between two quantiles, trimmed by the first of `tails` that leaves it above 0.
@@ -47,7 +56,10 @@ fn ranges<T: Element>(matrix: Matrix<'_, T>, tails: &[f64]) -> Vec<f64> {
 
 /// Sums are taken in fixed point, where they are exact. So the order of the rows cannot move a
 /// scale by an ulp, which would be enough to break a tie.
-fn standard_deviations<T: Element>(matrix: Matrix<'_, T>, executor: &Executor) -> Result<Vec<f64>> {
+fn moments_of<T: Element>(
+    matrix: Matrix<'_, T>,
+    executor: &Executor,
+) -> Result<(Vec<f64>, Vec<f64>)> {
     const ONE: f64 = (1_u64 << 62) as f64;
     let extent = |(low, high): (f64, f64), (other_low, other_high)| {
         (low.min(other_low), high.max(other_high))
@@ -68,7 +80,11 @@ fn standard_deviations<T: Element>(matrix: Matrix<'_, T>, executor: &Executor) -
         fixed(deviation * deviation)
     };
     let squares = reduce(matrix, executor, 0, square, |a, b| a + b)?;
-    Ok(squares.into_iter().zip(&ranges).map(|(sum, range)| mean(sum).sqrt() * range).collect())
+    let in_own_unit = |column: usize| {
+        let range = ranges[column];
+        (extents[column].0 + means[column] * range, mean(squares[column]).sqrt() * range)
+    };
+    Ok((0..matrix.columns).map(in_own_unit).unzip())
 }
 
 /// Maps each cell, and combines the results by column.

@@ -3,18 +3,20 @@
 //! Most rows are in one large shard. Added rows go to a small second one, and removed rows are only
 //! marked, until either grows enough to make rebuilding worth its cost.
 
-use crate::Rows;
+use std::borrow::Cow;
+
 use crate::error::Result;
 use crate::index::{Index, IndexBuilder};
 use crate::metric::Metric;
 use crate::predict::Geometry;
+use crate::rows::{Floats, Rows, Values};
 use crate::runtime::Executor;
 
 /// Training rows as points that can be searched, added to and removed from.
 #[derive(Clone, Debug)]
 pub struct DynamicIndex {
     /// One row after another, removed ones included.
-    points: Vec<f64>,
+    points: Floats,
     scales: Vec<f64>,
     is_category: Vec<bool>,
     /// What distances are multiplied by, such as the radius of the Earth.
@@ -28,7 +30,7 @@ pub struct DynamicIndex {
 
 impl DynamicIndex {
     /// `points` are the rows of `index`. Its distances are multiplied by `unit`.
-    pub fn new(index: Index, points: Vec<f64>, unit: f64) -> Self {
+    pub fn new(index: Index, points: Floats, unit: f64) -> Self {
         let IndexBuilder { scales, categories, .. } = &*index.builder;
         let mut is_category = vec![false; index.columns()];
         categories.iter().for_each(|&column| is_category[column] = true);
@@ -55,6 +57,7 @@ impl DynamicIndex {
     /// The rows, as local fits measure them.
     pub fn geometry(&self) -> Result<Geometry<'_>> {
         let Self { points, scales, is_category, .. } = self;
+        let points = points.rows(self.columns())?;
         let is_l1 = self.main_shard().builder.metric == Metric::Manhattan;
         Ok(Geometry { points, scales, is_category, is_l1, level: self.executor()?.level() })
     }
@@ -86,13 +89,18 @@ impl DynamicIndex {
     }
 
     /// One row's coordinates.
-    pub fn point(&self, row: usize) -> &[f64] {
-        &self.points[row * self.columns()..][..self.columns()]
+    pub fn point(&self, row: usize) -> Cow<'_, [f64]> {
+        match self.points.slice(row * self.columns()..(row + 1) * self.columns()) {
+            Values::F32(values) => values.iter().map(|&value| f64::from(value)).collect(),
+            Values::F64(values) => values.into(),
+        }
     }
 
     /// Those of several rows, one after another.
     pub fn points_of(&self, rows: &[u32]) -> Vec<f64> {
-        rows.iter().flat_map(|&row| self.point(row as usize)).copied().collect()
+        let mut points = Vec::with_capacity(rows.len() * self.columns());
+        rows.iter().for_each(|&row| points.extend_from_slice(&self.point(row as usize)));
+        points
     }
 
     /// The distance from each of `rows` to the nearest row that differs from it, or 0 if none is near.
@@ -113,8 +121,19 @@ impl DynamicIndex {
     /// Appends rows. Changes nothing if it fails.
     pub fn add(&mut self, points: &[f64]) -> Result<()> {
         let old_size = self.points.len();
-        self.points.extend_from_slice(points);
-        let shard = self.last_shard().inspect_err(|_| self.points.truncate(old_size))?;
+        self.points.extend(Values::F64(points));
+        self.index_new_points().inspect_err(|_| self.points.resize(old_size))
+    }
+
+    /// For an owner that shares the points, and appends rows to them itself. It first sets no points,
+    /// so that they grow without being copied, and then sets them all and has the new ones indexed.
+    pub fn set_points(&mut self, points: Floats) {
+        self.points = points;
+    }
+
+    /// Makes the points that were appended searchable. Changes nothing if it fails.
+    pub fn index_new_points(&mut self) -> Result<()> {
+        let shard = self.last_shard()?;
         self.shards.truncate(usize::from(shard.0 > 0));
         self.shards.push(shard);
         Ok(())
@@ -122,15 +141,14 @@ impl DynamicIndex {
 
     /// An index on the rows that the main shard lacks or, if they are many, on all the rows.
     fn last_shard(&self) -> Result<(usize, Index)> {
-        let (main, columns) = (self.main_shard(), self.columns());
+        let (main, all) = (self.main_shard(), self.points.rows(self.columns())?);
         let first = main.row_count();
-        if self.slots() - first <= 2 * first.isqrt() + 64 {
-            let rows = Rows::new(&self.points[first * columns..], columns)?;
-            if let Some(small) = main.build_further_shard(rows)? {
-                return Ok((first, small));
-            }
+        if all.len() - first <= 2 * first.isqrt() + 64
+            && let Some(small) = main.build_further_shard(all.slice(first..all.len()))?
+        {
+            return Ok((first, small));
         }
-        Ok((0, main.builder.build(Rows::new(&self.points, columns)?)?))
+        Ok((0, main.builder.build(all)?))
     }
 
     /// Marks a row as removed.

@@ -3,6 +3,8 @@
 //! Rows that are removed or filtered out are skipped after the search (post-filtering). The few
 //! queries that are then short of rows are searched again, for four times as many.
 
+use std::borrow::Cow;
+
 use foldhash::HashMap;
 
 use super::DynamicIndex;
@@ -137,10 +139,16 @@ impl<'a> FilteredSearch<'a> {
         chosen: &[usize],
         wanted: usize,
     ) -> Result<Vec<Neighbours>> {
-        let (columns, mut values) = (self.index.columns(), Vec::new());
-        chosen
-            .iter()
-            .for_each(|query| values.extend_from_slice(&all[query * columns..][..columns]));
+        let columns = self.index.columns();
+        // They rise, so this finds an unbroken run, which needs no copy.
+        let values: Cow<'_, [f64]> = match *chosen {
+            [first, .., last] if last - first >= chosen.len() => chosen
+                .iter()
+                .flat_map(|query| &all[query * columns..][..columns])
+                .copied()
+                .collect(),
+            _ => all[chosen[0] * columns..][..chosen.len() * columns].into(),
+        };
         let queries = Rows::new(&values, columns)?;
         self.index.shards.iter().map(|(_, shard)| shard.nearest_distinct(queries, wanted)).collect()
     }

@@ -22,7 +22,7 @@ impl FilteredSearch<'_> {
     pub fn scan(&self, query: &[f64]) -> (Vec<Measured>, Neighbourhood) {
         let (index, main, mut scratch) = (self.index, self.index.main_shard(), Vec::new());
         let measure = |row: u32| {
-            let reduced = main.reduced_distance(index.point(row as usize), query, &mut scratch);
+            let reduced = main.reduced_distance(&index.point(row as usize), query, &mut scratch);
             let neighbour = Neighbour { row: row as usize, distance: index.distance(reduced) };
             Measured {
                 neighbour,
@@ -41,7 +41,8 @@ impl FilteredSearch<'_> {
                 break;
             }
             for &Measured { neighbour, .. } in group {
-                let bits = index.point(neighbour.row).iter().map(|value| (value + 0.0).to_bits());
+                let coordinates = index.point(neighbour.row);
+                let bits = coordinates.iter().map(|value| (value + 0.0).to_bits());
                 let point = *points.entry(bits.collect::<Vec<_>>()).or_insert(neighbour.row);
                 let row = self.observation(neighbour.row);
                 near.push(neighbour, point, row.target, row.weight);

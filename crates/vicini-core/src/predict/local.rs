@@ -5,6 +5,7 @@ use fearless_simd::{Level, Simd, SimdBase, SimdFloat, dispatch, f64x8};
 
 use super::Query;
 use super::ldl::{Ldl, WIDTH, dot, load};
+use crate::rows::{Rows, with_matrix};
 
 /// Kriging takes time cubic in the number of points. With more, the linear fit stands in for it.
 const MOST_KRIGING_POINTS: usize = 400;
@@ -12,7 +13,7 @@ const MOST_KRIGING_POINTS: usize = 400;
 /// The coordinates of the training rows, and how they are measured.
 #[derive(Clone, Copy)]
 pub struct Geometry<'a> {
-    pub(crate) points: &'a [f64],
+    pub(crate) points: Rows<'a>,
     pub(crate) scales: &'a [f64],
     pub(crate) is_category: &'a [bool],
     /// Whether kriging measures by L1 distance, and not by L2.
@@ -24,9 +25,14 @@ impl Geometry<'_> {
     /// A training row less `query` in one column, scaled. Two categories differ by 1 or 0.
     #[inline(always)]
     pub fn difference(&self, row: usize, query: &[f64], column: usize) -> f64 {
-        let difference = self.points[row * query.len() + column] - query[column];
+        let difference = self.value(row, column) - query[column];
         self.scales[column]
             * if self.is_category[column] { f64::from(difference != 0.0) } else { difference }
+    }
+
+    #[inline(always)]
+    fn value(&self, row: usize, column: usize) -> f64 {
+        with_matrix!(self.points, matrix => matrix.value(row, column))
     }
 }
 
@@ -140,8 +146,11 @@ impl LocalFit {
         self.shares.resize(padded, 0.0);
         self.offsets.clear();
         for column in (0..query.len()).filter(|&column| !geometry.is_category[column]) {
-            self.offsets
-                .extend(self.rows.iter().map(|&row| geometry.difference(row, query, column)));
+            let (scale, origin) = (geometry.scales[column], query[column]);
+            with_matrix!(geometry.points, matrix => {
+                let offset = |&row: &usize| scale * (matrix.value(row, column) - origin);
+                self.offsets.extend(self.rows.iter().map(offset));
+            });
             self.offsets.resize(self.offsets.len().next_multiple_of(padded), 0.0);
         }
     }
@@ -242,7 +251,7 @@ impl LocalFit {
         let (mut categories, mut numbers) = (Vec::new(), Vec::new());
         for column in (0..query.len()).filter(|&column| geometry.is_category[column]) {
             categories.push((geometry.scales[column], query[column]));
-            numbers.extend(self.rows.iter().map(|row| geometry.points[row * query.len() + column]));
+            numbers.extend(self.rows.iter().map(|&row| geometry.value(row, column)));
             numbers.resize(categories.len() * padded, 0.0);
         }
         let coordinates = Coordinates {

@@ -2,6 +2,7 @@
 
 mod allowed;
 mod dense;
+mod floats;
 mod input;
 mod queries;
 mod sample;
@@ -10,6 +11,7 @@ mod sparse;
 pub(crate) use allowed::{AllowedValues, LARGEST_VALUE, MOST_COLUMNS, check_size};
 pub use dense::{Element, Rows, Values};
 pub(crate) use dense::{Matrix, OwnedRows, with_matrix};
+pub use floats::Floats;
 pub use input::{IntoColumn, IntoRows};
 pub(crate) use queries::CowQueries;
 pub use queries::{IntoQueries, Queries};

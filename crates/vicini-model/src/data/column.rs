@@ -1,27 +1,65 @@
 //! The columns that a model keeps, and how other tables' columns are converted to them.
 
 use std::borrow::Cow;
+use std::ops::Deref;
 
 use foldhash::HashMap;
-use vicini_core::{Error, Result};
+use vicini_core::{CellFault, Error, Result, Unreadable};
 
 use super::cell::NaValues;
 use super::frame::{Cells, Column, Kind, Texts};
+use super::raw::RawCell;
 use super::schema::{Field, Format};
 use super::value::Value;
+use super::vectors::{Vector, Vectors};
 
 /// No cell may be larger, so that squares and their sums stay finite.
 pub(crate) const LARGEST_CELL: f64 = 1e100;
 /// The number of a text that the model has not seen.
 pub(crate) const UNSEEN: f64 = -1.0;
 
-/// A column of the training rows. Text is held as the number of its level, and NaN is missing.
+const WITHIN_LARGEST: &str = "finite, and below 1e100";
+
+/// Cells as a [`StoredColumn`] holds them.
+#[derive(Default)]
+pub(crate) struct ConformedColumn<'a> {
+    pub values: Cow<'a, [f64]>,
+    /// For a vector column, what `values` are positions in.
+    pub vectors: Option<&'a Vectors>,
+}
+
+impl<'a> ConformedColumn<'a> {
+    pub fn of(values: impl Into<Cow<'a, [f64]>>) -> Self {
+        Self { values: values.into(), vectors: None }
+    }
+
+    /// One row's vector, unless it is missing.
+    #[inline]
+    pub fn vector(&self, row: usize) -> Option<Vector<'a>> {
+        let position = Some(self.values[row]).filter(|position| !position.is_nan())?;
+        self.vectors?.get(position as usize)
+    }
+}
+
+impl Deref for ConformedColumn<'_> {
+    type Target = [f64];
+
+    #[inline]
+    fn deref(&self) -> &[f64] {
+        &self.values
+    }
+}
+
+/// A column of the training rows. Text is held as the number of its level, a vector as its position
+/// in `vectors`, and NaN is missing.
 #[derive(Clone, Debug)]
 pub(crate) struct StoredColumn {
     pub name: String,
     pub kind: Kind,
     pub levels: Vec<String>,
     pub values: Vec<f64>,
+    /// For a vector column, one for each row.
+    pub vectors: Vectors,
     /// Whether levels that differ only in case or outer spaces stay apart.
     is_verbatim: bool,
     /// Each level's number, by its [`StoredColumn::identity`].
@@ -41,10 +79,52 @@ fn spelling(text: &str) -> String {
 impl StoredColumn {
     pub fn new(Field { name, format, .. }: &Field, levels: Vec<String>, values: Vec<f64>) -> Self {
         let (name, kind, is_verbatim) = (name.clone(), format.kind(), *format == Format::Label);
-        let mut column =
-            Self { name, kind, levels, values, is_verbatim, numbers: HashMap::default() };
+        let (vectors, numbers) = Default::default();
+        let mut column = Self { name, kind, levels, values, vectors, is_verbatim, numbers };
         column.index_levels();
         column
+    }
+
+    /// Replaces the rows of a vector column.
+    pub fn set_vectors(&mut self, vectors: Vectors) {
+        (self.values, self.vectors) = (positions(&vectors).collect(), vectors);
+    }
+
+    /// Appends the `kept` rows of a conformed column.
+    pub fn append(&mut self, new: &ConformedColumn<'_>, kept: &[usize]) -> Result<()> {
+        // Room to spare, so that the first rows added do not copy the column.
+        self.values.reserve(kept.len() + kept.len() / 16);
+        let first = self.values.len();
+        if let Some(vectors) = new.vectors {
+            let added = vectors.select(kept);
+            self.vectors.append(&added).map_err(|fault| unreadable(&self.name, &added, fault))?;
+            let position = |(&row, at)| if f64::is_nan(new[row]) { f64::NAN } else { at as f64 };
+            self.values.extend(kept.iter().zip(first..).map(position));
+        } else {
+            self.values.extend(kept.iter().map(|&row| new[row]));
+        }
+        self.resize_vectors();
+        Ok(())
+    }
+
+    /// To be called when rows have been dropped from the end, or missing ones appended.
+    pub fn resize_vectors(&mut self) {
+        if self.kind == Kind::Vector {
+            self.vectors.resize(self.values.len());
+        }
+    }
+
+    /// No cells yet, for another table's column to be read into.
+    pub fn empty_cells(&self) -> Cells {
+        match self.kind {
+            Kind::Vector => Cells::Vector(Vectors::with_width(self.vectors.width())),
+            kind => Cells::empty(kind),
+        }
+    }
+
+    /// Some of its `values`, as a conformed column.
+    pub fn view<'a>(&'a self, values: Cow<'a, [f64]>) -> ConformedColumn<'a> {
+        ConformedColumn { values, vectors: (self.kind == Kind::Vector).then_some(&self.vectors) }
     }
 
     /// An empty column that will spell each level as `column` most often does.
@@ -59,6 +139,8 @@ impl StoredColumn {
                 .for_each(|&code| levels[code as usize].0 -= 1);
             levels.sort_unstable();
             levels.into_iter().for_each(|(_, level)| _ = kept.learn(level));
+        } else if let Cells::Vector(vectors) = &column.cells {
+            kept.vectors = Vectors::with_width(vectors.width());
         }
         kept
     }
@@ -119,7 +201,11 @@ impl StoredColumn {
     }
 
     /// The cells of another table's column, as this column would hold them.
-    pub fn conform<'a>(&self, column: &'a Column, missing: &NaValues) -> Result<Cow<'a, [f64]>> {
+    pub fn conform<'a>(
+        &self,
+        column: &'a Column,
+        missing: &NaValues,
+    ) -> Result<ConformedColumn<'a>> {
         let (name, expected, found) = (&column.name, self.kind, column.cells.kind());
         let wrong_kind = || Error::ColumnKind {
             name: name.clone(),
@@ -135,7 +221,19 @@ impl StoredColumn {
                 };
                 let numbers: Vec<f64> = texts.levels().iter().map(number).collect();
                 let number = |&code: &u32| numbers.get(code as usize).copied().unwrap_or(f64::NAN);
-                return Ok(texts.codes().iter().map(number).collect());
+                return Ok(ConformedColumn::of(Cow::from_iter(texts.codes().iter().map(number))));
+            }
+            Cells::Vector(vectors) if expected == Kind::Vector => {
+                let width = self.vectors.width();
+                vectors.check_width(width).map_err(|fault| unreadable(name, vectors, fault))?;
+                if let Some((row, value)) = vectors.first_above(LARGEST_CELL) {
+                    let (name, expected) = (name.clone(), WITHIN_LARGEST);
+                    return Err(Error::BadCell { name, row, value, expected });
+                }
+                let values = positions(vectors).collect();
+                // Lists of another length can be left only if each held a NaN, and so is missing.
+                let vectors = Some(vectors).filter(|vectors| vectors.width() == width);
+                return Ok(ConformedColumn { values, vectors });
             }
             Cells::Text(_) | Cells::Vector(_) => return Err(wrong_kind()),
             Cells::Number(values) if missing.has_numbers() => {
@@ -152,11 +250,9 @@ impl StoredColumn {
             Kind::Boolean => {
                 require(name, &values, "true or false", |value| value == 0.0 || value == 1.0)?
             }
-            _ => require(name, &values, "finite, and below 1e100", |value| {
-                value.abs() <= LARGEST_CELL
-            })?,
+            _ => require(name, &values, WITHIN_LARGEST, |value| value.abs() <= LARGEST_CELL)?,
         }
-        Ok(values)
+        Ok(ConformedColumn::of(values))
     }
 
     /// The text that a value stands for, unless it is missing or [`UNSEEN`].
@@ -167,17 +263,38 @@ impl StoredColumn {
     pub fn value(&self, number: f64) -> Value {
         match self.level(number) {
             Some(level) => Value::Text(level.to_owned()),
+            None if self.kind == Kind::Vector && !number.is_nan() => {
+                Value::Vector(self.vectors.width())
+            }
             None => Value::from_number(self.kind, number),
         }
     }
 
-    /// Values of this column, as a frame would hold them.
+    /// Some rows of this column, which must rise, as a frame would hold them.
+    pub fn cells_at(&self, rows: &[usize]) -> Cells {
+        match self.kind {
+            Kind::Vector => Cells::Vector(self.vectors.select(rows)),
+            _ => self.cells(rows.iter().map(|&row| self.values[row]).collect()),
+        }
+    }
+
+    /// Values of a column that holds no vectors, as a frame would hold them.
     pub fn cells(&self, values: Vec<f64>) -> Cells {
         match self.kind {
             Kind::Text => Cells::Text(values.into_iter().map(|value| self.level(value)).collect()),
             kind => Cells::typed(kind, values),
         }
     }
+}
+
+/// The position of each vector, or NaN for one that is missing.
+fn positions(vectors: &Vectors) -> impl Iterator<Item = f64> {
+    (0..vectors.len()).map(|row| vectors.get(row).map_or(f64::NAN, |_| row as f64))
+}
+
+fn unreadable(name: &str, vectors: &Vectors, (row, fault): (usize, CellFault)) -> Error {
+    let cell = vectors.get(row).map_or(RawCell::Missing, RawCell::Vector).text();
+    Error::UnreadableCells(vec![Unreadable::one(name, row, &cell, fault)])
 }
 
 /// The item with this number. NaN and negative numbers, which would cast to 0, have none.

@@ -203,6 +203,9 @@ impl Frame {
         let slice = |Column { name, cells }: &Column| {
             let cells = match cells {
                 Cells::Text(texts) => Cells::Text(rows.clone().map(|row| texts.get(row)).collect()),
+                Cells::Vector(vectors) => {
+                    Cells::Vector(vectors.select(&Vec::from_iter(rows.clone())))
+                }
                 _ => Cells::typed(
                     cells.kind(),
                     cells.numbers().unwrap_or_default()[rows.clone()].into(),

@@ -9,6 +9,7 @@ use foldhash::fast::FixedState;
 use foldhash::{HashMap, HashSet};
 
 use super::column::StoredColumn;
+use super::frame::Kind;
 
 /// With fewer distinct rows, chance can give any pattern of repeats.
 const ENOUGH_TO_JUDGE: usize = 20;
@@ -18,7 +19,13 @@ const ENOUGH_TO_JUDGE: usize = 20;
 pub(super) fn first_copies(columns: &[StoredColumn], labels: &[usize]) -> Option<Vec<f64>> {
     let fingerprint = |row: usize| {
         let mut hasher = FixedState::default().build_hasher();
-        columns.iter().for_each(|column| hasher.write_u64(column.values[row].to_bits()));
+        for column in columns {
+            let mut write = |value: f64| hasher.write_u64(value.to_bits());
+            match (column.kind == Kind::Vector).then(|| column.vectors.get(row)).flatten() {
+                Some(vector) => vector.iter().for_each(write),
+                None => write(column.values[row]),
+            }
+        }
         hasher.finish()
     };
     let mut seen: HashMap<u64, (usize, usize)> = HashMap::default();

@@ -1,6 +1,5 @@
 //! The training rows, in their own units.
 
-use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use vicini_core::predict::{Targets, Task};
@@ -8,7 +7,7 @@ use vicini_core::{Error, Result, counted, quoted};
 
 use super::cell::NaValues;
 use super::classes::Classes;
-use super::column::{StoredColumn, UNSEEN, require};
+use super::column::{ConformedColumn, StoredColumn, UNSEEN, require};
 use super::frame::{Cells, Column, Frame, Kind};
 use super::options::Note;
 use super::repeats::first_copies;
@@ -30,12 +29,12 @@ pub(crate) struct Store {
 }
 
 /// Another table's cells for each kept column, as that column holds them. Empty if not asked for.
-pub(crate) type Conformed<'a> = Vec<Cow<'a, [f64]>>;
+pub(crate) type Conformed<'a> = Vec<ConformedColumn<'a>>;
 
 /// Rows that have passed every check, and can be appended.
 pub(crate) struct Admitted<'a> {
     sources: Vec<Option<&'a Column>>,
-    /// The rows that have a target and a weight.
+    /// The rows that have a target, a weight, and a vector if that is the only input.
     pub kept: Vec<usize>,
     offered: usize,
 }
@@ -65,6 +64,28 @@ impl Store {
 
     pub fn target(&self) -> &StoredColumn {
         &self.columns[self.roles.target]
+    }
+
+    /// The position of the input, if it is the only one and holds vectors.
+    pub fn lone_vector(&self) -> Option<usize> {
+        let &[column] = &self.roles.inputs[..] else { return None };
+        (self.columns[column].kind == Kind::Vector).then_some(column)
+    }
+
+    /// Whether any input holds vectors.
+    pub fn has_vectors(&self) -> bool {
+        self.roles.inputs.iter().any(|&column| self.columns[column].kind == Kind::Vector)
+    }
+
+    /// The cells of a column of weights, groups or times, which vectors cannot be.
+    pub fn single_values(&self, column: usize) -> Result<&[f64]> {
+        let StoredColumn { name, kind, values, .. } = &self.columns[column];
+        match kind {
+            Kind::Vector => {
+                Err(Error::ColumnKind { name: name.clone(), expected: "number", found: "vector" })
+            }
+            _ => Ok(values),
+        }
     }
 
     /// The classes, if `task` has any.
@@ -106,23 +127,41 @@ impl Store {
 
     /// `rows` says what `columns` belong to.
     pub fn missing_cells_note(&self, columns: &Conformed<'_>, rows: &str) -> Option<Note> {
-        let has_missing = |&&column: &&usize| {
-            self.columns[column].kind != Kind::Text
-                && columns[column].iter().any(|value| value.is_nan())
+        let clause = |(kinds, what, treatment): (&[Kind], &str, &str)| {
+            let has_missing = |&&column: &&usize| {
+                kinds.contains(&self.columns[column].kind)
+                    && columns[column].iter().any(|value| value.is_nan())
+            };
+            let incomplete = self.roles.inputs.iter().filter(has_missing);
+            let names: Vec<&str> =
+                incomplete.map(|&column| self.columns[column].name.as_str()).collect();
+            (!names.is_empty())
+                .then(|| format!("the {rows} have {what} in {}; {treatment}", quoted(&names)))
         };
-        let incomplete = self.roles.inputs.iter().filter(has_missing);
-        let names: Vec<&str> =
-            incomplete.map(|&column| self.columns[column].name.as_str()).collect();
-        (!names.is_empty()).then(|| {
-            Note::new(format!(
-                "the {rows} have missing cells in {}; the training median stands in for them",
-                quoted(&names)
-            ))
-        })
+        let clauses = [
+            (
+                &[Kind::Number, Kind::Boolean, Kind::Date][..],
+                "missing cells",
+                "the training median stands in for them",
+            ),
+            (
+                &[Kind::Vector],
+                "vectors that are missing or hold a NaN",
+                "they are measured from the training mean",
+            ),
+        ];
+        let clauses: Vec<String> = clauses.into_iter().filter_map(clause).collect();
+        (!clauses.is_empty()).then(|| Note::new(clauses.join("; ")))
     }
 
     pub fn borrowed(&self) -> Conformed<'_> {
-        self.columns.iter().map(|column| Cow::Borrowed(&column.values[..])).collect()
+        self.columns.iter().map(|column| column.view(column.values[..].into())).collect()
+    }
+
+    /// Some of the rows, in any order.
+    pub fn rows_at(&self, rows: &[u32]) -> Conformed<'_> {
+        let chosen = |values: &[f64]| rows.iter().map(|&row| values[row as usize]).collect();
+        self.columns.iter().map(|column| column.view(chosen(&column.values))).collect()
     }
 
     /// The columns of `frame` that stand for the inputs.
@@ -144,6 +183,9 @@ impl Store {
         frame: &'a Frame,
         notes: &mut Vec<Note>,
     ) -> Result<(Admitted<'a>, Conformed<'a>)> {
+        for column in [self.roles.weight, self.roles.group, self.roles.time].into_iter().flatten() {
+            self.single_values(column)?;
+        }
         let (mut sources, mut conformed) = (Vec::new(), Vec::new());
         let (names, missing) = (frame.names("the new rows"), self.missing());
         for (column, kept) in self.columns.iter().enumerate() {
@@ -154,11 +196,14 @@ impl Store {
             };
             conformed.push(match source {
                 Some(source) => kept.conform(source, &missing)?,
-                None => vec![
-                    if Some(column) == self.roles.weight { 1.0 } else { f64::NAN };
+                None => ConformedColumn::of(vec![
+                    if Some(column) == self.roles.weight {
+                        1.0
+                    } else {
+                        f64::NAN
+                    };
                     frame.row_count()
-                ]
-                .into(),
+                ]),
             });
             if let Some((given, kept_as)) =
                 source.filter(|_| needed).and_then(|source| kept.merged_spellings(source))
@@ -190,6 +235,15 @@ impl Store {
             }
             report(kept.extract_if(.., |row| weights[*row] == 0.0).count(), "of weight 0");
         }
+        if let Some(column) = self.lone_vector() {
+            let (name, vectors) = (&self.columns[column].name, &conformed[column]);
+            let dropped = kept.extract_if(.., |row| vectors[*row].is_nan()).count();
+            if dropped > 0 && kept.is_empty() && self.ids.is_empty() {
+                let reasons = format!("every vector of {name:?} is missing or holds a NaN");
+                return Err(Error::NoFeatures { reasons });
+            }
+            report(dropped, &format!("whose {name:?}, the only input, is missing or holds a NaN"));
+        }
         Ok((Admitted { sources, kept, offered: frame.row_count() }, conformed))
     }
 
@@ -211,9 +265,7 @@ impl Store {
                 levels.for_each(|level| _ = column.learn(level));
                 values = column.conform(source, &missing)?;
             }
-            // Room to spare, so that the first rows added do not copy the column.
-            column.values.reserve(kept.len() + kept.len() / 16);
-            column.values.extend(kept.iter().map(|&row| values[row]));
+            column.append(&values, &kept)?;
         }
         self.ids.reserve(kept.len() + kept.len() / 16);
         self.ids.extend(kept.iter().map(|&row| self.next_id + row as u64));
@@ -233,6 +285,7 @@ impl Store {
         self.next_id = checkpoint.next_id;
         for (column, &levels) in self.columns.iter_mut().zip(&checkpoint.levels) {
             column.values.truncate(checkpoint.rows);
+            column.resize_vectors();
             column.levels.truncate(levels);
             column.index_levels();
         }
@@ -246,7 +299,14 @@ impl Store {
         }
         retain(&mut self.ids, keep);
         self.first_copies.take();
-        self.columns.iter_mut().for_each(|column| retain(&mut column.values, keep));
+        for column in &mut self.columns {
+            if column.kind == Kind::Vector {
+                let rows: Vec<usize> = (0..keep.len()).filter(|&row| keep[row]).collect();
+                column.set_vectors(column.vectors.select(&rows));
+            } else {
+                retain(&mut column.values, keep);
+            }
+        }
         self.roles.labels.iter().for_each(|&column| self.columns[column].drop_unused_levels());
     }
 }

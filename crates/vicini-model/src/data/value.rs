@@ -16,6 +16,8 @@ pub enum Value {
     Date(f64),
     /// Text.
     Text(String),
+    /// A list of this many numbers, which are too many to show.
+    Vector(usize),
 }
 
 impl Value {
@@ -24,6 +26,9 @@ impl Value {
         match cells {
             Cells::Text(texts) => {
                 texts.get(row).map_or(Self::Missing, |text| Self::Text(text.to_owned()))
+            }
+            Cells::Vector(vectors) => {
+                vectors.get(row).map_or(Self::Missing, |vector| Self::Vector(vector.len()))
             }
             _ => Self::from_number(
                 cells.kind(),

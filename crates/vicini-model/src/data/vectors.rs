@@ -1,8 +1,13 @@
 //! A column whose cells are lists of numbers, such as embeddings.
 
-use std::fmt::Write;
+use std::fmt::{Display, Write};
 
-use vicini_core::CellFault;
+use vicini_core::rows::Floats;
+use vicini_core::runtime::{Executor, memory};
+use vicini_core::{CellFault, Element, Runtime, Values};
+
+use super::cell::NaValues;
+use super::raw::{RawCell, RawColumn};
 
 /// One list of numbers.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -14,7 +19,64 @@ pub enum Vector<'a> {
     F64(&'a [f64]),
 }
 
-/// Vectors of one length, in the precision that they came in.
+impl<'a> Vector<'a> {
+    /// How many numbers it has.
+    pub fn len(self) -> usize {
+        match self {
+            Self::F32(values) => values.len(),
+            Self::F64(values) => values.len(),
+        }
+    }
+
+    /// Whether it has none.
+    pub fn is_empty(self) -> bool {
+        self.len() == 0
+    }
+
+    /// Its numbers, in double precision.
+    pub fn iter(self) -> impl Iterator<Item = f64> + Clone + 'a {
+        let (single, double): (&[f32], &[f64]) = match self {
+            Self::F32(values) => (values, &[]),
+            Self::F64(values) => (&[], values),
+        };
+        single.iter().map(|&value| f64::from(value)).chain(double.iter().copied())
+    }
+
+    /// Writes its numbers at the start of `out`.
+    #[inline]
+    pub(crate) fn copy_to<T: Element>(self, out: &mut [T]) {
+        match self {
+            Self::F32(values) => {
+                out.iter_mut().zip(values).for_each(|(out, &value)| *out = T::narrow(value.into()))
+            }
+            Self::F64(values) => {
+                out.iter_mut().zip(values).for_each(|(out, &value)| *out = T::narrow(value))
+            }
+        }
+    }
+
+    /// Whether it has no NaN, and nothing beyond the range of `f32`. It has no branches, so that it
+    /// vectorises.
+    #[inline]
+    fn is_ordinary(self) -> bool {
+        match self {
+            Self::F32(values) => values.iter().fold(true, |all, value| all & value.is_finite()),
+            Self::F64(values) => {
+                values.iter().fold(true, |all, value| all & (value.abs() <= f32::MAX.into()))
+            }
+        }
+    }
+
+    fn values(self) -> Values<'a> {
+        match self {
+            Self::F32(values) => Values::F32(values),
+            Self::F64(values) => Values::F64(values),
+        }
+    }
+}
+
+/// Vectors of one length, in the precision that they came in. A list that is empty, or that holds a
+/// NaN, is a missing cell. Clones share their numbers until one is changed.
 #[derive(Clone, Debug, Default)]
 pub struct Vectors {
     rows: usize,
@@ -22,21 +84,59 @@ pub struct Vectors {
     width: usize,
     /// One vector after another. A missing one is all NaN.
     values: Floats,
-}
-
-#[derive(Clone, Debug)]
-enum Floats {
-    F32(Vec<f32>),
-    F64(Vec<f64>),
-}
-
-impl Default for Floats {
-    fn default() -> Self {
-        Self::F32(Vec::new())
-    }
+    /// Whether a number may be too large to measure with. It is noted while the numbers are copied,
+    /// which saves a pass over them.
+    may_be_huge: bool,
 }
 
 impl Vectors {
+    /// No cells yet, and only vectors of this length to come.
+    pub fn with_width(width: usize) -> Self {
+        Self { width, ..Self::default() }
+    }
+
+    /// Copies `cells` on the threads of `runtime`. The inner error is for the first list of another
+    /// length, with its row.
+    pub fn copied(
+        cells: &[Option<Vector<'_>>],
+        runtime: &Runtime,
+    ) -> vicini_core::Result<Result<Self, (usize, CellFault)>> {
+        let lists = || cells.iter().flatten().filter(|list| !list.is_empty());
+        let mut blank = Self::default();
+        for (row, cell) in cells.iter().enumerate() {
+            if let Err(fault) = blank.agree_on_width(cell.map_or(0, Vector::len)) {
+                return Ok(Err((row, fault)));
+            }
+        }
+        let (rows, width) = (cells.len(), blank.width);
+        if width == 0 {
+            return Ok(Ok(Self { rows, ..blank }));
+        }
+        let executor = Executor::new(runtime)?;
+        let (values, may_be_huge) = match lists().all(|list| matches!(list, Vector::F32(_))) {
+            true => copy_all::<f32>(cells, width, &executor)?,
+            false => copy_all::<f64>(cells, width, &executor)?,
+        };
+        Ok(Ok(Self { rows, width, values, may_be_huge }))
+    }
+
+    /// `values` has `width` numbers for each of the `rows`. `None` unless each vector is all NaN or
+    /// has none.
+    pub(crate) fn from_floats(values: Floats, rows: usize, width: usize) -> Option<Self> {
+        let mut vectors = Self { rows, width, values, may_be_huge: false };
+        for row in 0..rows {
+            let vector = vectors.stored(row..row + 1);
+            if !vector.is_ordinary() {
+                match vector.iter().filter(|value| value.is_nan()).count() {
+                    0 => vectors.may_be_huge = true,
+                    count if count < width => return None,
+                    _ => {}
+                }
+            }
+        }
+        Some(vectors)
+    }
+
     /// The number of cells, missing ones included.
     pub fn len(&self) -> usize {
         self.rows
@@ -52,46 +152,44 @@ impl Vectors {
         self.width
     }
 
-    /// One cell, or `None` if it is missing.
+    /// One cell, or `None` if it is missing. Panics if there is no such row.
+    #[inline]
     pub fn get(&self, row: usize) -> Option<Vector<'_>> {
-        let range = row * self.width..(row + 1) * self.width;
-        let (vector, first) = match &self.values {
-            Floats::F32(values) => {
-                (Vector::F32(&values[range.clone()]), values[range].first().map(|&v| f64::from(v)))
-            }
-            Floats::F64(values) => {
-                (Vector::F64(&values[range.clone()]), values[range].first().copied())
-            }
-        };
-        first.filter(|first| !first.is_nan()).map(|_| vector)
+        let vector = self.stored(row..row + 1);
+        vector.iter().next().filter(|first| !first.is_nan()).map(|_| vector)
     }
 
-    /// Appends a cell. `None` and an empty list are missing ones. A list of another length is refused.
+    /// The numbers of some rows, as one list.
+    #[inline]
+    fn stored(&self, rows: std::ops::Range<usize>) -> Vector<'_> {
+        let range = rows.start * self.width..rows.end * self.width;
+        match &self.values {
+            Floats::F32(values) => Vector::F32(&values[range]),
+            Floats::F64(values) => Vector::F64(&values[range]),
+        }
+    }
+
+    pub(crate) fn floats(&self) -> &Floats {
+        &self.values
+    }
+
+    /// The row and the value of the first number whose size is above `limit`, which is beyond the
+    /// range of `f32`.
+    pub(crate) fn first_above(&self, limit: f64) -> Option<(usize, f64)> {
+        let above = |row| Some((row, self.get(row)?.iter().find(|value| value.abs() > limit)?));
+        self.may_be_huge.then(|| (0..self.rows).find_map(above))?
+    }
+
+    /// Appends a cell. A list of another length is refused.
     pub fn push(&mut self, cell: Option<Vector<'_>>) -> Result<(), CellFault> {
-        let len = cell.map_or(0, |cell| match cell {
-            Vector::F32(values) => values.len(),
-            Vector::F64(values) => values.len(),
-        });
-        if self.width == 0 {
-            self.width = len;
-            self.fill();
-        } else if len != 0 && len != self.width {
-            return Err(CellFault::OtherLength(self.width));
-        }
-        match (&mut self.values, cell) {
-            (Floats::F32(own), Some(Vector::F32(new))) => own.extend(new),
-            (Floats::F64(own), Some(Vector::F64(new))) => own.extend(new),
-            (Floats::F64(own), Some(Vector::F32(new))) => {
-                own.extend(new.iter().map(|&v| f64::from(v)))
+        self.agree_on_width(cell.map_or(0, Vector::len))?;
+        if let Some(vector) = cell.filter(|&cell| is_present(cell, &mut self.may_be_huge)) {
+            if matches!(vector, Vector::F64(_)) {
+                self.values.widen();
             }
-            (Floats::F32(own), Some(Vector::F64(new))) => {
-                let widened = own.iter().map(|&value| f64::from(value));
-                self.values = Floats::F64(widened.chain(new.iter().copied()).collect());
-            }
-            (_, None) => {}
+            self.values.extend(vector.values());
         }
-        self.rows += 1;
-        self.fill();
+        self.resize(self.rows + 1);
         Ok(())
     }
 
@@ -101,13 +199,121 @@ impl Vectors {
         self.push(Some(Vector::F64(&values)))
     }
 
-    /// Gives NaN to the rows that have no values yet.
-    fn fill(&mut self) {
-        match &mut self.values {
-            Floats::F32(values) => values.resize(self.rows * self.width, f32::NAN),
-            Floats::F64(values) => values.resize(self.rows * self.width, f64::NAN),
+    /// Appends a raw column. A fault comes with its row.
+    pub(crate) fn extend(
+        &mut self,
+        column: &RawColumn<'_>,
+        missing: &NaValues,
+    ) -> Result<(), (usize, CellFault)> {
+        if let RawColumn::Vectors(vectors) = column {
+            if matches!(vectors.values, Floats::F64(_)) {
+                self.values.widen();
+            }
+            return self.append(vectors);
+        }
+        for (row, &cell) in column.cells().iter().enumerate() {
+            match cell {
+                RawCell::Vector(vector) => self.push(Some(vector)),
+                _ if missing.has_among_values(cell.text().trim()) => self.push(None),
+                _ => self.push_text(cell.text().trim()),
+            }
+            .map_err(|fault| (row, fault))?;
+        }
+        Ok(())
+    }
+
+    /// Refuses vectors of another length. The fault comes with the row of the first.
+    pub(crate) fn check_width(&self, expected: usize) -> Result<(), (usize, CellFault)> {
+        let first = || (0..self.rows).find(|&row| self.get(row).is_some());
+        match (self.width != expected).then(first).flatten() {
+            Some(row) => Err((row, CellFault::OtherLength { expected, found: self.width })),
+            None => Ok(()),
         }
     }
+
+    /// Appends all of `other`. If there are no cells yet, its numbers are shared and not copied.
+    pub(crate) fn append(&mut self, other: &Self) -> Result<(), (usize, CellFault)> {
+        if self.width != 0 {
+            other.check_width(self.width)?;
+        }
+        let fits = self.agree_on_width(other.width).is_ok() && other.width == self.width;
+        if fits && self.rows == 0 {
+            self.values = other.values.clone();
+        } else if fits {
+            self.values.extend(other.stored(0..other.rows).values());
+        }
+        self.may_be_huge |= other.may_be_huge;
+        self.resize(self.rows + other.rows);
+        Ok(())
+    }
+
+    /// The chosen rows, which must rise. If that is all of them, the numbers are shared.
+    pub(crate) fn select(&self, rows: &[usize]) -> Self {
+        if rows.len() == self.rows {
+            return self.clone();
+        }
+        let size = rows.len() * self.width;
+        let mut values = match self.values {
+            Floats::F32(_) => Floats::from(Vec::<f32>::with_capacity(size)),
+            Floats::F64(_) => Floats::from(Vec::<f64>::with_capacity(size)),
+        };
+        rows.iter().for_each(|&row| values.extend(self.stored(row..row + 1).values()));
+        Self { rows: rows.len(), values, ..*self }
+    }
+
+    /// Drops rows from the end, or appends missing ones.
+    pub(crate) fn resize(&mut self, rows: usize) {
+        self.rows = rows;
+        self.values.resize(rows * self.width);
+    }
+
+    /// The first length other than 0 becomes the width.
+    fn agree_on_width(&mut self, found: usize) -> Result<(), CellFault> {
+        if self.width == 0 {
+            self.width = found;
+            self.resize(self.rows);
+        } else if found != 0 && found != self.width {
+            return Err(CellFault::OtherLength { expected: self.width, found });
+        }
+        Ok(())
+    }
+}
+
+/// Whether a list has numbers, and no NaN among them.
+#[inline]
+fn is_present(list: Vector<'_>, may_be_huge: &mut bool) -> bool {
+    if list.is_ordinary() {
+        return !list.is_empty();
+    }
+    let has_nan = list.iter().any(f64::is_nan);
+    *may_be_huge |= !has_nan;
+    !has_nan
+}
+
+/// The numbers of all the cells, and whether any may be huge.
+fn copy_all<T: Element>(
+    cells: &[Option<Vector<'_>>],
+    width: usize,
+    executor: &Executor,
+) -> vicini_core::Result<(Floats, bool)>
+where
+    Floats: From<Vec<T>>,
+{
+    // Each task has huge pages of its own, so that no thread waits while another clears one.
+    let rows_per_task = (1_usize << 20).div_ceil(width);
+    let mut values = memory::zeroed::<T>(cells.len().saturating_mul(width))?;
+    let tasks = values.chunks_mut(rows_per_task * width).zip(cells.chunks(rows_per_task));
+    let each = executor.map(0.5 * (cells.len() * width) as f64, tasks, |(values, cells)| {
+        let mut may_be_huge = false;
+        for (out, cell) in values.chunks_exact_mut(width).zip(cells) {
+            match cell.filter(|&cell| is_present(cell, &mut may_be_huge)) {
+                Some(vector) => vector.copy_to(out),
+                None => out.fill(T::narrow(f64::NAN)),
+            }
+        }
+        Ok(may_be_huge)
+    })?;
+    Ok((values.into(), each.contains(&true)))
 }
 
 /// The numbers of a trimmed cell such as `[0.1, 0.2]`, or `[0.1 0.2]` as NumPy prints it.
@@ -117,10 +323,18 @@ pub(super) fn parse(text: &str) -> Option<Vec<f64>> {
     numbers.map(|part| fast_float2::parse(part).ok()).collect()
 }
 
-/// Appends a vector as JSON.
+/// Appends a vector as JSON. Whole numbers have no point, so that a list which is read as a category
+/// is the same text whatever its type.
 pub(super) fn push_vector(out: &mut String, vector: Vector<'_>) {
-    _ = match vector {
-        Vector::F32(values) => write!(out, "{values:?}"),
-        Vector::F64(values) => write!(out, "{values:?}"),
-    };
+    fn push_all(out: &mut String, values: &[impl Display]) {
+        for (at, value) in values.iter().enumerate() {
+            _ = write!(out, "{}{value}", if at == 0 { "" } else { ", " });
+        }
+    }
+    out.push('[');
+    match vector {
+        Vector::F32(values) => push_all(out, values),
+        Vector::F64(values) => push_all(out, values),
+    }
+    out.push(']');
 }

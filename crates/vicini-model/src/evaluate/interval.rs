@@ -76,13 +76,11 @@ impl Model {
     fn errors_without(&self, column: usize) -> Result<Vec<f64>> {
         let rule = Rule::of(&self.store);
         let rows = rule.sample(&self.index, ROWS_TO_BLANK);
-        let of_rows = |values: &[f64]| rows.iter().map(|&row| values[row as usize]).collect();
-        let mut cells: Conformed<'_> =
-            self.store.columns.iter().map(|kept| of_rows(&kept.values)).collect();
+        let mut cells = self.store.rows_at(&rows);
         if 20 * cells[column].iter().filter(|cell| cell.is_nan()).count() >= rows.len() {
             return Ok(Vec::new());
         }
-        cells[column].to_mut().fill(f64::NAN);
+        cells[column].values.to_mut().fill(f64::NAN);
         let points = self.encode(&cells, 0..rows.len())?;
         let answers = answers(rule.restrict(self.search(), &rows), &points, Detail::default())?;
         let errors = answers

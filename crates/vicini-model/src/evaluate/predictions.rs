@@ -96,7 +96,7 @@ impl Model {
         let values = |name: &str| {
             let names =
                 Names::new(self.store.columns.iter().map(|column| &column.name), "the model");
-            names.find(name).map(|column| &self.store.columns[column].values[..])
+            self.store.single_values(names.find(name)?)
         };
         let rule = match validation {
             None => None,

@@ -1,5 +1,7 @@
 //! The rows behind a prediction, and the columns behind a distance.
 
+use std::borrow::Cow;
+
 use vicini_core::neighbours::FilteredSearch;
 use vicini_core::predict::Geometry;
 use vicini_core::rows::sample_rows;
@@ -88,8 +90,8 @@ impl Model {
                             .collect(),
                     }
                 });
-            let pairs =
-                weighted.map(|(neighbour, weight)| (neighbour.row, query.point, weight.abs()));
+            let pairs = weighted
+                .map(|(neighbour, weight)| (neighbour.row, query.point.into(), weight.abs()));
 
             let (nearest, mut notes) = (query.near.nearest_distance(), notes.clone());
             let (is_far, own) =
@@ -134,13 +136,12 @@ impl Model {
     fn column_shares<'a>(
         &self,
         geometry: Geometry<'_>,
-        pairs: impl Iterator<Item = (usize, &'a [f64], f64)>,
+        pairs: impl Iterator<Item = (usize, Cow<'a, [f64]>, f64)>,
     ) -> Vec<(String, f64)> {
         let mut totals = vec![0.0; self.store.columns.len()];
         for (row, point, weight) in pairs {
-            let sizes: Vec<f64> = (0..point.len())
-                .map(|feature| geometry.difference(row, point, feature).abs())
-                .collect();
+            let sizes: Vec<f64> =
+                self.settings.differences(geometry, row, &point).map(f64::abs).collect();
             let greatest = sizes.iter().copied().fold(0.0, f64::max);
             for (feature, size) in self.settings.features.iter().zip(sizes) {
                 totals[feature.column] += weight
@@ -174,7 +175,7 @@ impl Model {
                 .filter(|&row| self.index.is_live(row))
                 .map(|row| kept.values[row]);
             let query = value(column);
-            kept.kind != Kind::Text
+            matches!(kept.kind, Kind::Number | Kind::Boolean | Kind::Date)
                 && !query.is_nan()
                 && !(values.clone().any(|value| value <= query)
                     && values.any(|value| value >= query))

@@ -19,8 +19,10 @@ pub struct Measured {
 #[allow(missing_docs, reason = "each variant explains its fields")]
 pub enum Step<'a> {
     /// Distance will be measured along these coordinates. A tuned model may derive several from one column.
+    /// A vector counts as one.
     Started { coordinates: &'a [String] },
-    /// A row less the query, in each coordinate, scaled. Cosine and haversine distance have no such step.
+    /// A row less the query, in each coordinate, scaled. For a vector it is the length of the difference.
+    /// Cosine and haversine distance have no such step.
     Subtracted { row: u64, differences: &'a [f64] },
     /// A row was measured.
     Measured(Measured),

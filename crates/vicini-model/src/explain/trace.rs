@@ -35,9 +35,8 @@ impl Model {
         scanned.sort_by_key(|measured| measured.neighbour.row);
         for measured in &scanned {
             if settings.metric.takes_scales() {
-                let difference =
-                    |column| geometry.difference(measured.neighbour.row, point, column);
-                let differences: Vec<f64> = (0..point.len()).map(difference).collect();
+                let differences: Vec<f64> =
+                    settings.differences(geometry, measured.neighbour.row, point).collect();
                 observer(Step::Subtracted { row: shown(measured).row, differences: &differences });
             }
             observer(Step::Measured(shown(measured)));
@@ -83,6 +82,8 @@ impl Model {
         let name = &self.store.columns[*column].name;
         match transform {
             Transform::Value { .. } | Transform::Category => name.clone(),
+            Transform::Vector { is_unit: false, .. } => format!("{name} (length)"),
+            Transform::Vector { .. } => format!("{name} (direction)"),
             Transform::Missing => format!("{name} (missing)"),
             Transform::Rank { .. } => format!("{name} (rank)"),
             Transform::Fourier { .. } => format!("{name} (cycle)"),

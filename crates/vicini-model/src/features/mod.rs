@@ -2,21 +2,81 @@
 
 mod textbook;
 mod transform;
+mod vector;
+
+use std::ops::Range;
 
 use vicini_core::Result;
+use vicini_core::rows::Floats;
 use vicini_core::runtime::{Executor, memory};
 
-pub(crate) use self::textbook::{SECONDS_PER_DAY, check_places, present, textbook};
+pub(crate) use self::textbook::{SECONDS_PER_DAY, check_places, point_metric, present, textbook};
 pub(crate) use self::transform::{Basis, Feature, Transform};
-use crate::data::Conformed;
+pub(crate) use self::vector::norm;
+use crate::data::{Conformed, Vectors};
 
-/// The features of some rows, one row after another, with room to spare for more.
+/// How many coordinates a point has.
+pub(crate) fn coordinates(features: &[Feature]) -> usize {
+    features.iter().map(Feature::coordinates).sum()
+}
+
+/// Each feature, with the positions of its coordinates in a point.
+pub(crate) fn spans(features: &[Feature]) -> impl Iterator<Item = (&Feature, Range<usize>)> {
+    features.iter().scan(0, |end, feature| {
+        *end += feature.coordinates();
+        Some((feature, *end - feature.coordinates()..*end))
+    })
+}
+
+/// The points of some rows, one after another.
 pub(crate) fn encode(
     features: &[Feature],
     columns: &Conformed<'_>,
-    rows: std::ops::Range<usize>,
+    rows: Range<usize>,
     executor: &Executor,
 ) -> Result<Vec<f64>> {
+    let scalars = encode_scalars(features, columns, rows.clone(), executor)?;
+    match features.iter().any(Feature::is_vector) {
+        true => vector::interleave(features, &scalars, columns, rows, executor),
+        false => Ok(scalars),
+    }
+}
+
+/// The same to be kept. With vectors in single precision so are the points, if that rounds nothing.
+pub(crate) fn points(
+    features: &[Feature],
+    columns: &Conformed<'_>,
+    rows: Range<usize>,
+    executor: &Executor,
+) -> Result<Floats> {
+    let scalars = encode_scalars(features, columns, rows.clone(), executor)?;
+    let is_single = |Feature { column, transform, .. }: &Feature| match transform {
+        Transform::Vector { stand_in, is_unit } => {
+            let floats = columns[*column].vectors.map(Vectors::floats);
+            matches!(floats, Some(Floats::F32(_))) && !is_unit && Floats::fit_f32(stand_in)
+        }
+        _ => true,
+    };
+    Ok(if !features.iter().any(Feature::is_vector) {
+        scalars.into()
+    } else if features.iter().all(is_single) && Floats::fit_f32(&scalars) {
+        vector::interleave::<f32>(features, &scalars, columns, rows, executor)?.into()
+    } else {
+        vector::interleave::<f64>(features, &scalars, columns, rows, executor)?.into()
+    })
+}
+
+/// The features that are not vectors, one row after another, with room to spare for more.
+fn encode_scalars(
+    features: &[Feature],
+    columns: &Conformed<'_>,
+    rows: Range<usize>,
+    executor: &Executor,
+) -> Result<Vec<f64>> {
+    let features: Vec<&Feature> = features.iter().filter(|feature| !feature.is_vector()).collect();
+    if features.is_empty() {
+        return Ok(Vec::new());
+    }
     const ROWS_PER_TASK: usize = 1024;
     let size = rows.len() * features.len();
     let mut points = memory::zeroed(size + size / 16)?;

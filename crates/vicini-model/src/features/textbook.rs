@@ -6,9 +6,17 @@ use vicini_core::statistics::{quantile, sorted};
 use vicini_core::{Error, Metric, Result, Rows, Scale};
 
 use super::transform::{Feature, Transform};
+use super::vector;
 use crate::data::{Conformed, Kind, Store, require};
 
 pub(crate) const SECONDS_PER_DAY: f64 = 86_400.0;
+
+/// The metric between points, when the user asks for `metric`. Beside other inputs, cosine distance
+/// is for each vector by itself: the Euclidean distance between unit vectors orders them the same.
+pub(crate) fn point_metric(store: &Store, metric: Metric) -> Metric {
+    let is_mixed = store.has_vectors() && store.lone_vector().is_none();
+    if is_mixed && metric == Metric::Cosine { Metric::Euclidean } else { metric }
+}
 
 /// The features of textbook kNN: one for each input column.
 pub(crate) fn textbook(
@@ -17,9 +25,12 @@ pub(crate) fn textbook(
     metric: &Metric,
     executor: &Executor,
 ) -> Result<Vec<Feature>> {
+    let (is_cosine, metric) = (*metric == Metric::Cosine, &point_metric(store, metric.clone()));
     let feature = |&column: &usize| {
         let kept = &store.columns[column];
-        if kept.kind == Kind::Text {
+        if kept.kind == Kind::Vector {
+            return vector::feature(store, column, (scale, metric), is_cosine, executor);
+        } else if kept.kind == Kind::Text {
             if !metric.takes_categories() {
                 return Err(Error::TextNotMeasurable {
                     name: kept.name.clone(),
@@ -47,7 +58,8 @@ pub(crate) fn textbook(
         Ok(Feature { column, transform: Transform::Value { fill, origin, factor }, scale })
     };
     let nanos = 20.0 * (store.ids.len() * store.roles.inputs.len()) as f64;
-    executor.map(nanos, store.roles.inputs.iter(), feature)
+    // A vector shares the threads out over its rows.
+    executor.map(if store.has_vectors() { 0.0 } else { nanos }, store.roles.inputs.iter(), feature)
 }
 
 /// The values that are not missing, or a single 0 if there are none.

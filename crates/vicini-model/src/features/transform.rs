@@ -2,13 +2,32 @@
 
 use crate::data::numbered;
 
-/// One coordinate of a row, derived from one column.
+/// One coordinate of a row, or all those of a vector, derived from one column.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Feature {
     pub column: usize,
     pub transform: Transform,
     /// What its differences are multiplied by.
     pub scale: f64,
+}
+
+impl Feature {
+    /// How many coordinates it has.
+    #[inline]
+    pub fn coordinates(&self) -> usize {
+        match &self.transform {
+            Transform::Vector { stand_in, .. } => stand_in.len(),
+            _ => 1,
+        }
+    }
+
+    pub fn is_vector(&self) -> bool {
+        matches!(self.transform, Transform::Vector { .. })
+    }
+
+    pub fn is_unit_vector(&self) -> bool {
+        matches!(self.transform, Transform::Vector { is_unit: true, .. })
+    }
 }
 
 /// `fill` is the value that stands in for a missing cell.
@@ -29,6 +48,9 @@ pub(crate) enum Transform {
     /// How far the column is from what the other columns of `basis` predict of it: `Σ factors ×
     /// basis`, held within `±limit`.
     Residual { basis: Vec<Basis>, factors: Vec<f64>, limit: f64 },
+    /// A vector's numbers, over its length if it `is_unit`, and then 0 on any
+    /// [spare axis](super::vector). A missing one has the coordinates `stand_in`.
+    Vector { stand_in: Vec<f64>, is_unit: bool },
 }
 
 /// A number column, or the logarithm of a skewed one, less its mean.
@@ -49,7 +71,7 @@ impl Basis {
 }
 
 impl Transform {
-    /// A residual needs whole rows, so only [`encode`](super::encode) can give one.
+    /// A residual or a vector needs more than one value, so only [`encode`](super::encode) can give it.
     #[inline]
     pub fn apply(&self, value: f64) -> f64 {
         let or = |fill: f64| if value.is_nan() { fill } else { value };
@@ -64,7 +86,7 @@ impl Transform {
                 let share = (value - values[above - 1]) / (values[above] - values[above - 1]);
                 ranks[above - 1] + share * (ranks[above] - ranks[above - 1])
             }
-            Self::Residual { .. } => f64::NAN,
+            Self::Residual { .. } | Self::Vector { .. } => f64::NAN,
             Self::Fourier { .. } if value.is_nan() => 0.0,
             Self::Fourier { period, phase } => {
                 libm::cos(std::f64::consts::TAU * (value.rem_euclid(*period) / period + phase))

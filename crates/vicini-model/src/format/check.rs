@@ -30,6 +30,9 @@ pub fn check(store: &mut Store, settings: &Settings) -> Result<(), &'static str>
         Kind::Text => all(column, &|value| {
             value.is_nan() || (value as usize) < column.levels.len() && value >= 0.0
         }),
+        Kind::Vector => {
+            column.levels.is_empty() && column.vectors.first_above(LARGEST_CELL).is_none()
+        }
         _ => {
             column.levels.is_empty()
                 && !column
@@ -39,6 +42,9 @@ pub fn check(store: &mut Store, settings: &Settings) -> Result<(), &'static str>
         }
     };
     require(columns.iter().all(is_sound), "cells")?;
+    let mut singles =
+        [Some(roles.target), roles.weight, roles.group, roles.time].into_iter().flatten();
+    require(singles.all(|column| store.single_values(column).is_ok()), "column roles")?;
     let is_numeric = store.target().kind != Kind::Text || settings.ensemble.task == Task::Classify;
     require(is_numeric && all(store.target(), &|value| !value.is_nan()), "targets")?;
     require(
@@ -50,9 +56,15 @@ pub fn check(store: &mut Store, settings: &Settings) -> Result<(), &'static str>
         "column roles",
     )?;
 
-    let is_usable = |Feature { column, transform, .. }: &Feature| {
+    let is_lone = store.lone_vector().is_some();
+    let is_usable = |feature @ Feature { column, transform, .. }: &Feature| {
         is_input(*column)
+            && feature.is_vector() == (columns[*column].kind == Kind::Vector)
             && match transform {
+                Transform::Vector { stand_in, is_unit } => {
+                    stand_in.len() == columns[*column].vectors.width() + usize::from(!is_lone)
+                        && !(is_lone && (*is_unit || settings.features.len() > 1))
+                }
                 Transform::Rank { values, ranks, .. } => {
                     values.len() >= 2 && values.len() == ranks.len()
                 }

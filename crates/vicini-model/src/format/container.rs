@@ -5,11 +5,12 @@ use std::io::{self, Read, Write};
 use std::path::Path;
 
 use vicini_core::FileFault;
+use vicini_core::rows::Floats;
 use vicini_core::runtime::memory;
 
 use super::check::check;
 use super::{header, v1, v2};
-use crate::data::{Note, Store};
+use crate::data::{Kind, Note, Store};
 use crate::settings::Settings;
 
 const MAGIC: [u8; 8] = *b"\x89VICINI\n";
@@ -36,12 +37,18 @@ impl<T: Write> Summed<T> {
         self.0.write_all(bytes)
     }
 
-    fn put_words(&mut self, words: &[u64]) -> io::Result<()> {
+    fn put_words<Word: bytemuck::Pod>(&mut self, words: &[Word]) -> io::Result<()> {
         words.chunks(1 << 13).try_for_each(|words| {
-            self.put(bytemuck::cast_slice(
-                &words.iter().map(|word| word.to_le()).collect::<Vec<_>>(),
-            ))
+            let mut words = words.to_vec();
+            swap_if_big_endian(&mut words);
+            self.put(bytemuck::cast_slice(&words))
         })
+    }
+}
+
+fn swap_if_big_endian<Word: bytemuck::Pod>(words: &mut [Word]) {
+    if cfg!(target_endian = "big") {
+        words.iter_mut().for_each(|word| bytemuck::bytes_of_mut(word).reverse());
     }
 }
 
@@ -60,10 +67,16 @@ impl<T: Read> Summed<T> {
             .map_err(|error| FileFault::Invalid(error.to_string()))?;
         words.truncate(count);
         self.take(bytemuck::cast_slice_mut(&mut words))?;
-        bytemuck::cast_slice_mut::<Word, u64>(&mut words)
-            .iter_mut()
-            .for_each(|word| *word = u64::from_le(*word));
+        swap_if_big_endian(&mut words);
         Ok(words)
+    }
+
+    fn take_column(&mut self, column: &v2::Column, rows: usize) -> Result<Floats, FileFault> {
+        let count = rows * column.vectors.map_or(1, |vectors| vectors.width);
+        match column.vectors.map(|vectors| vectors.precision) {
+            Some(v2::Precision::F32) => self.take_words::<f32>(count).map(Floats::from),
+            _ => self.take_words::<f64>(count).map(Floats::from),
+        }
     }
 }
 
@@ -81,7 +94,11 @@ pub fn write(
     }
     out.put_words(&store.ids)?;
     for column in &store.columns {
-        out.put_words(bytemuck::cast_slice(&column.values))?;
+        match (column.kind, column.vectors.floats()) {
+            (Kind::Vector, Floats::F32(values)) => out.put_words(values)?,
+            (Kind::Vector, Floats::F64(values)) => out.put_words(values)?,
+            _ => out.put_words(&column.values)?,
+        }
     }
     let Summed(out, checksum) = out;
     out.write_all(&checksum.finalize().to_le_bytes())
@@ -112,12 +129,14 @@ pub fn read(source: &mut dyn Read, size: u64) -> Result<(Store, Settings, Vec<No
         _ => None,
     };
     let fills_file = |header: &v2::Header| {
-        (header.rows as u64).checked_mul(8 * (header.columns.len() as u64 + 1)) == Some(data_bytes)
+        let add = |bytes: u64, column: &v2::Column| bytes.checked_add(column.cell_bytes()?);
+        let row_bytes = header.columns.iter().try_fold(size_of::<u64>() as u64, add);
+        row_bytes.and_then(|bytes| bytes.checked_mul(header.rows as u64)) == Some(data_bytes)
     };
     let header = header.filter(fills_file).ok_or(FileFault::Damaged)?;
     let ids = source.take_words(header.rows)?;
-    let values =
-        header.columns.iter().map(|_| source.take_words(header.rows)).collect::<Result<_, _>>()?;
+    let values = header.columns.iter().map(|column| source.take_column(column, header.rows));
+    let values = values.collect::<Result<_, _>>()?;
     let (Summed(source, checksum), mut stored) = (source, [0; CHECKSUM_BYTES]);
     source.read_exact(&mut stored)?;
     if checksum.finalize() != u32::from_le_bytes(stored) {

@@ -1,12 +1,15 @@
 //! Converts between a model's parts and the header of the newest format.
 
+use std::sync::Arc;
+
 use vicini_core::predict::{Clamp, Ensemble, Member};
-use vicini_core::{Hint, Result, Setting};
+use vicini_core::rows::Floats;
+use vicini_core::{Error, Hint, Result, Setting};
 
 use super::{v1, v2};
 use crate::data::{
     Dialect, Field, Format, Kind, Note, Options, Percent, Roles, Schema, Separator, Store,
-    StoredColumn, Strays,
+    StoredColumn, Strays, Vectors,
 };
 use crate::features::{Basis, Feature, Transform};
 use crate::settings::Settings;
@@ -59,6 +62,9 @@ impl From<v1::Feature> for Feature {
             v1::Transform::Residual { basis, factors, limit } => {
                 Transform::Residual { basis: each(basis), factors, limit }
             }
+            v1::Transform::Vector { stand_in, unit } => {
+                Transform::Vector { stand_in, is_unit: unit }
+            }
         };
         Self { column, transform, scale }
     }
@@ -77,6 +83,9 @@ impl From<Feature> for v1::Feature {
             Transform::Fourier { period, phase } => v1::Transform::Cycle { period, phase },
             Transform::Residual { basis, factors, limit } => {
                 v1::Transform::Residual { basis: each(basis), factors, limit }
+            }
+            Transform::Vector { stand_in, is_unit } => {
+                v1::Transform::Vector { stand_in, unit: is_unit }
             }
         };
         Self { column, transform, scale }
@@ -101,7 +110,13 @@ pub fn write(store: &Store, settings: &Settings, notes: &[Note]) -> v2::Header {
             Format::Label => column.verbatim = true,
             Format::Duration { is_minutes_first } => column.minutes_first = Some(is_minutes_first),
             Format::Code { digits } => column.digits = Some(digits),
-            Format::Vector => {}
+            Format::Vector => {
+                let precision = match stored.vectors.floats() {
+                    Floats::F32(_) => v2::Precision::F32,
+                    Floats::F64(_) => v2::Precision::F64,
+                };
+                column.vectors = Some(v2::Vectors { width: stored.vectors.width(), precision });
+            }
         }
         column
     };
@@ -151,7 +166,7 @@ pub fn write(store: &Store, settings: &Settings, notes: &[Note]) -> v2::Header {
 pub fn read(
     header: v2::Header,
     ids: Vec<u64>,
-    values: Vec<Vec<f64>>,
+    values: Vec<Floats>,
 ) -> Result<(Store, Settings, Vec<Note>)> {
     let v2::Header {
         next_id,
@@ -184,7 +199,15 @@ pub fn read(
         };
         let strays = column.strays.map_or(Ok(Strays::Refused), |strays| strays.parse())?;
         let field = Field { name: column.name, format, strays };
-        columns.push(StoredColumn::new(&field, column.levels, values));
+        let mut stored = StoredColumn::new(&field, column.levels, Vec::new());
+        let misfit = || Error::parameter("a column's cells", "of its type", "others");
+        match (stored.kind == Kind::Vector, column.vectors, values) {
+            (true, Some(v2::Vectors { width, .. }), values) => stored
+                .set_vectors(Vectors::from_floats(values, ids.len(), width).ok_or_else(misfit)?),
+            (false, None, Floats::F64(values)) => stored.values = Arc::unwrap_or_clone(values),
+            _ => return Err(misfit()),
+        }
+        columns.push(stored);
         fields.push(field);
     }
     let v2::Source { names, missing, separator, encoding, header } = source;

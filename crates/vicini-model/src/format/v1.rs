@@ -103,6 +103,8 @@ pub enum Transform {
     Rank { fill: f64, values: Vec<f64>, ranks: Vec<f64> },
     Cycle { period: f64, phase: f64 },
     Residual { basis: Vec<Basis>, factors: Vec<f64>, limit: f64 },
+    // From version 2 on.
+    Vector { stand_in: Vec<f64>, unit: bool },
 }
 
 #[derive(Serialize, Deserialize)]

@@ -37,6 +37,33 @@ pub struct Column {
     pub verbatim: bool,
     /// Set for codes such as postal codes.
     pub digits: Option<usize>,
+    /// Set for vectors.
+    pub vectors: Option<Vectors>,
+}
+
+/// How a column's vectors are stored.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Vectors {
+    pub width: usize,
+    pub precision: Precision,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Precision {
+    F32,
+    F64,
+}
+
+impl Column {
+    /// The bytes of one cell, or `None` if there are too many to count.
+    pub fn cell_bytes(&self) -> Option<u64> {
+        match self.vectors {
+            Some(Vectors { width, precision: Precision::F32 }) => (width as u64).checked_mul(4),
+            Some(Vectors { width, precision: Precision::F64 }) => (width as u64).checked_mul(8),
+            None => Some(8),
+        }
+    }
 }
 
 /// The training table as a whole.

@@ -5,6 +5,14 @@ use vicini_core::{Aggregate, Weights};
 
 use super::tuner::Tuner;
 use crate::data::Options;
+use crate::features::coordinates;
+
+/// Nuggets and trends.
+const KRIGING_GRID: [(f64, f64); 7] =
+    [(0.05, 0.0), (0.01, 0.0), (0.001, 0.0), (0.1, 2.0), (0.02, 2.0), (0.002, 2.0), (0.03, 20.0)];
+/// With vectors of more coordinates than this, fewer local fits are tried.
+const WIDE: usize = 32;
+const WIDE_KRIGING_GRID: [(f64, f64); 2] = [(0.01, 0.0), (0.02, 2.0)];
 
 impl Tuner<'_> {
     /// The candidates that the user's options allow, simplest first.
@@ -32,31 +40,28 @@ impl Tuner<'_> {
             }
         }
         // Weights by distance let an exact match decide alone.
-        let weightings =
+        let mut weightings =
             weights.map_or(vec![Weights::Triangular, Weights::Distance], |asked| vec![asked]);
+        let (mut linear_ks, mut ridges) = (&[20, 50, 120, 400][..], &[0.7, 0.03, 1e-5][..]);
+        let mut kriging_grid = &KRIGING_GRID[..];
+        // A local fit takes time in proportion to the coordinates, and to the square of k.
+        if self.store.has_vectors() && coordinates(&self.textbook.features) > WIDE {
+            weightings.truncate(1);
+            (linear_ks, ridges, kriging_grid) = (&[50, 120], &[10.0, 0.7], &WIDE_KRIGING_GRID);
+        }
         let has_linear = self.textbook.ensemble.task == Task::Regress || aggregate.is_some();
         for weights in weightings.into_iter().filter(|_| with_local_fits) {
-            for k in up_to(&[20, 50, 120, 400])
-                .into_iter()
-                .filter(|_| allows(Aggregate::Linear) && has_linear)
+            for k in
+                up_to(linear_ks).into_iter().filter(|_| allows(Aggregate::Linear) && has_linear)
             {
-                candidates.extend([0.7, 0.03, 1e-5].map(|ridge| {
+                candidates.extend(ridges.iter().map(|&ridge| {
                     Member::new(k, weights, Aggregate::Linear).regularised(ridge, 0.0)
                 }));
             }
             let kriging = Member::new(greatest_k.min(64), weights, Aggregate::Kriging);
-            let grid = [
-                (0.05, 0.0),
-                (0.01, 0.0),
-                (0.001, 0.0),
-                (0.1, 2.0),
-                (0.02, 2.0),
-                (0.002, 2.0),
-                (0.03, 20.0),
-            ];
             candidates.extend(
-                grid.map(|(nugget, trend)| kriging.regularised(nugget, trend))
-                    .into_iter()
+                (kriging_grid.iter())
+                    .map(|&(nugget, trend)| kriging.regularised(nugget, trend))
                     .filter(|_| allows(Aggregate::Kriging)),
             );
         }

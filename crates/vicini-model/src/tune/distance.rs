@@ -8,11 +8,12 @@ use vicini_core::{Aggregate, Error, Metric, Result, Scale, Weights};
 use super::tuner::{FIRST_ROWS, Tuner, optimism};
 use super::{metric_learning, stacking};
 use crate::data::{Kind, Options};
-use crate::features;
+use crate::features::{self, Feature};
 use crate::settings::Settings;
 
 impl Tuner<'_> {
     /// The best of the textbook's distance, no scaling and learned weights, each under either metric.
+    /// With vectors, the choice is of cosine distance for each, and not of Manhattan distance.
     pub(super) fn choose_distance(&self, eligible: &[u32]) -> Result<Settings> {
         let Options { metric, scale, aggregate, .. } = self.options;
         let rows = sample_rows(eligible, 2 * FIRST_ROWS);
@@ -33,8 +34,18 @@ impl Tuner<'_> {
             ))
         };
         let better = |a: (f64, Settings), b: (f64, Settings)| if b.0 < a.0 { b } else { a };
+        let cosine = self.cosine_features()?;
         let with_best_metric = |first: (f64, Settings)| match metric {
             Some(_) => Ok(first),
+            None if self.store.has_vectors() => {
+                (0..cosine.len()).try_fold(first, |best, input| {
+                    let Some(other) = self.switch_cosine(&best.1, &cosine, input) else {
+                        return Ok(best);
+                    };
+                    // Vectors of one length have the same neighbours either way, and cosine costs more.
+                    tried(other).map(|other| if other.0 < 0.99 * best.0 { other } else { best })
+                })
+            }
             None => tried(Settings { metric: Metric::Manhattan, ..first.1.clone() })
                 .map(|second| better(first, second)),
         };
@@ -55,11 +66,16 @@ impl Tuner<'_> {
         let is_summed = self.textbook.metric.takes_scales();
         if scale.is_some()
             || !is_summed
+            || self.store.lone_vector().is_some()
             || self.store.roles.inputs.len() > metric_learning::MOST_COLUMNS
         {
             return Ok(with_best_metric(plain)?.1);
         }
 
+        if self.store.has_vectors() {
+            // The weights are learned for whichever form of each vector does better without them.
+            plain = with_best_metric(plain)?;
+        }
         let features = self.learn_features(plain.1.features.clone())?;
         let (mut loss, learned) =
             with_best_metric(tried(Settings { features, scale: None, ..self.textbook.clone() })?)?;
@@ -73,8 +89,41 @@ impl Tuner<'_> {
         }
         Ok(if loss < 0.8 * plain.0 {
             learned
+        } else if self.store.has_vectors() {
+            better((loss, learned), plain).1
         } else {
             better((loss, learned), with_best_metric(plain)?).1
         })
+    }
+
+    /// The textbook's features under cosine distance, if it is to be tried.
+    fn cosine_features(&self) -> Result<Vec<Feature>> {
+        if self.options.metric.is_some() || !self.store.has_vectors() {
+            return Ok(Vec::new());
+        }
+        let scale = self.textbook.scale.unwrap_or(Scale::Standard);
+        let executor = Executor::new(&self.resources.runtime)?;
+        features::textbook(self.store, scale, &Metric::Cosine, &executor)
+    }
+
+    /// `settings` with cosine distance turned on or off for the input at this position, which keeps its
+    /// weight. `None` if that is no vector, or has been dropped.
+    fn switch_cosine(
+        &self,
+        settings: &Settings,
+        cosine: &[Feature],
+        input: usize,
+    ) -> Option<Settings> {
+        if self.store.lone_vector().is_some() {
+            return Some(Settings { metric: Metric::Cosine, ..settings.clone() });
+        }
+        let (plain, unit) = (&self.textbook.features[input], &cosine[input]);
+        let mut switched = settings.clone();
+        let is_meant =
+            |feature: &&mut Feature| feature.is_vector() && feature.column == plain.column;
+        let feature = switched.features.iter_mut().find(is_meant)?;
+        let (from, to) = if feature.is_unit_vector() { (unit, plain) } else { (plain, unit) };
+        *feature = Feature { scale: feature.scale / from.scale * to.scale, ..to.clone() };
+        Some(switched)
     }
 }

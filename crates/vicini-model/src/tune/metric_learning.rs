@@ -3,7 +3,8 @@
 //!
 //! Each of a sample of rows is predicted as the softmax average of its neighbours' targets, by
 //! weighted Manhattan distance. That is smooth in the weights, so gradient descent on their
-//! logarithms can lower its error. Then the neighbours are searched for again.
+//! logarithms can lower its error. Then the neighbours are searched for again. A vector has one
+//! weight, for the length of its difference.
 
 use std::ops::Range;
 
@@ -18,7 +19,7 @@ use vicini_core::{Metric, Result, Ties};
 use super::descent::{Example, NEIGHBOURS, minimise, starting_point};
 use super::tuner::Tuner;
 use crate::evaluate::Rule;
-use crate::features::{Feature, Transform, encode};
+use crate::features::{Feature, Transform, coordinates, encode, norm, spans};
 use crate::settings::Settings;
 
 /// Column weights are learned on a sample of at most this many rows.
@@ -82,6 +83,12 @@ impl Tuner<'_> {
         Ok(features)
     }
 
+    /// The metric that neighbours are searched by while weights are learned. A vector's length depends
+    /// on it, so a weight that was learned under one would not suit another.
+    pub(super) fn learning_metric(&self) -> Metric {
+        if self.store.has_vectors() { self.textbook.metric.clone() } else { Metric::Manhattan }
+    }
+
     /// Each feature's mean difference between two rows.
     fn sizes(&self, features: &[Feature]) -> Result<Vec<f64>> {
         const PAIRS: usize = 1000;
@@ -89,25 +96,21 @@ impl Tuner<'_> {
             return Ok(Vec::new());
         }
         let mut random = fastrand::Rng::with_seed(0);
-        let rows: Vec<usize> =
-            (0..2 * PAIRS).map(|_| random.usize(..self.store.ids.len())).collect();
-        let columns = self
-            .store
-            .columns
-            .iter()
-            .map(|column| rows.iter().map(|&row| column.values[row]).collect())
-            .collect();
+        let rows: Vec<u32> =
+            (0..2 * PAIRS).map(|_| random.usize(..self.store.ids.len()) as u32).collect();
+        let (columns, width) = (self.store.rows_at(&rows), coordinates(features));
         let points =
             encode(features, &columns, 0..rows.len(), &Executor::new(&self.resources.runtime)?)?;
-        let size = |(at, feature): (usize, &Feature)| {
+        let metric = self.learning_metric();
+        let size = |(feature, span): (&Feature, Range<usize>)| {
             let differences = points
-                .chunks(2 * features.len())
-                .map(|pair| (pair[at] - pair[features.len() + at]).abs());
+                .chunks(2 * width)
+                .map(|pair| norm(&metric, span.clone().map(|at| pair[at] - pair[width + at])));
             let cap = if feature.transform == Transform::Category { 1.0 } else { f64::INFINITY };
             feature.scale * differences.map(|difference| difference.min(cap)).sum::<f64>()
                 / PAIRS as f64
         };
-        Ok(features.iter().enumerate().map(size).collect())
+        Ok(spans(features).map(size).collect())
     }
 
     fn descend(&self, features: &mut Vec<Feature>, rounds: Range<usize>) -> Result<()> {
@@ -119,7 +122,7 @@ impl Tuner<'_> {
             let size = MOST_EXAMPLES * (round + 3) / (ROUNDS + 2);
             let mut rows = random.choose_multiple(
                 eligible.iter().copied(),
-                size.min(200_000 / features.len()).max(500),
+                size.min(200_000 / features.len()).min(1_000_000 / coordinates(features)).max(500),
             );
             rows.sort_unstable();
             let mut examples = self.examples(features, &rows)?;
@@ -144,11 +147,11 @@ impl Tuner<'_> {
     fn examples(&self, features: &[Feature], rows: &[u32]) -> Result<Vec<Example>> {
         let plain = self.textbook.with_members(vec![Member::plain(NEIGHBOURS)]);
         let mut settings =
-            Settings { metric: Metric::Manhattan, features: features.to_vec(), ..plain };
+            Settings { metric: self.learning_metric(), features: features.to_vec(), ..plain };
         settings.ensemble.ties = Ties::First;
         let (index, ensemble, targets) = (self.index(&settings)?, &settings.ensemble, self.targets);
         let search = self.rule.restrict(FilteredSearch::new(&index, targets, ensemble), rows);
-        let nanos = (2 * NEIGHBOURS * features.len()) as f64;
+        let nanos = (2 * NEIGHBOURS * index.columns()) as f64;
         let (search, geometry) =
             (FilteredSearch { k: NEIGHBOURS - 1, nanos, ..search }, index.geometry()?);
         let heaviest = targets.row_weights.iter().copied().fold(f64::MIN_POSITIVE, f64::max);
@@ -171,10 +174,9 @@ impl Tuner<'_> {
                 };
                 example.row_weights[lane] =
                     if lane < neighbours.len() { weight(neighbour.row) } else { 0.0 };
-                for (feature, sizes) in example.differences.iter_mut().enumerate() {
-                    sizes[lane] =
-                        geometry.difference(neighbour.row, query.point, feature).abs().min(1e20)
-                            as f32;
+                let differences = settings.differences(geometry, neighbour.row, query.point);
+                for (sizes, difference) in example.differences.iter_mut().zip(differences) {
+                    sizes[lane] = difference.abs().min(1e20) as f32;
                 }
             }
             // A row with an exact copy is predicted right under any weights, and only asks for larger ones.

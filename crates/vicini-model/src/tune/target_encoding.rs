@@ -1,8 +1,8 @@
 //! Target encoding: a number for each category, learned from the targets of its rows.
 
+use vicini_core::Result;
 use vicini_core::predict::{Member, Task};
 use vicini_core::rows::sample_rows;
-use vicini_core::{Metric, Result};
 
 use super::tuner::Tuner;
 use crate::features::{Feature, Transform};
@@ -32,7 +32,7 @@ impl Tuner<'_> {
         if !numeric.is_empty() {
             let plain = self.textbook.with_members(vec![Member::plain(30)]);
             let mut settings =
-                Settings { metric: Metric::Manhattan, features: numeric.to_vec(), ..plain };
+                Settings { metric: self.learning_metric(), features: numeric.to_vec(), ..plain };
             settings.ensemble.task = Task::Regress;
             let answers =
                 self.answers(&settings, &rows, Detail { difficulty: true, probabilities: false })?;

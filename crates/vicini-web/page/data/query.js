@@ -3,7 +3,7 @@
 import { Channel } from "../shared/channel.js";
 import { byId, element, table } from "../shared/dom.js";
 import { amount, percent } from "../shared/format.js";
-import { showSlide, stopNear } from "./slide.js";
+import { isCategory, showSlide, stopNear } from "./slide.js";
 
 /**
  * @typedef {import("../shared/format.js").Cell} Cell
@@ -102,9 +102,11 @@ export function startQuery(shown) {
   fields = fit.inputs.map(({ type, typical }) =>
     element("input", { type: type === "number" ? "number" : "text", step: "any", value: String(typical ?? ""), autocomplete: "off" }),
   );
-  const labelled = fit.inputs.map(({ name, type, stops }, at) => {
+  const labelled = fit.inputs.map((input, at) => {
+    const { name, type, stops } = input;
     const label = element("label", { className: "field" }, name, fields[at]);
-    if (type !== "text" && type !== "boolean") return label;
+    if (type === "vector") label.append(element("span", { className: "hint" }, "A training row's vector, or a list of numbers"));
+    if (!isCategory(input)) return label;
     fields[at].setAttribute("list", `choices-${at}`);
     const choices = stops.map((stop) => element("option", { value: String(stop) }));
     return element("div", {}, label, element("datalist", { id: `choices-${at}` }, ...choices));

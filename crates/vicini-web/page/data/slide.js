@@ -25,7 +25,7 @@ const THUMB = 8;
 let shown = null;
 
 /** @param {Input} input */
-const isCategory = ({ type }) => type === "text" || type === "boolean";
+export const isCategory = ({ type }) => ["text", "boolean", "vector"].includes(type);
 
 /**
  * The slider's position for a cell.
@@ -62,6 +62,7 @@ const plot = new Plot(byId("slide-chart", HTMLCanvasElement), (plot) => {
     for (const place of marked) plot.dot(place, { radius: 4, fill: colour, shape });
   });
   const x = isCategory(input) ? stopNear(input, cell) : position(cell);
+  if (input.type === "vector" && x < 0) return;
   plot.line([x, x], [up.from, up.to], { colour: "ink", width: 1, dash: [4, 4] });
   if (!isVote) plot.dot([x, position(answer.explanation.prediction)], { radius: 6, fill: "orange", edge: "card", shape: "diamond" });
 });

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use serde_json::{Map, Value as Json, json};
 use vicini::table::{Field, Value};
-use vicini::{Cells, Frame, Kind};
+use vicini::{Cells, Column, Frame, Kind};
 use vicini_report::cell_json;
 
 use super::overview::overview;
@@ -16,6 +16,10 @@ use crate::queries::Loaded;
 const MOST_LEVELS: usize = 30;
 /// How many values of a number or a date are tried when it is slid.
 const STOPS: usize = 81;
+/// How many training rows' vectors are tried when a vector is slid.
+const VECTOR_STOPS: usize = 8;
+/// A vector is too long for a field, so the page names it by its training row, as in "row 12".
+const ROW_PREFIX: &str = "row ";
 
 pub struct Fitted {
     /// Tells it from the models that were open before, which another tab may still be showing.
@@ -30,9 +34,9 @@ pub struct Fitted {
 pub struct Input {
     pub name: String,
     kind: Kind,
-    /// The median, or the commonest text.
+    /// The median, the commonest text, or the first vector.
     typical: Json,
-    /// Values across its range, or its commonest texts.
+    /// Values across its range, its commonest texts, or a few vectors.
     pub stops: Vec<Json>,
 }
 
@@ -42,11 +46,11 @@ impl Fitted {
         let (model, rows) = (&loaded.model, loaded.model.rows()?);
         let columns = || model.schema().fields.iter().zip(rows.columns());
         let find = |(name, _): (&str, Kind)| columns().find(|(field, _)| field.name == name);
-        let inputs = model.inputs().into_iter().filter_map(find);
+        let (inputs, ids) = (model.inputs().into_iter().filter_map(find), model.ids());
         Ok(Self {
             serial: OPENED.fetch_add(1, Relaxed),
-            inputs: inputs.map(|(field, column)| Input::new(field, &column.cells)).collect(),
-            ids: model.ids(),
+            inputs: inputs.map(|(field, column)| Input::new(field, &column.cells, &ids)).collect(),
+            ids,
             rows,
             loaded,
             overview: OnceLock::new(),
@@ -66,17 +70,42 @@ impl Fitted {
 
     /// A training row's cells, by name.
     pub fn row(&self, id: u64) -> vicini::Result<Map<String, Json>> {
-        let at = self.ids.binary_search(&id).map_err(|_| vicini::Error::NoSuchRow { id })?;
+        let at = self.position(id)?;
         let columns = self.loaded.model.schema().fields.iter().zip(self.rows.columns());
-        let cell = |field: &Field, cells| cell_json(&field.format.show(Value::of(cells, at)));
+        let cell = |field: &Field, cells| match Value::of(cells, at) {
+            Value::Vector(_) => row_name(id),
+            value => cell_json(&field.format.show(value)),
+        };
         Ok(columns
             .map(|(field, column)| (field.name.clone(), cell(field, &column.cells)))
             .collect())
     }
+
+    /// A row of the inputs in order, with the numbers of each vector that is named by its row.
+    pub fn with_vectors(&self, mut cells: Vec<Json>) -> vicini::Result<Json> {
+        for (cell, input) in cells.iter_mut().zip(&self.inputs) {
+            let id =
+                cell.as_str().and_then(|text| text.strip_prefix(ROW_PREFIX)?.trim().parse().ok());
+            let column = self.rows.columns().iter().find(|column| column.name == input.name);
+            if let (Some(id), Some(Column { cells: Cells::Vector(vectors), .. })) = (id, column) {
+                let vector = vectors.get(self.position(id)?);
+                *cell = vector.map_or(Json::Null, |vector| vector.iter().collect());
+            }
+        }
+        Ok(cells.into())
+    }
+
+    fn position(&self, id: u64) -> vicini::Result<usize> {
+        self.ids.binary_search(&id).map_err(|_| vicini::Error::NoSuchRow { id })
+    }
+}
+
+fn row_name(id: u64) -> Json {
+    format!("{ROW_PREFIX}{id}").into()
 }
 
 impl Input {
-    fn new(Field { name, format, .. }: &Field, cells: &Cells) -> Self {
+    fn new(Field { name, format, .. }: &Field, cells: &Cells, ids: &[u64]) -> Self {
         let (typical, stops) = match cells {
             Cells::Text(texts) => {
                 let mut counts: Vec<(usize, &String)> =
@@ -92,6 +121,12 @@ impl Input {
                     .take(MOST_LEVELS)
                     .map(|&(_, level)| level.as_str().into())
                     .collect();
+                (stops.first().cloned().into(), stops)
+            }
+            Cells::Vector(vectors) => {
+                let present = (0..ids.len()).filter(|&at| vectors.get(at).is_some());
+                let spaced = present.step_by(ids.len().div_ceil(VECTOR_STOPS));
+                let stops: Vec<Json> = spaced.map(|at| row_name(ids[at])).collect();
                 (stops.first().cloned().into(), stops)
             }
             _ => {

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
-use vicini::table::{Extras, Model, Predictions, Purpose, Task, Value};
+use vicini::table::{Extras, Model, Predictions, Task, Value};
 use vicini::{Error, Frame};
 use vicini_report::{cell, cells_json, explanation_json, explanation_rows};
 
@@ -26,10 +26,8 @@ pub fn answer(fitted: &Fitted, Question { cells, slide, .. }: Question) -> Resul
     let model = &fitted.loaded.model;
     // The form is one row, so its number says nothing.
     let unnumbered = |error: Error| Refusal::invalid(cause(&error));
-    let row = [Json::from(cells.clone())];
-    let converted =
-        model.convert(&fitted.loaded.raw(&row)?, Purpose::Predict, &fitted.loaded.reading);
-    let (query, _) = converted.map_err(unnumbered)?;
+    let row = [fitted.with_vectors(cells.clone())?];
+    let (query, _) = fitted.loaded.convert(&row)?.map_err(unnumbered)?;
     let explanations = model.explain(&query).map_err(unnumbered)?;
     let mut json = json!({"coverage": COVERAGE});
     if let Some(explanation) = explanations.first() {
@@ -48,9 +46,9 @@ pub fn answer(fitted: &Fitted, Question { cells, slide, .. }: Question) -> Resul
     let moved = |stop: &Json| {
         let mut row = cells.clone();
         row[slide] = stop.clone();
-        Json::from(row)
+        fitted.with_vectors(row)
     };
-    let rows: Vec<Json> = input.stops.iter().map(moved).collect();
+    let rows = input.stops.iter().map(moved).collect::<vicini::Result<Vec<Json>>>()?;
     json["slide"] = lines(model, predict(model, &fitted.loaded.frame(&rows)?.0)?);
     Ok(json)
 }

@@ -27,7 +27,7 @@ impl Format {
                 .iter()
                 .for_each(|&cell| texts.push(self.level(cell, missing).as_deref())),
             (Cells::Vector(vectors), _) => {
-                if let Err((row, fault)) = extend_vectors(vectors, column, missing) {
+                if let Err((row, fault)) = vectors.extend(column, missing) {
                     faults.add(row, &column.cells()[row].text(), fault);
                     (vectors.len()..end).for_each(|_| _ = vectors.push(None));
                 }
@@ -182,20 +182,4 @@ fn short_boolean(cell: &str) -> Option<f64> {
         "0" | "0.0" | "n" | "N" | "f" | "F" => Some(0.0),
         _ => None,
     }
-}
-
-fn extend_vectors(
-    vectors: &mut crate::data::Vectors,
-    column: &RawColumn<'_>,
-    missing: &NaValues,
-) -> Result<(), (usize, CellFault)> {
-    for (row, &cell) in column.cells().iter().enumerate() {
-        match cell {
-            RawCell::Vector(vector) => vectors.push(Some(vector)),
-            _ if missing.has_among_values(cell.text().trim()) => vectors.push(None),
-            _ => vectors.push_text(cell.text().trim()),
-        }
-        .map_err(|fault| (row, fault))?;
-    }
-    Ok(())
 }
