@@ -7,6 +7,7 @@ mod file;
 mod pipeline;
 mod raw;
 mod tuning;
+mod vectors;
 mod weighting;
 
 use fastrand::Rng;
