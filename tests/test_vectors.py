@@ -104,7 +104,11 @@ def test_tags_and_ragged_lists_do_not_stop_a_fit(frame):
     assert "different lengths" in model.notes_[0]
     few = [[1], [1, 2], [3]]
     model = vicini.Regressor(1).fit(frame({"few": few * 5}), [1.0, 2.0, 3.0] * 5)
-    assert [model.predict(frame({"few": [cell]}))[0] for cell in few] == [1, 2, 3]
+    assert_allclose([model.predict(frame({"few": [cell]}))[0] for cell in few], [1, 2, 3])
+
+
+def test_constant_and_empty_vectors_are_left_out():
+    assert vicini.Regressor(3).fit({"x": x, "a": V * 0, "b": V * np.nan}, y).features_ == ["x"]
 
 
 def test_a_wrong_length_is_named_with_its_row():

@@ -119,10 +119,7 @@ impl TableModel {
                 outcome => outcome,
             }?;
             let as_text = |(_, error): &(bool, Error)| {
-                format!(
-                    "lists of different lengths are read as text ({})",
-                    error.message().worded(|_| None)
-                )
+                format!("lists of different lengths are read as text ({error})")
             };
             let mut notes: Vec<String> = ragged.iter().map(as_text).collect();
             notes.extend(texts(table.notes.iter().chain(model.notes())));

@@ -297,22 +297,27 @@ impl LocalFit {
     /// Adds the trend's and the nugget's covariance to the system, and finds the weights that err least.
     #[inline(always)]
     fn solve_dual<S: Simd>(&mut self, simd: S, nugget: f64, trend: f64) {
-        let columns = self.offsets.as_chunks().0.chunks_exact(self.shares.len() / WIDTH);
-        for point in 0..self.rows.len() {
-            for (vector, out) in self
-                .system
-                .row(point)
-                .iter_mut()
-                .enumerate()
-                .skip(point / WIDTH)
-                .filter(|_| trend > 0.0)
-            {
-                let mut products = f64x8::splat(simd, 0.0);
+        // The sums of several points run side by side, since each must wait for its last addition.
+        const POINTS: usize = WIDTH / 2;
+        let (points, vectors) = (self.rows.len(), self.shares.len() / WIDTH);
+        let columns = self.offsets.as_chunks().0.chunks_exact(vectors);
+        for first in (0..points).step_by(POINTS).filter(|_| trend > 0.0) {
+            for vector in first / WIDTH..vectors {
+                let mut sums = [f64x8::splat(simd, 0.0); POINTS];
                 for offsets in columns.clone() {
-                    products += load(simd, &offsets[vector]) * offsets.as_flattened()[point];
+                    let others = load(simd, &offsets[vector]);
+                    let own = &offsets.as_flattened()[first..][..POINTS];
+                    for at in 0..POINTS {
+                        sums[at] += others * own[at];
+                    }
                 }
-                (load(simd, out) + products * trend).store_array(out);
+                for (point, products) in (first..points).zip(sums) {
+                    let out = &mut self.system.row(point)[vector];
+                    (load(simd, out) + products * trend).store_array(out);
+                }
             }
+        }
+        for point in 0..points {
             *self.system.cell(point, point) += nugget / self.shares[point];
         }
         self.solution.clear();

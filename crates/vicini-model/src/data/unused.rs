@@ -20,7 +20,11 @@ impl Reason {
         }
         match &columns[at].cells {
             Cells::Text(texts) => Self::for_text(texts),
-            Cells::Vector(vectors) => (vectors.width() == 0).then_some(Self::Empty),
+            Cells::Vector(vectors) => {
+                let mut present = (0..vectors.len()).filter_map(|row| vectors.get(row));
+                let Some(first) = present.next() else { return Some(Self::Empty) };
+                present.all(|vector| vector == first).then_some(Self::Constant)
+            }
             Cells::Number(values) | Cells::Boolean(values) | Cells::Date(values) => {
                 let mut present = values.iter().filter(|value| !value.is_nan());
                 let Some(first) = present.next() else { return Some(Self::Empty) };

@@ -5,13 +5,10 @@ use vicini_core::{Aggregate, Weights};
 
 use super::tuner::Tuner;
 use crate::data::Options;
-use crate::features::coordinates;
 
 /// Nuggets and trends.
 const KRIGING_GRID: [(f64, f64); 7] =
     [(0.05, 0.0), (0.01, 0.0), (0.001, 0.0), (0.1, 2.0), (0.02, 2.0), (0.002, 2.0), (0.03, 20.0)];
-/// With vectors of more coordinates than this, fewer local fits are tried.
-const WIDE: usize = 32;
 const WIDE_KRIGING_GRID: [(f64, f64); 2] = [(0.01, 0.0), (0.02, 2.0)];
 
 impl Tuner<'_> {
@@ -44,8 +41,7 @@ impl Tuner<'_> {
             weights.map_or(vec![Weights::Triangular, Weights::Distance], |asked| vec![asked]);
         let (mut linear_ks, mut ridges) = (&[20, 50, 120, 400][..], &[0.7, 0.03, 1e-5][..]);
         let mut kriging_grid = &KRIGING_GRID[..];
-        // A local fit takes time in proportion to the coordinates, and to the square of k.
-        if self.store.has_vectors() && coordinates(&self.textbook.features) > WIDE {
+        if self.has_wide_vectors() {
             weightings.truncate(1);
             (linear_ks, ridges, kriging_grid) = (&[50, 120], &[10.0, 0.7], &WIDE_KRIGING_GRID);
         }

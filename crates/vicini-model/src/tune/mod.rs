@@ -28,6 +28,8 @@ use crate::settings::Settings;
 /// Up to this many rows, the tuning is itself cross-validated.
 const SMALL_TABLE: usize = 1500;
 const FOLDS: usize = 5;
+/// With wide vectors, each fold scores its candidates on only this many rows.
+const ROWS_IN_A_WIDE_FOLD: usize = 200;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum SearchSpace {
@@ -90,6 +92,8 @@ impl Tuner<'_> {
         };
         let index = self.index(&settings.with_members(vec![Member::plain(64)]))?;
         let gram = |candidates: &[Member], most_rows: usize| {
+            let is_hurried = self.has_wide_vectors() && !self.hidden.is_empty();
+            let most_rows = if is_hurried { ROWS_IN_A_WIDE_FOLD } else { most_rows };
             self.gram(&index, candidates, &sample_rows(&rows, most_rows))
         };
 

@@ -6,6 +6,7 @@ use vicini_core::predict::{Member, Targets, Task};
 
 use crate::data::{Options, Resources, Store};
 use crate::evaluate::{Rule, Sweep};
+use crate::features::coordinates;
 use crate::settings::{Answer, Detail, Settings};
 
 /// Every candidate is tried on this many rows, and the promising ones on more.
@@ -47,6 +48,11 @@ impl Tuner<'_> {
     /// The number of rows that take part.
     pub fn rows(&self) -> usize {
         self.store.ids.len() - self.hidden.len()
+    }
+
+    /// Whether fewer local fits are to be tried, since their time grows with the coordinates.
+    pub fn has_wide_vectors(&self) -> bool {
+        self.store.has_vectors() && coordinates(&self.textbook.features) > 32
     }
 
     /// Those of them that the rule predicts.

@@ -2,7 +2,7 @@
 
 use vicini::table::{Aggregate, Extras, Metric, Validation, Value, Vector};
 use vicini::trace::Step;
-use vicini::{CellFault, Error, Index, Runtime, SimdLevel, Vectors};
+use vicini::{CellFault, Error, Index, Runtime, SimdLevel, Unreadable, Vectors};
 
 use super::*;
 
@@ -226,8 +226,7 @@ fn bad_vectors_and_roles_are_refused() {
     let refusal =
         |lists: &[Vec<f32>]| model.predict(&frame([vectors("noise", lists)])).unwrap_err();
     let fault = CellFault::OtherLength { expected: 3, found: 2 };
-    let expected =
-        Error::UnreadableCell { name: "noise".into(), row: 1, cell: "[1, 2.5]".into(), fault };
+    let expected = Error::UnreadableCells(vec![Unreadable::one("noise", 1, "[1, 2.5]", fault)]);
     assert_eq!(refusal(&[vec![], vec![1.0, 2.5]]), expected);
     let infinite = refusal(&[vec![0.0; 3], vec![0.0, f32::INFINITY, 0.0]]);
     assert!(matches!(infinite, Error::BadCell { row: 1, value: f64::INFINITY, .. }));
