@@ -15,7 +15,7 @@ use crate::report::{self, Usage};
 
 #[derive(Args)]
 pub struct Source {
-    /// A saved model, or a table to learn from: CSV or other text, Parquet or xlsx; - for standard input
+    /// A saved model, or a table to learn from: text, Parquet, a workbook, JSON, ARFF or .npy, packed or not; - for standard input
     source: PathBuf,
 
     #[command(flatten)]

@@ -25,6 +25,9 @@ pub struct PassThrough {
     /// Each column's type in an output that has types, and how its text is read as that.
     pub types: Vec<(Type, Format)>,
     pub missing: NaValues,
+    /// The schema of a Parquet file, whose columns go back to Parquet as they were stored.
+    #[cfg(feature = "parquet")]
+    pub parquet: Option<crate::parquet::Schema>,
 }
 
 impl PassThrough {
@@ -35,7 +38,7 @@ impl PassThrough {
         if cell == RawCell::Text("") {
             return RawCell::Missing;
         }
-        match (kind, (*kind != Type::Text).then(|| format.parse(cell, &self.missing))) {
+        match (kind, (!kind.is_text()).then(|| format.parse(cell, &self.missing))) {
             (_, None | Some(Err(_))) => cell,
             (_, Some(Ok(value))) if value.is_nan() => RawCell::Missing,
             // Past 2^53, as with a long identifier, the number would not be the one typed.
@@ -63,6 +66,19 @@ pub enum Type {
     Boolean,
     Date,
     Text,
+    /// The text of a number that an `f64` may not hold.
+    Digits,
+    /// The text of a date. Only a sheet gets the date itself.
+    DateText,
+    /// The text of a list. Only JSON gets the list itself.
+    Json,
+}
+
+impl Type {
+    /// Whether its cells are given back as text.
+    pub fn is_text(self) -> bool {
+        matches!(self, Self::Text | Self::Digits | Self::DateText | Self::Json)
+    }
 }
 
 impl From<Kind> for Type {
@@ -71,6 +87,7 @@ impl From<Kind> for Type {
             Kind::Number => Self::Number,
             Kind::Boolean => Self::Boolean,
             Kind::Date => Self::Date,
+            Kind::Vector => Self::Json,
             _ => Self::Text,
         }
     }

@@ -1,15 +1,18 @@
 //! Some consecutive rows of a file, as raw columns for the table model.
 
 use std::borrow::Cow;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
-use vicini_model::data::{Cells, Dialect, RawCell, RawColumn, RawTable};
+use vicini_model::data::{Cells, Dialect, RawCell, RawColumn, RawTable, Texts};
 
+use crate::batch::Type;
 use crate::grid::{Grid, Origin};
 use crate::place::{Place, Places};
 
 pub struct Chunk {
     pub names: Arc<[String]>,
+    /// Whether the names come from the file.
+    pub has_header: bool,
     pub data: Data,
     /// Whether the table ends here.
     pub is_last: bool,
@@ -17,16 +20,45 @@ pub struct Chunk {
 
 pub enum Data {
     /// From a text file or a sheet.
-    Text { grid: Grid, origin: Origin, has_header: bool },
+    Text { grid: Grid, origin: Origin, declared: Arc<[Declared]> },
     /// From a file with types. Columns that were not asked for are `None`.
     Stored { columns: Vec<Option<Stored>>, rows: usize, rows_before: usize },
 }
 
+/// What a file says of a column, beyond its cells.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Declared {
+    Nothing,
+    Categories,
+    /// Lists that are not vectors, as text.
+    Lists,
+}
+
+impl Declared {
+    fn column(self, cells: Vec<RawCell<'_>>) -> RawColumn<'_> {
+        match self {
+            Self::Nothing => RawColumn::Cells(cells),
+            Self::Categories => RawColumn::Categories(cells),
+            // Labels are not examined, so none is taken for a vector.
+            Self::Lists => RawColumn::Labels(cells),
+        }
+    }
+}
+
+/// Text that is made only if it is written.
+type LazyTexts = LazyLock<Texts, Box<dyn FnOnce() -> Texts + Send>>;
+
 /// A column from a file with types.
 pub struct Stored {
     pub values: Values,
-    /// Whether the file says that it holds categories.
-    pub is_category: bool,
+    pub declared: Declared,
+    /// The type that it is given back as.
+    pub kind: Type,
+    /// The cells in full, where `values` may have rounded them.
+    pub exact: Option<LazyTexts>,
+    /// The cells as Parquet stores them, if they may be written again.
+    #[cfg(feature = "parquet")]
+    pub leaf: Option<Arc<crate::parquet::Leaf>>,
 }
 
 pub enum Values {
@@ -35,7 +67,40 @@ pub enum Values {
     Cells(Cells),
 }
 
+impl From<Values> for Stored {
+    fn from(values: Values) -> Self {
+        let kind = match &values {
+            Values::Integers(_) => Type::Integer,
+            Values::Cells(cells) => cells.kind().into(),
+        };
+        Self {
+            values,
+            declared: Declared::Nothing,
+            kind,
+            exact: None,
+            #[cfg(feature = "parquet")]
+            leaf: None,
+        }
+    }
+}
+
 impl Stored {
+    /// A cell as it is given back.
+    pub fn given(&self, row: usize) -> RawCell<'_> {
+        match &self.exact {
+            Some(texts) => texts.get(row).map_or(RawCell::Missing, RawCell::Text),
+            None => self.cell(row),
+        }
+    }
+
+    /// The number of values in each cell.
+    fn width(&self) -> usize {
+        match &self.values {
+            Values::Cells(Cells::Vector(vectors)) => vectors.width(),
+            _ => 1,
+        }
+    }
+
     pub fn cell(&self, row: usize) -> RawCell<'_> {
         match &self.values {
             Values::Integers(values) => values[row].map_or(RawCell::Missing, RawCell::Integer),
@@ -45,11 +110,12 @@ impl Stored {
 
     fn raw(&self, rows: usize) -> RawColumn<'_> {
         match &self.values {
-            _ if self.is_category => {
-                RawColumn::Categories((0..rows).map(|row| self.cell(row)).collect())
+            _ if self.declared != Declared::Nothing => {
+                self.declared.column((0..rows).map(|row| self.cell(row)).collect())
             }
             Values::Integers(values) => RawColumn::integers(values.iter().copied()),
             Values::Cells(Cells::Text(texts)) => RawColumn::texts(texts),
+            Values::Cells(Cells::Vector(vectors)) => RawColumn::Vectors(Cow::Borrowed(vectors)),
             Values::Cells(cells) => {
                 RawColumn::Typed(cells.kind(), cells.numbers().unwrap_or_default().into())
             }
@@ -58,6 +124,16 @@ impl Stored {
 }
 
 impl Chunk {
+    /// The number of its cells, with each element of a vector counted as one.
+    pub fn value_count(&self) -> usize {
+        match &self.data {
+            Data::Text { grid, .. } => grid.spans.len(),
+            Data::Stored { columns, rows, .. } => {
+                rows * columns.iter().flatten().map(Stored::width).sum::<usize>()
+            }
+        }
+    }
+
     /// Records the places of its rows, which follow `before` others.
     pub fn locate(&self, before: usize, places: &mut Places) {
         match &self.data {
@@ -85,9 +161,8 @@ impl RawTable for Chunk {
 
     fn column(&self, position: usize) -> Cow<'_, RawColumn<'_>> {
         Cow::Owned(match &self.data {
-            Data::Text { grid, .. } => {
-                RawColumn::Cells(grid.rows.iter().map(|&row| grid.raw(row, position)).collect())
-            }
+            Data::Text { grid, declared, .. } => declared[position]
+                .column(grid.rows.iter().map(|&row| grid.raw(row, position)).collect()),
             Data::Stored { columns, rows, .. } => columns[position]
                 .as_ref()
                 .map_or(RawColumn::Cells(Vec::new()), |stored| stored.raw(*rows)),
@@ -95,8 +170,9 @@ impl RawTable for Chunk {
     }
 
     fn dialect(&self) -> Dialect {
-        let Data::Text { grid, origin, has_header } = &self.data else { return Dialect::default() };
+        let dialect = Dialect { lacks_header: !self.has_header, ..Dialect::default() };
+        let Data::Text { grid, origin, .. } = &self.data else { return dialect };
         let encoding = grid.encoding.map(str::to_owned);
-        Dialect { separator: origin.separator(), encoding, lacks_header: !has_header }
+        Dialect { separator: origin.separator(), encoding, ..dialect }
     }
 }

@@ -6,6 +6,8 @@ use vicini_core::{Message, Setting, excerpt, quoted};
 
 use crate::place::{Place, Places};
 
+const FORMATS: &str = "CSV, Parquet, xlsx, xls, xlsb, ods, JSON, ARFF and .npy tables";
+
 /// A result whose error is this module's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -20,6 +22,9 @@ pub enum Error {
     Empty,
     NotText,
     Unsupported(&'static str),
+    /// JSON or an array, in a shape that is no table.
+    NotTable(String),
+    Password,
     /// The format needs this feature of the crate.
     FeatureOff(&'static str),
     Damaged {
@@ -35,7 +40,9 @@ pub enum Error {
         name: String,
         sheets: Vec<String>,
     },
+    SeveralTables(Vec<String>),
     OpenQuote(Place),
+    Truncated(Place),
     CellCount {
         place: Place,
         expected: usize,
@@ -66,6 +73,10 @@ impl Error {
         match self {
             Self::NotText => message.hint_value("if it is UTF-16", Setting::Encoding, "utf-16le"),
             Self::CellCount { .. } => message.hint("to name the right one", Setting::Separator),
+            Self::SeveralTables(_) => message.hint("to choose one", Setting::Sheet),
+            Self::Truncated(_) => {
+                message.hint_value("to read it all the same", Setting::AllowTruncated, "true")
+            }
             Self::MixedColumn { column, .. } => {
                 message.hint_value("to write it as text", Setting::Text, column)
             }
@@ -91,10 +102,10 @@ impl Error {
             Self::Io(error) => error.to_string(),
             Self::ClosedPipe => "the output was closed".into(),
             Self::Empty => "there is no table here: it is empty".into(),
-            Self::NotText => "this is not text, nor a Parquet or xlsx table".into(),
-            Self::Unsupported(what) => {
-                format!("this is {what}; give a CSV, TSV, Parquet or xlsx table")
-            }
+            Self::NotText => format!("this is not text, nor any of {FORMATS}"),
+            Self::Unsupported(what) => format!("this is {what}; vicini reads {FORMATS}"),
+            Self::NotTable(cause) => format!("this cannot be read as a table: {cause}"),
+            Self::Password => "this file has a password; save a copy without one".into(),
             Self::FeatureOff(name) => format!("this format needs vicini's `{name}` feature"),
             Self::Damaged { format, cause } => {
                 format!("this {format} file is damaged or cut short ({cause}); save it again")
@@ -107,6 +118,12 @@ impl Error {
             }
             Self::NoSheet { name, sheets } => {
                 format!("there is no sheet {name:?}; the sheets are {}", quoted(sheets))
+            }
+            Self::SeveralTables(names) => {
+                format!("this file holds several tables: {}", quoted(names))
+            }
+            Self::Truncated(place) => {
+                format!("the file stops in the middle of {place}, so it seems to be cut off")
             }
             Self::OpenQuote(place) => format!(
                 "{place} opens a quote that does not close at the end of a cell; close or remove it"
@@ -174,7 +191,8 @@ impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
         match error.kind() {
             io::ErrorKind::BrokenPipe => Self::ClosedPipe,
-            _ => Self::Io(error),
+            // A decoder that reads an archive carries its error in one.
+            _ => error.downcast().unwrap_or_else(Self::Io),
         }
     }
 }

@@ -3,6 +3,7 @@
 use vicini_model::Note;
 use vicini_model::data::{RawCell, Separator};
 
+use crate::chunk::Declared;
 use crate::error::Result;
 use crate::place::Place;
 
@@ -21,15 +22,25 @@ pub struct Grid {
     /// Where each cell starts and ends in `text`.
     pub spans: Vec<(u32, u32)>,
     pub rows: Vec<Row>,
-    /// For a sheet, whether each cell is stored as a number, whose text then has no other reading.
+    /// Whether each cell is stored as a number, whose text then has no other reading. It may end early.
     pub is_number: Vec<bool>,
     /// The separator, if `text` is the file's own and has no quotes, so a row can be copied whole.
     pub verbatim: Option<u8>,
     /// Whether the table ends here.
     pub is_last: bool,
+    pub ending: Ending,
     /// What decoding has found so far.
     pub encoding: Option<&'static str>,
     pub notes: Vec<Note>,
+}
+
+/// How the text of a grid's last row ends.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Ending {
+    #[default]
+    LineBreak,
+    NoBreak,
+    InQuotes,
 }
 
 impl Grid {
@@ -85,6 +96,35 @@ impl Grid {
         self.spans.push((start, self.text.len() as u32));
     }
 
+    /// Appends a cell that is stored as a number. A long integer stays text, which keeps its digits.
+    pub fn push_number(&mut self, cell: &str) {
+        let digits = cell.trim_start_matches('-');
+        if digits.len() <= 15 || !digits.bytes().all(|byte| byte.is_ascii_digit()) {
+            self.is_number.resize(self.spans.len(), false);
+            self.is_number.push(true);
+        }
+        self.push_cell(cell);
+    }
+
+    pub fn has_number(&self, row: Row) -> bool {
+        self.is_number.iter().skip(row.start as usize).take(row.len as usize).any(|&is| is)
+    }
+
+    /// Gives the row at each position `len` cells, each from the column `source`, or empty past its end.
+    pub fn rearrange(&mut self, len: impl Fn(usize) -> usize, source: impl Fn(usize) -> usize) {
+        let (mut spans, mut is_number) = (Vec::new(), Vec::new());
+        for (at, row) in self.rows.iter_mut().enumerate() {
+            let start = spans.len() as u32;
+            for column in (0..len(at)).map(&source) {
+                let cell = (column < row.len as usize).then_some(row.start as usize + column);
+                spans.push(cell.map_or((0, 0), |cell| self.spans[cell]));
+                is_number.push(cell.and_then(|cell| self.is_number.get(cell)) == Some(&true));
+            }
+            (row.start, row.len) = (start, spans.len() as u32 - start);
+        }
+        (self.spans, self.is_number) = (spans, is_number);
+    }
+
     /// The number of cells pushed since the last row ended.
     pub fn open_cells(&self) -> usize {
         self.spans.len() - self.rows.last().map_or(0, |row| (row.start + row.len) as usize)
@@ -109,12 +149,14 @@ pub enum Origin {
     Text(Option<Separator>),
     /// Cells with positions of their own.
     Sheet,
+    /// The same, on lines of text: JSON lines and ARFF.
+    Records,
 }
 
 impl Origin {
     pub fn place(&self, row: Row) -> Place {
         match self {
-            Self::Text(_) => Place::Line(row.line),
+            Self::Text(_) | Self::Records => Place::Line(row.line),
             Self::Sheet => Place::Row(row.line),
         }
     }
@@ -122,18 +164,27 @@ impl Origin {
     pub fn separator(&self) -> Option<Separator> {
         match self {
             Self::Text(separator) => *separator,
-            Self::Sheet => None,
+            Self::Sheet | Self::Records => None,
         }
     }
 
+    /// Whether cells have positions and types of their own, as in a sheet.
     pub fn is_sheet(&self) -> bool {
-        *self == Self::Sheet
+        !matches!(self, Self::Text(_))
     }
+}
+
+/// The columns of a format that names them apart from its rows.
+pub struct Named {
+    pub names: Vec<String>,
+    pub declared: Vec<Declared>,
 }
 
 /// A table of text cells, before its layout is known.
 pub struct Grids {
     pub origin: Origin,
+    /// With these, every row is data.
+    pub named: Option<Named>,
     pub first: Grid,
     pub rest: Box<dyn Iterator<Item = Result<Grid>> + Send>,
 }
@@ -141,6 +192,6 @@ pub struct Grids {
 impl Grids {
     pub fn sheet(grid: Grid) -> Self {
         let first = Grid { is_last: true, ..grid };
-        Self { origin: Origin::Sheet, first, rest: Box::new(std::iter::empty()) }
+        Self { origin: Origin::Sheet, named: None, first, rest: Box::new(std::iter::empty()) }
     }
 }

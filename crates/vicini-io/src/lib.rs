@@ -1,4 +1,4 @@
-//! Files of tables, in and out: CSV and other text, Parquet and xlsx, as people save them.
+//! Files of tables, in and out: text, Parquet, workbooks, JSON and arrays, as people save them.
 //!
 //! Depend on the `vicini` crate, whose `io` feature re-exports this one as `vicini::io`.
 //!
@@ -6,7 +6,10 @@
 //! here prints. Messages leave out the name of the file, which the caller adds.
 
 // Typed columns, and the catching of a decoder's panics, serve only the optional formats.
-#![cfg_attr(not(all(feature = "excel", feature = "parquet")), allow(dead_code, unused_variables))]
+#![cfg_attr(
+    not(all(feature = "excel", feature = "json", feature = "npy", feature = "parquet")),
+    allow(dead_code, unused_variables)
+)]
 
 mod batch;
 mod chunk;
@@ -16,15 +19,19 @@ mod limits;
 mod names;
 mod notes;
 mod options;
+#[cfg(feature = "parquet")]
+mod parquet;
 mod place;
 mod read;
+mod unwind;
 mod write;
 
 pub use batch::Batch;
 pub use error::{Error, Result};
 pub use options::Options;
 pub use place::{Place, Places};
-pub use read::{Queries, Reader, TableFile, is_decoding};
+pub use read::{Queries, Reader, TableFile};
+pub use unwind::is_decoding;
 pub use write::{Destination, Writer};
 
 /// The path that stands for standard input or output.

@@ -12,6 +12,7 @@ pub enum Oddity {
     Blank,
     Comment,
     Footer,
+    Header,
     /// The only kind that is kept.
     Short,
 }
@@ -29,6 +30,10 @@ impl Notes {
             Some((.., count)) => *count += 1,
             None => self.rows.push((oddity, place, 1)),
         }
+    }
+
+    pub fn has(&self, oddity: Oddity) -> bool {
+        self.rows.iter().any(|(noted, ..)| *noted == oddity)
     }
 
     /// Adds a note, unless it has just been made.
@@ -51,6 +56,7 @@ impl Notes {
                 Oddity::Blank => format!("skipped {rows}: every cell is empty"),
                 Oddity::Comment => format!("skipped {rows}: a comment"),
                 Oddity::Footer => format!("skipped {rows}: a total or remark at the end"),
+                Oddity::Header => format!("skipped {rows}: the header again"),
                 Oddity::Short => format!("too few cells in {rows}; the last are missing"),
             })
         };

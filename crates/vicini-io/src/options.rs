@@ -12,8 +12,11 @@ pub struct Options {
     pub header: Option<bool>,
     /// A label such as `windows-1252`.
     pub encoding: Option<String>,
-    /// A sheet's name, or its position from 1.
+    /// A sheet of a workbook, a file of a zip archive or an array of a JSON object: its name, or its
+    /// position from 1.
     pub sheet: Option<String>,
+    /// Whether to read text that was cut off in its last row. The lost cells are then missing.
+    pub allow_truncated: bool,
     /// How its cells are spelt.
     pub cells: ReadOptions,
     /// The threads that read a long table.

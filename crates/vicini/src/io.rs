@@ -1,4 +1,4 @@
-//! Files of tables, in and out: CSV and other text, Parquet and xlsx, as people save them.
+//! Files of tables, in and out: text, Parquet, workbooks, JSON and arrays, as people save them.
 //!
 //! ```
 //! use vicini::io::{Options, Reader};

@@ -30,7 +30,7 @@
 //! | Feature | Adds |
 //! |---|---|
 //! | `table` (default) | The table model, in `table` and `trace` |
-//! | `io` | CSV, Parquet and xlsx files, in `io`. `csv` gives the same without the last two formats |
+//! | `io` | Files of tables, in `io`. `csv` gives the same for delimited text and ARFF alone |
 //! | `ndarray` | Views and arrays as rows, queries and targets |
 //! | `serde` | `Serialize` and `Deserialize` for [`Index`] and the models |
 

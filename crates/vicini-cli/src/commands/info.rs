@@ -15,7 +15,7 @@ use crate::{report, source};
 #[derive(Args)]
 #[command(after_help = "Examples:\n  vicini info homes.csv\n  vicini info homes.vicini --json")]
 pub struct Info {
-    /// A saved model, or a table: CSV or other text, Parquet or xlsx; - for standard input
+    /// A saved model, or a table: text, Parquet, a workbook, JSON, ARFF or .npy, packed or not; - for standard input
     source: PathBuf,
 
     #[command(flatten)]

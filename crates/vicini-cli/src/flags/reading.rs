@@ -36,9 +36,13 @@ pub struct ReadingFlags {
     #[arg(long, value_name = "NAME")]
     encoding: Option<String>,
 
-    /// The sheet of a workbook: its name, or its position from 1
+    /// The sheet of a workbook, or the file in a zip archive: its name, or its position from 1
     #[arg(long, value_name = "NAME")]
     sheet: Option<String>,
+
+    /// Read a file that was cut off in its last row; the lost cells are missing
+    #[arg(long)]
+    allow_truncated: bool,
 
     /// One more mark for a missing cell, such as -9999; may be repeated
     #[arg(long, value_name = "MARK", allow_hyphen_values = true)]
@@ -64,6 +68,7 @@ impl ReadingFlags {
             header: (self.header || self.no_header).then_some(self.header),
             encoding: self.encoding.clone(),
             sheet: self.sheet.clone(),
+            allow_truncated: self.allow_truncated,
             cells: ReadOptions {
                 decimal: self.decimal,
                 date_order: self.date_order,

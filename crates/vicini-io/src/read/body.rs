@@ -1,23 +1,33 @@
 //! The rows of data below the header, each cut to the table's columns.
 
 use std::cmp::Ordering;
+use std::sync::Arc;
 
-use vicini_model::Note;
 use vicini_model::data::Separator;
 use vicini_model::data::cell::NaValues;
+use vicini_model::{Note, Purpose};
 
-use super::footer::footer_start;
+use super::footer::Footer;
 use super::layout::{Expected, Layout};
+use super::lists;
+use super::source::Rows;
+use crate::chunk::{Data, Declared};
 use crate::error::{Error, Result};
-use crate::grid::{Grid, Grids, Origin, Row, is_filled};
+use crate::grid::{Ending, Grid, Grids, Named, Origin, Row, is_filled};
 use crate::limits;
 use crate::notes::{Notes, Oddity};
 use crate::options::Options;
 
 pub struct Body {
-    pub layout: Layout,
-    pub origin: Origin,
+    layout: Layout,
+    origin: Origin,
+    declared: Arc<[Declared]>,
     missing: NaValues,
+    /// Whether the format has no rows but those of data.
+    is_all_data: bool,
+    /// Whether the rows are to be predicted, so that none that could be a query is skipped.
+    is_queries: bool,
+    allow_truncated: bool,
     first: Option<Grid>,
     rest: Box<dyn Iterator<Item = Result<Grid>> + Send>,
 }
@@ -29,13 +39,37 @@ impl Body {
         expected: Option<Expected<'_>>,
         notes: &mut Notes,
     ) -> Result<Self> {
-        let Grids { origin, mut first, rest } = grids;
+        let Grids { origin, named, mut first, rest } = grids;
         let trained = expected.iter().flat_map(|expected| &expected.model.schema().missing);
         let missing = NaValues::new(trained.chain(&options.cells.missing));
-        let layout = Layout::find(&mut first, &origin, options.header, &missing, expected, notes)?;
-        let body = Self { layout, origin, missing, first: None, rest };
+        let is_all_data = named.is_some();
+        let (layout, mut declared) = match named {
+            Some(Named { names, declared }) => (Layout::named(names, notes)?, declared),
+            None => {
+                let layout =
+                    Layout::find(&mut first, &origin, options.header, &missing, expected, notes)?;
+                let declared = vec![Declared::Nothing; layout.names.len()];
+                (layout, declared)
+            }
+        };
+        let body = Self {
+            layout,
+            origin,
+            declared: Arc::default(),
+            missing,
+            is_all_data,
+            is_queries: expected.is_some_and(|expected| expected.purpose == Purpose::Predict),
+            allow_truncated: options.allow_truncated,
+            first: None,
+            rest,
+        };
         body.keep_data(&mut first, notes)?;
-        Ok(Self { first: Some(first), ..body })
+        lists::declare(&first, &mut declared, &body.missing);
+        let columns = body.layout.names.iter().zip(&declared).filter(|_| expected.is_none());
+        for (name, _) in columns.filter(|&(_, &declared)| declared == Declared::Lists) {
+            notes.add(lists::note(name));
+        }
+        Ok(Self { first: Some(first), declared: declared.into(), ..body })
     }
 
     /// One row whose cells are known to be data.
@@ -45,12 +79,22 @@ impl Body {
         grid.end_row(1);
         let names: Vec<String> = row.iter().map(|&(name, _)| name.into()).collect();
         let layout = Layout { labels: names.clone(), names, has_header: true, ..Layout::default() };
-        let Grids { origin, first, rest } = Grids::sheet(grid);
-        Self { layout, origin, missing: NaValues::default(), first: Some(first), rest }
+        let Grids { origin, first, rest, .. } = Grids::sheet(grid);
+        Self {
+            layout,
+            origin,
+            declared: vec![Declared::Nothing; row.len()].into(),
+            missing: NaValues::default(),
+            is_all_data: true,
+            is_queries: true,
+            allow_truncated: false,
+            first: Some(first),
+            rest,
+        }
     }
 
     /// Past the end of the table, it is empty.
-    pub fn next_grid(&mut self, notes: &mut Notes) -> Result<Grid> {
+    fn next_grid(&mut self, notes: &mut Notes) -> Result<Grid> {
         if let Some(first) = self.first.take() {
             return Ok(first);
         }
@@ -61,22 +105,31 @@ impl Body {
 
     fn keep_data(&self, grid: &mut Grid, notes: &mut Notes) -> Result<()> {
         grid.notes.drain(..).for_each(|note| notes.add(note));
-        let end = if grid.is_last {
-            footer_start(grid, &self.layout, self.origin, &self.missing)
-        } else {
-            grid.rows.len()
-        };
+        if self.is_all_data {
+            return Ok(());
+        }
+        let Self { ref layout, origin, ref missing, is_queries, .. } = *self;
+        let footer = Footer { layout, origin, missing, is_queries };
+        let end = if grid.is_last { footer.start(grid) } else { grid.rows.len() };
         let mut kept = 0;
         for at in 0..grid.rows.len() {
             let row = grid.rows[at];
-            let skipped = if !grid.cells(row).any(is_filled) {
+            let is_blank = !grid.cells(row).any(is_filled);
+            // Among queries, a full row of empty cells is one that has every input missing.
+            let skipped = if is_blank && !(is_queries && at < end && !self.is_short(row)) {
                 Oddity::Blank
+            } else if layout.is_header(grid, row) {
+                Oddity::Header
             } else if at >= end {
                 Oddity::Footer
             } else if self.is_comment(grid, row) {
                 Oddity::Comment
             } else {
-                grid.rows[kept] = self.cut(grid, row, notes)?;
+                let is_cut_off = at + 1 == grid.rows.len() && self.is_cut_off(grid, row, notes);
+                grid.rows[kept] = match is_cut_off {
+                    true => self.keep_cut_off(row, notes)?,
+                    false => self.cut(grid, row, notes)?,
+                };
                 kept += 1;
                 continue;
             };
@@ -89,6 +142,37 @@ impl Body {
             true => limits::SHEET_CELLS.check(cells),
             false => limits::ABSENT_CELLS.check(cells.saturating_sub(grid.spans.len())),
         }
+    }
+
+    fn is_short(&self, row: Row) -> bool {
+        (row.len as usize) < self.layout.offset + self.layout.names.len()
+    }
+
+    /// Whether the text stops inside `last`. A short row is no sign of that if others are short too.
+    fn is_cut_off(&self, grid: &Grid, last: Row, notes: &Notes) -> bool {
+        match grid.ending {
+            Ending::LineBreak => false,
+            Ending::NoBreak => self.is_short(last) && !notes.has(Oddity::Short),
+            Ending::InQuotes => true,
+        }
+    }
+
+    fn keep_cut_off(&self, row: Row, notes: &mut Notes) -> Result<Row> {
+        let place = self.origin.place(row);
+        if !self.allow_truncated {
+            return Err(Error::Truncated(place));
+        }
+        notes.add(Note::new(format!(
+            "{place} is cut off, so its cells are missing from the cut one on"
+        )));
+        // The last cell may be only the start of its value.
+        Ok(self.within_table(Row { len: row.len - 1, ..row }))
+    }
+
+    fn within_table(&self, row: Row) -> Row {
+        let offset = row.len.min(self.layout.offset as u32);
+        let len = (row.len - offset).min(self.layout.names.len() as u32);
+        Row { start: row.start + offset, len, ..row }
     }
 
     fn cut(&self, grid: &Grid, row: Row, notes: &mut Notes) -> Result<Row> {
@@ -111,7 +195,7 @@ impl Body {
             Ordering::Less => notes.count(Oddity::Short, place),
             Ordering::Equal => {}
         }
-        Ok(Row { start: row.start + offset as u32, len: (len - offset).min(width) as u32, ..row })
+        Ok(self.within_table(row))
     }
 
     fn is_comment(&self, grid: &Grid, row: Row) -> bool {
@@ -119,5 +203,27 @@ impl Body {
         row.len as usize != self.layout.offset + self.layout.names.len()
             && (first == "#" || first.starts_with("# "))
             && !self.origin.is_sheet()
+    }
+}
+
+impl Rows for Body {
+    fn names(&self) -> &[String] {
+        &self.layout.names
+    }
+
+    fn labels(&self) -> &[String] {
+        &self.layout.labels
+    }
+
+    fn has_header(&self) -> bool {
+        self.layout.has_header
+    }
+
+    fn read(&mut self, _: &[usize], notes: &mut Notes) -> Result<(bool, Data)> {
+        let grid = self.next_grid(notes)?;
+        Ok((
+            grid.is_last,
+            Data::Text { grid, origin: self.origin, declared: self.declared.clone() },
+        ))
     }
 }

@@ -1,5 +1,6 @@
 //! Finds the separator: the one that gives the most rows the same number of cells.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use vicini_model::data::Separator::{self, Byte, Whitespace};
@@ -40,28 +41,48 @@ pub fn find(text: &str) -> Option<Separator> {
     let sample = lines.join("\n");
     let score = |separator| {
         let (grid, _) = split(sample.clone(), Some(separator), &mut 1);
-        Some((separator, regular_rows(&grid, separator)?))
+        Some((separator, Score::of(&grid, separator)?))
     };
     let scores = CANDIDATES.into_iter().rev().filter_map(score);
-    scores.max_by_key(|&(_, rows)| rows).map(|(separator, _)| separator)
+    scores.max_by_key(|&(_, score)| score).map(|(separator, _)| separator)
 }
 
-/// How many rows have the usual number of cells, if the split looks like a table at all.
-fn regular_rows(grid: &Grid, separator: Separator) -> Option<usize> {
-    let width = mode(grid.rows.iter().map(|row| row.len as usize).filter(|&len| len > 1))?;
-    let table = grid.rows.iter().skip_while(|row| row.len as usize != width);
-    let regular = || table.clone().filter(|row| row.len as usize == width);
-    let (count, unsplit) = (regular().count(), table.clone().filter(|row| row.len == 1).count());
-    if separator == Whitespace {
-        // Spaces also divide the words of a name, and the cells of a table with another separator.
+/// The evidence for a separator, from the weightiest.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Score {
+    /// Whether a row has a quoted cell of several lines. Any other separator misses its quotes, and so
+    /// finds more rows than there are.
+    joins_lines: bool,
+    /// The rows that have the usual number of cells.
+    regular_rows: usize,
+    /// The right separator leaves no quotes around its cells.
+    quotes: Reverse<usize>,
+}
+
+impl Score {
+    /// `None` unless the split looks like a table at all.
+    fn of(grid: &Grid, separator: Separator) -> Option<Self> {
+        let width = mode(grid.rows.iter().map(|row| row.len as usize).filter(|&len| len > 1))?;
+        let table = grid.rows.iter().skip_while(|row| row.len as usize != width);
+        let regular = || table.clone().filter(|row| row.len as usize == width);
+        let (count, unsplit) =
+            (regular().count(), table.clone().filter(|row| row.len == 1).count());
         let cells = || regular().flat_map(|&row| grid.cells(row));
-        let has_other = cells()
-            .any(|cell| cell.ends_with(',') || (cell.contains([',', ';', '|']) && !is_value(cell)));
-        if has_other || (unsplit > 0 && count < 10 * unsplit) || !cells().any(is_value) {
-            return None;
+        if separator == Whitespace {
+            // Spaces also divide the words of a name, and the cells of a table with another separator.
+            let has_other = cells().any(|cell| {
+                cell.ends_with(',') || (cell.contains([',', ';', '|']) && !is_value(cell))
+            });
+            if has_other || (unsplit > 0 && count < 10 * unsplit) || !cells().any(is_value) {
+                return None;
+            }
         }
+        (count >= unsplit).then(|| Self {
+            joins_lines: cells().any(|cell| cell.contains('\n')),
+            regular_rows: count,
+            quotes: Reverse(grid.text.matches('"').count()),
+        })
     }
-    (count >= unsplit).then_some(count)
 }
 
 fn is_value(cell: &str) -> bool {

@@ -27,6 +27,8 @@ pub struct Layout {
     /// The names as they were typed.
     pub labels: Vec<String>,
     pub has_header: bool,
+    /// The header's cells, from the first column of the file, if they could not be a row of data.
+    pub header: Vec<String>,
     /// The number of empty columns left of the table.
     pub offset: usize,
     /// Whether each column holds values rather than words.
@@ -34,6 +36,28 @@ pub struct Layout {
 }
 
 impl Layout {
+    /// That of a format that names its columns apart from its rows.
+    pub fn named(mut names: Vec<String>, notes: &mut Notes) -> Result<Self> {
+        limits::COLUMNS.check(names.len())?;
+        if names.is_empty() {
+            return Err(Error::Empty);
+        }
+        make_distinct(&mut names, notes);
+        Ok(Self { labels: names.clone(), names, has_header: true, ..Self::default() })
+    }
+
+    /// Whether a row is the header again, as in files that were joined.
+    #[inline]
+    pub fn is_header(&self, grid: &Grid, row: Row) -> bool {
+        let is_same = |(column, name): (usize, &String)| {
+            let cell = grid.cell(row, column);
+            cell.len() >= name.len() && bare(cell).eq_ignore_ascii_case(name)
+        };
+        !self.header.is_empty()
+            && self.header.iter().enumerate().all(is_same)
+            && grid.extent(row) == self.header.len()
+    }
+
     /// Leaves in `grid` only the rows below the header.
     pub fn find(
         grid: &mut Grid,
@@ -67,7 +91,7 @@ impl Layout {
             && usual_len == first.len as usize + 1
             && grid.rows.iter().all(|&row| grid.extent(row) == usual_len);
         let room = match origin {
-            Origin::Sheet => usize::MAX,
+            Origin::Sheet | Origin::Records => usize::MAX,
             Origin::Text(_) if has_header && !lacks_corner => first.len as usize,
             Origin::Text(_) => usual_len,
         };
@@ -99,13 +123,28 @@ impl Layout {
             }
         }
         let columns = offset..offset + names.len();
-        let holds_values = columns.map(|at| kinds.get(at).is_some_and(Option::is_some)).collect();
-        Ok(Self { names, labels, has_header, offset, holds_values })
+        let holds_values: Vec<bool> =
+            columns.map(|at| kinds.get(at).is_some_and(Option::is_some)).collect();
+        let has_word = grid.cells(first).any(|cell| CellType::of(cell, missing) == CellType::Word);
+        let is_distinct =
+            has_header && has_word && (names.len() > 1 || holds_values.contains(&true));
+        let cells = grid.cells(first).take(if is_distinct { grid.extent(first) } else { 0 });
+        let header = cells.map(|cell| bare(cell).into()).collect();
+        Ok(Self { names, labels, has_header, header, offset, holds_values })
+    }
+}
+
+/// A name without the byte-order mark of a joined file, nor the quotes that the mark hides.
+#[inline]
+fn bare(cell: &str) -> &str {
+    match cell.as_bytes() {
+        [b'#'..=b'~', .., b'#'..=b'~'] => cell,
+        _ => cell.trim_matches([' ', '"', '\u{feff}']),
     }
 }
 
 /// The rows have so many `cells`, of which the last may be empty throughout.
-fn names_by_position(
+pub fn names_by_position(
     expected: Option<Expected<'_>>,
     cells: usize,
     filled: usize,

@@ -8,10 +8,12 @@ use vicini_model::data::cell::NaValues;
 use vicini_model::data::{Format, Frame, Kind, RawTable, Sample};
 use vicini_model::{Converter, Model, Note, Purpose};
 
+use super::footer::drop_sums;
+use super::input::Input;
 use super::layout::Expected;
-use super::source::{Input, Source};
+use super::source::Source;
 use crate::batch::{Batch, PassThrough, Type};
-use crate::chunk::{Chunk, Data, Values};
+use crate::chunk::{Chunk, Data};
 use crate::error::Result;
 use crate::options::Options;
 use crate::place::Places;
@@ -19,12 +21,14 @@ use crate::place::Places;
 /// A batch is large enough to keep the search's threads busy, and no larger.
 const BATCH_ROWS: usize = 1 << 16;
 const BATCH_CHUNKS: usize = 32;
+const BATCH_VALUES: usize = 1 << 22;
 
 /// An iterator over the [`Batch`]es of a table. A table with no rows gives one empty batch, so
 /// that its header can be written. It ends after an error.
 pub struct Queries<'a> {
     source: Source,
     converter: Converter<'a>,
+    purpose: Purpose,
     pass_through: Arc<PassThrough>,
     /// `None` once the table has ended.
     next: Option<Chunk>,
@@ -61,9 +65,13 @@ impl<'a> Queries<'a> {
         [self.source.notes.all(), self.converter.notes.clone()].concat()
     }
 
-    /// All the rows that are left, without the cells to give back.
+    /// All the rows that are left, without the cells to give back. Unless they are to be predicted,
+    /// a last row of sums is left out, as in a training table.
     pub fn read_all(&mut self) -> Result<(Frame, Places)> {
-        let batch = self.read(false)?;
+        let mut batch = self.read(false)?;
+        if self.purpose != Purpose::Predict {
+            drop_sums(&mut batch.frame, &batch.places, &mut self.source.notes);
+        }
         Ok((batch.frame, batch.places))
     }
 
@@ -85,7 +93,11 @@ impl<'a> Queries<'a> {
         // Text is given back as the model read it: 1.250 must not become 1.25 beside a price for 1250.
         for (position, format) in converter.formats().filter(|_| is_text) {
             match (&mut types[position], format) {
+                ((Type::Json, _), _) => {}
                 ((kind, _), _) if format.kind() == Kind::Text => *kind = Type::Text,
+                ((kind @ (Type::Text | Type::DateText), own), Format::Date { .. }) => {
+                    (*kind, *own) = (Type::DateText, format.clone())
+                }
                 ((_, Format::Number { decimal, .. }), Format::Number { decimal: used, .. }) => {
                     *decimal = *used
                 }
@@ -93,15 +105,22 @@ impl<'a> Queries<'a> {
             }
         }
         let missing = NaValues::new(model.schema().missing.iter().chain(&options.cells.missing));
-        let pass_through =
-            Arc::new(PassThrough { labels: source.labels().to_vec(), types, missing });
-        Ok(Self { source, converter, pass_through, next: Some(first) })
+        let pass_through = Arc::new(PassThrough {
+            labels: source.rows.labels().to_vec(),
+            types,
+            missing,
+            #[cfg(feature = "parquet")]
+            parquet: source.rows.parquet_schema(),
+        });
+        Ok(Self { source, converter, purpose, pass_through, next: Some(first) })
     }
 
     /// One batch with its cells to give back, or else all the rows.
     fn read(&mut self, is_batch: bool) -> Result<Batch> {
         let (mut places, mut chunks, mut rows) = (Places::default(), Vec::new(), 0);
+        let mut values = 0;
         while let Some(chunk) = self.next.take() {
+            values += chunk.value_count();
             chunk.locate(rows, &mut places);
             rows += chunk.row_count();
             self.converter.push(&chunk).map_err(|error| places.locate(error))?;
@@ -109,7 +128,8 @@ impl<'a> Queries<'a> {
                 self.next = Some(self.source.next_chunk(&Vec::from_iter(0..chunk.names.len()))?);
             }
             chunks.extend((is_batch && chunk.row_count() > 0).then_some(chunk));
-            if is_batch && (rows >= BATCH_ROWS || chunks.len() >= BATCH_CHUNKS) {
+            let is_full = rows >= BATCH_ROWS || values >= BATCH_VALUES;
+            if is_batch && (is_full || chunks.len() >= BATCH_CHUNKS) {
                 break;
             }
         }
@@ -133,13 +153,13 @@ impl Iterator for Queries<'_> {
 /// Numbers go back as numbers, and so do a workbook's dates and booleans. Other text stays as typed.
 fn type_to_give_back(first: &Chunk, column: usize, sample: &Sample) -> (Type, Format) {
     let (profile, format) = (&sample.profiles[column], sample.infer(column, &mut Vec::new()));
-    let is_sheet = match &first.data {
-        Data::Text { origin, .. } => origin.is_sheet(),
+    // JSON has booleans, but its dates are text. Unlike a workbook, it has an encoding.
+    let (is_sheet, has_dates) = match &first.data {
+        Data::Text { origin, grid, .. } => {
+            (origin.is_sheet(), origin.is_sheet() && grid.encoding.is_none())
+        }
         Data::Stored { columns, .. } => {
-            return match columns[column].as_ref().map(|stored| &stored.values) {
-                Some(Values::Cells(cells)) => (cells.kind().into(), format),
-                _ => (Type::Integer, format),
-            };
+            return (columns[column].as_ref().map_or(Type::Text, |stored| stored.kind), format);
         }
     };
     let kind = match format {
@@ -151,10 +171,12 @@ fn type_to_give_back(first: &Chunk, column: usize, sample: &Sample) -> (Type, Fo
         Format::Number { .. } if first.is_last && !profile.has_non_integer => Type::Integer,
         Format::Number { .. } => Type::Number,
         Format::Date { .. }
-            if is_sheet && profile.is_all(Kind::Date) && !profile.is_ambiguous() =>
+            if has_dates && profile.is_all(Kind::Date) && !profile.is_ambiguous() =>
         {
             Type::Date
         }
+        Format::Date { .. } if profile.is_all(Kind::Date) => Type::DateText,
+        Format::Vector | Format::Label => Type::Json,
         Format::Boolean { words: None } if is_sheet => Type::Boolean,
         _ => Type::Text,
     };

@@ -1,129 +1,165 @@
 //! Opens a table in the format that its first bytes show, whatever its name.
 
-use std::fs::File;
-use std::io::{self, Cursor, Read};
-use std::path::Path;
 use std::sync::Arc;
 
 use super::body::Body;
+use super::input::Input;
 use super::layout::Expected;
-#[cfg(feature = "parquet")]
-use super::parquet::Parquet;
 use super::text;
-use crate::STANDARD_STREAM;
 use crate::chunk::{Chunk, Data};
 use crate::error::{Error, Result};
+use crate::grid::Grids;
+use crate::limits;
 use crate::notes::Notes;
 use crate::options::Options;
 
-pub enum Input {
-    File(File),
-    Stream(Box<dyn Read + Send>),
-}
+/// Formats that are not read, by their first bytes.
+const FOREIGN: [(&[u8], &str); 8] = [
+    (b"BZh91AY&SY", "packed by bzip2, so unpack it first"),
+    (b"\xfd7zXZ\0", "packed by xz, so unpack it first"),
+    (b"7z\xbc\xaf", "a 7z archive, so unpack it first"),
+    (b"Rar!\x1a", "a RAR archive, so unpack it first"),
+    (b"ARROW1\0", "an Arrow or Feather file"),
+    (b"SQLite format 3\0", "an SQLite database"),
+    (b"\x89HDF", "an HDF5 file"),
+    (b"%PDF-", "a PDF document"),
+];
 
-impl Input {
-    pub fn open(path: &Path) -> Result<Self> {
-        if path == Path::new(STANDARD_STREAM) {
-            return Ok(Self::Stream(Box::new(io::stdin())));
-        }
-        let file = File::open(path)?;
-        Ok(if file.metadata()?.is_file() { Self::File(file) } else { Self::Stream(Box::new(file)) })
+/// What each format provides.
+pub trait Rows: Send {
+    /// The names of the columns: distinct, and never empty.
+    fn names(&self) -> &[String];
+
+    /// The names as they were typed.
+    fn labels(&self) -> &[String] {
+        self.names()
     }
+
+    /// Whether the names come from the file.
+    fn has_header(&self) -> bool {
+        true
+    }
+
+    /// The number of rows if the file says it beforehand, or else 0.
+    fn declared_rows(&self) -> usize {
+        0
+    }
+
+    /// The schema, if this is a Parquet file.
+    #[cfg(feature = "parquet")]
+    fn parquet_schema(&self) -> Option<crate::parquet::Schema> {
+        None
+    }
+
+    /// Whether the table ends there, and its next rows, with at least the `used` columns.
+    fn read(&mut self, used: &[usize], notes: &mut Notes) -> Result<(bool, Data)>;
 }
 
 /// An open table, whose rows come in chunks.
 pub struct Source {
     pub names: Arc<[String]>,
     pub notes: Notes,
-    rows: Rows,
-}
-
-enum Rows {
-    Text(Box<Body>),
-    #[cfg(feature = "parquet")]
-    Parquet(Parquet),
+    pub rows: Box<dyn Rows>,
 }
 
 impl Source {
     pub fn open(input: Input, options: &Options, expected: Option<Expected<'_>>) -> Result<Self> {
-        let mut notes = Notes::default();
-        let (mut stream, file): (Box<dyn Read + Send>, _) = match input {
-            Input::File(file) => (Box::new(file.try_clone()?), Some(file)),
-            Input::Stream(stream) => (stream, None),
-        };
-        let mut start = Vec::new();
-        stream.by_ref().take(5).read_to_end(&mut start)?;
-        let stream = Box::new(Cursor::new(start.clone()).chain(stream));
-        let grids = match &start[..] {
-            // The fifth byte tells Parquet from a column called PAR1.
-            &[b'P', b'A', b'R', b'1', next] if next < b' ' && !b"\t\r\n".contains(&next) => {
-                #[cfg(feature = "parquet")]
-                return Parquet::open(file, stream, &mut notes).map(|(names, file)| Self {
-                    names: names.into(),
-                    notes,
-                    rows: Rows::Parquet(file),
-                });
-                #[cfg(not(feature = "parquet"))]
-                return Err(Error::FeatureOff("parquet"));
-            }
-            #[cfg(feature = "excel")]
-            [b'P', b'K', 3, 4, ..] => super::workbook::open(file, stream, options, &mut notes)?,
-            #[cfg(not(feature = "excel"))]
-            [b'P', b'K', 3, 4, ..] => return Err(Error::FeatureOff("excel")),
-            [0xd0, 0xcf, 0x11, 0xe0, ..] => {
-                return Err(Error::Unsupported("an old .xls workbook, or one with a password"));
-            }
-            [0x1f, 0x8b, ..] | [0x28, 0xb5, 0x2f, 0xfd, ..] => {
-                return Err(Error::Unsupported("a compressed file, which must be unpacked first"));
-            }
-            _ => {
-                let trained = expected
-                    .and_then(|expected| expected.model.schema().dialect.encoding.as_deref());
-                text::open(stream, options, trained)?
-            }
-        };
-        Ok(Self::of_body(Body::new(grids, options, expected, &mut notes)?, notes))
+        let mut opening =
+            Opening { options: options.clone(), expected, notes: Notes::default(), layers: 0 };
+        let rows = opening.open(input)?;
+        Ok(Self { names: rows.names().into(), notes: opening.notes, rows })
     }
 
     pub fn of_row(row: &[(&str, &str)]) -> Self {
-        Self::of_body(Body::of_row(row), Notes::default())
-    }
-
-    fn of_body(body: Body, notes: Notes) -> Self {
-        Self { names: body.layout.names[..].into(), notes, rows: Rows::Text(Box::new(body)) }
-    }
-
-    /// The names as they were typed.
-    pub fn labels(&self) -> &[String] {
-        match &self.rows {
-            Rows::Text(body) => &body.layout.labels,
-            #[cfg(feature = "parquet")]
-            Rows::Parquet(_) => &self.names,
-        }
-    }
-
-    /// The number of rows if the file says it beforehand, or else 0.
-    pub fn declared_rows(&self) -> usize {
-        match &self.rows {
-            Rows::Text(_) => 0,
-            #[cfg(feature = "parquet")]
-            Rows::Parquet(file) => file.row_count,
-        }
+        let rows = Box::new(Body::of_row(row));
+        Self { names: rows.names().into(), notes: Notes::default(), rows }
     }
 
     /// The next rows, with at least the `used` columns, which must be the same in every call.
     pub fn next_chunk(&mut self, used: &[usize]) -> Result<Chunk> {
-        let (is_last, data) = match &mut self.rows {
-            Rows::Text(body) => {
-                let grid = body.next_grid(&mut self.notes)?;
-                (
-                    grid.is_last,
-                    Data::Text { grid, origin: body.origin, has_header: body.layout.has_header },
-                )
+        let (is_last, data) = self.rows.read(used, &mut self.notes)?;
+        Ok(Chunk { names: self.names.clone(), has_header: self.rows.has_header(), data, is_last })
+    }
+}
+
+/// Gives `$open` if the crate has the feature, and otherwise an error that names it.
+macro_rules! with_feature {
+    ($name:literal, $open:expr) => {{
+        #[cfg(feature = $name)]
+        let opened = $open;
+        #[cfg(not(feature = $name))]
+        let opened = Err($crate::error::Error::FeatureOff($name));
+        opened
+    }};
+}
+pub(super) use with_feature;
+
+struct Opening<'a> {
+    options: Options,
+    expected: Option<Expected<'a>>,
+    notes: Notes,
+    /// The number of archives around the input.
+    layers: usize,
+}
+
+impl Opening<'_> {
+    fn open(&mut self, input: Input) -> Result<Box<dyn Rows>> {
+        let (start, input) = input.peek()?;
+        match start[..] {
+            [0x1f, 0x8b, ..] => with_feature!("packed", self.unpack(super::packed::gzip(input))),
+            // A frame, or the skippable frame that pzstd starts with.
+            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
+                with_feature!("packed", self.unpack(super::packed::zstd(input)?))
             }
-            #[cfg(feature = "parquet")]
-            Rows::Parquet(file) => file.read(used)?,
-        };
-        Ok(Chunk { names: self.names.clone(), data, is_last })
+            [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => {
+                with_feature!("packed", self.open_zip(super::packed::Zip::open(input)?))
+            }
+            [0xd0, 0xcf, 0x11, 0xe0, ..] => with_feature!("excel", {
+                let grids = super::workbook::open_xls(input, &self.options, &mut self.notes)?;
+                self.body(grids)
+            }),
+            // The fifth byte tells Parquet from a column called PAR1.
+            [b'P', b'A', b'R', b'1', next, ..] if next < b' ' && !b"\t\r\n".contains(&next) => {
+                with_feature!("parquet", {
+                    super::parquet::open(input, self.expected.is_some(), &mut self.notes)
+                })
+            }
+            [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => {
+                with_feature!("npy", super::npy::open(input, self.expected, &mut self.notes))
+            }
+            [.., b'u', b's', b't', b'a', b'r'] if start.contains(&0) => {
+                Err(Error::Unsupported("a tar archive, so unpack it first"))
+            }
+            _ => {
+                if let Some((_, what)) = FOREIGN.iter().find(|(mark, _)| start.starts_with(mark)) {
+                    return Err(Error::Unsupported(what));
+                }
+                let grids = text::open(Box::new(input), &self.options, self.expected)?;
+                self.body(grids)
+            }
+        }
+    }
+
+    fn unpack(&mut self, input: Input) -> Result<Box<dyn Rows>> {
+        self.layers += 1;
+        limits::LAYERS.check(self.layers)?;
+        self.open(input)
+    }
+
+    /// Workbooks other than xls are zip archives too.
+    #[cfg(feature = "packed")]
+    fn open_zip(&mut self, zip: super::packed::Zip) -> Result<Box<dyn Rows>> {
+        if zip.has("[Content_Types].xml") || zip.has("mimetype") {
+            return with_feature!("excel", {
+                let grids = super::workbook::open_zip(zip, &self.options, &mut self.notes)?;
+                self.body(grids)
+            });
+        }
+        let table = zip.into_table(&mut self.options.sheet, &mut self.notes)?;
+        self.unpack(table)
+    }
+
+    fn body(&mut self, grids: Grids) -> Result<Box<dyn Rows>> {
+        Ok(Box::new(Body::new(grids, &self.options, self.expected, &mut self.notes)?))
     }
 }

@@ -2,7 +2,7 @@
 
 use vicini_model::data::Separator;
 
-use crate::grid::Grid;
+use crate::grid::{Ending, Grid};
 
 /// Stands in for the separator of a table with one column.
 const NO_SEPARATOR: u8 = 0x1f;
@@ -23,10 +23,10 @@ pub fn split(text: String, separator: Option<Separator>, line: &mut u64) -> (Gri
 
 /// With no quotes, the cells are slices of the text as it is.
 fn unquoted(mut text: String, separator: u8, line: &mut u64) -> Grid {
-    if !text.ends_with(['\n', '\r']) {
+    let mut grid = Grid { verbatim: Some(separator), ending: ending(&text), ..Grid::default() };
+    if grid.ending != Ending::LineBreak {
         text.push('\n');
     }
-    let mut grid = Grid { verbatim: Some(separator), ..Grid::default() };
     grid.spans.reserve(text.len() / 8);
     let (bytes, mut start) = (text.as_bytes(), 0);
     for end in memchr::memchr3_iter(separator, b'\n', b'\r', bytes) {
@@ -66,6 +66,10 @@ fn quoted(text: &str, separator: u8, merge_runs: bool, line: &mut u64) -> (Grid,
         if swallows_lines(&record, &text[start..end]) {
             return (grid, text[start..].into());
         }
+        if end == text.len() {
+            let is_open = ends_in_quotes(&record, &text[start..]);
+            grid.ending = if is_open { Ending::InQuotes } else { ending(text) };
+        }
         record
             .iter()
             .filter(|cell| !(merge_runs && cell.is_empty()))
@@ -81,6 +85,17 @@ fn swallows_lines(record: &csv::StringRecord, raw: &str) -> bool {
     let has_break = |text: &str| memchr::memchr2(b'\n', b'\r', text.as_bytes()).is_some();
     let is_closed = |cell: &str| raw.contains(&format!("\"{}\"", cell.replace('"', "\"\"")));
     has_break(record.as_slice()) && record.iter().any(|cell| has_break(cell) && !is_closed(cell))
+}
+
+/// It also forgives a quote that is still open at the end of the text.
+fn ends_in_quotes(record: &csv::StringRecord, raw: &str) -> bool {
+    let last = record.iter().next_back().unwrap_or_default().replace('"', "\"\"");
+    raw.matches('"').count() % 2 == 1
+        && raw.strip_suffix(&last).is_some_and(|before| before.ends_with('"'))
+}
+
+fn ending(text: &str) -> Ending {
+    if text.ends_with(['\n', '\r']) { Ending::LineBreak } else { Ending::NoBreak }
 }
 
 fn ends_line(bytes: &[u8], at: usize) -> bool {

@@ -6,11 +6,11 @@ use std::path::Path;
 use vicini_model::data::{RawTable, Table, TableReader};
 use vicini_model::{Model, Resources};
 
-use super::footer::ends_in_sums;
-use super::source::{Input, Source};
+use super::footer::drop_sums;
+use super::input::Input;
+use super::source::Source;
 use crate::error::Result;
 use crate::limits;
-use crate::notes::Oddity;
 use crate::options::Options;
 use crate::place::Places;
 
@@ -66,7 +66,7 @@ impl Reader {
     pub fn read_for(self, fit: &vicini_model::Options) -> Result<TableFile> {
         let Self { mut source, options } = self;
         let used = fit.used_columns(&source.names)?;
-        limits::CELLS.check(source.declared_rows().saturating_mul(used.len().max(1)))?;
+        limits::CELLS.check(source.rows.declared_rows().saturating_mul(used.len().max(1)))?;
         let mut chunk = source.next_chunk(&used)?;
         let mut reader =
             TableReader::new(&chunk, chunk.is_last, &used, &options.cells, &options.runtime)?;
@@ -82,10 +82,7 @@ impl Reader {
             chunk = source.next_chunk(&used)?;
         }
         let mut table = reader.finish().map_err(|error| places.locate(error))?;
-        if ends_in_sums(&table.frame) {
-            table.frame = table.frame.slice(0..rows - 1);
-            source.notes.count(Oddity::Footer, places.of(rows - 1));
-        }
+        drop_sums(&mut table.frame, &places, &mut source.notes);
         // Text shows its encoding only at its first letter that is not ASCII.
         table.schema.dialect = chunk.dialect();
         table.notes.splice(..0, source.notes.all());

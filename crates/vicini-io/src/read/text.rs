@@ -8,8 +8,10 @@ use vicini_core::runtime::Executor;
 use vicini_model::data::Separator;
 
 use super::decode::Decoding;
-use super::dialect;
+use super::layout::Expected;
+use super::source::with_feature;
 use super::split::split;
+use super::{arff, dialect};
 use crate::error::{Error, Result};
 use crate::grid::{Grid, Grids, Origin};
 use crate::limits;
@@ -22,16 +24,22 @@ const GRID_BYTES: usize = 256 << 10;
 /// Held back from each grid but the last, so that a footer is never split between two.
 const TAIL_BYTES: usize = 16 << 10;
 
-/// `trained` is the encoding of the training table, if this is a table of queries.
+/// Opens delimited text, JSON or ARFF, which show themselves only once they are decoded.
 pub fn open(
     input: Box<dyn Read + Send>,
     options: &Options,
-    trained: Option<&str>,
+    expected: Option<Expected<'_>>,
 ) -> Result<Grids> {
+    let trained = expected.and_then(|expected| expected.model.schema().dialect.encoding.as_deref());
     let mut input = Decoding::new(input, options.encoding.as_deref(), trained)?;
     let mut pending = String::new();
     input.fill(&mut pending, SAMPLE_BYTES)?;
     check_is_table(&pending)?;
+    if arff::is_arff(&pending) {
+        return arff::open(input, pending);
+    } else if options.separator.is_none() && is_json(&pending) {
+        return with_feature!("json", super::json::open(input, pending, options, expected));
+    }
     let declared = dialect::take_declared(&mut pending);
     let separator = options.separator.or(declared).or_else(|| dialect::find(&pending));
     let mut reader = GridReader { input, pending, separator, line: 1 };
@@ -41,7 +49,7 @@ pub fn open(
             true => Box::new(reader),
             false => Box::new(read_ahead(reader)?),
         };
-    Ok(Grids { origin: Origin::Text(separator), first, rest })
+    Ok(Grids { origin: Origin::Text(separator), named: None, first, rest })
 }
 
 fn check_is_table(text: &str) -> Result<()> {
@@ -50,11 +58,28 @@ fn check_is_table(text: &str) -> Result<()> {
     if controls > 2 + start.len() / 32 {
         return Err(Error::NotText);
     }
-    let markup = ["{\"", "[{", "{\n", "[\n", "<?xml", "<!DOCTYPE", "<!doctype", "<html"];
+    let markup = ["<?xml", "<!DOCTYPE", "<!doctype", "<html"];
     if markup.iter().any(|opening| text.starts_with(opening)) {
-        return Err(Error::Unsupported("JSON, XML or a web page"));
+        return Err(Error::Unsupported("XML or a web page"));
     }
     Ok(())
+}
+
+/// A header such as `[id],[name]` and a title such as `[1] Sales` are not JSON.
+fn is_json(text: &str) -> bool {
+    let text = text.trim_start();
+    let mut marks = text.chars().filter(|letter| !letter.is_whitespace());
+    match (marks.next(), marks.next()) {
+        (Some('{'), Some('"' | '\'' | '}')) | (Some('['), Some('{' | '[' | ']')) => true,
+        (Some('['), Some('"' | '-' | '0'..='9' | 'n' | 'N')) => {
+            let line = text.lines().next().unwrap_or_default().trim_end();
+            match line.find(']') {
+                Some(close) => close + 1 == line.len(),
+                None => line == "[" || line.ends_with(',') || line.len() == text.len(),
+            }
+        }
+        _ => false,
+    }
 }
 
 struct GridReader {

@@ -60,6 +60,22 @@ impl<'a> Rows<'a> {
         self.own_width() + self.added.len()
     }
 
+    /// The schema of the batch's own columns, if they came from Parquet.
+    #[cfg(feature = "parquet")]
+    pub fn parquet_schema(&self) -> Option<&'a crate::parquet::Schema> {
+        self.pass_through()?.parquet.as_ref()
+    }
+
+    /// One of those columns as it was stored, in parts.
+    #[cfg(feature = "parquet")]
+    pub fn leaves(&self, column: usize) -> impl Iterator<Item = &'a crate::parquet::Leaf> {
+        let chunks = self.batch.into_iter().flat_map(|batch| &batch.chunks);
+        chunks.filter_map(move |chunk| match &chunk.data {
+            Data::Stored { columns, .. } => columns[column].as_ref()?.leaf.as_deref(),
+            Data::Text { .. } => None,
+        })
+    }
+
     pub fn records(&'a self) -> impl Iterator<Item = Record<'a>> {
         let chunks = self.batch.into_iter().flat_map(|batch| &batch.chunks);
         let mut own = chunks.flat_map(|chunk| (0..chunk.row_count()).map(move |row| (chunk, row)));
@@ -76,6 +92,19 @@ impl<'a> Record<'a> {
         }
     }
 
+    /// The date that a cell of [`Type::DateText`] spells, if it has only one reading.
+    pub fn date(&self, column: usize) -> Option<RawCell<'a>> {
+        let ((chunk, row), own) = (self.own?, self.rows.pass_through()?);
+        match &chunk.data {
+            Data::Text { grid, .. } => {
+                let seconds =
+                    own.types[column].1.parse(grid.raw(grid.rows[row], column), &own.missing);
+                seconds.ok().filter(|seconds| !seconds.is_nan()).map(RawCell::Date)
+            }
+            Data::Stored { columns, .. } => Some(columns[column].as_ref()?.cell(row)),
+        }
+    }
+
     #[inline]
     pub fn cell(&self, column: usize) -> RawCell<'a> {
         match (column.checked_sub(self.rows.own_width()), self.own, self.rows.pass_through()) {
@@ -83,7 +112,7 @@ impl<'a> Record<'a> {
             (None, Some((chunk, row)), Some(own)) => match &chunk.data {
                 Data::Text { grid, .. } => own.typed(column, grid.raw(grid.rows[row], column)),
                 Data::Stored { columns, .. } => {
-                    columns[column].as_ref().map_or(RawCell::Missing, |stored| stored.cell(row))
+                    columns[column].as_ref().map_or(RawCell::Missing, |stored| stored.given(row))
                 }
             },
             _ => RawCell::Missing,

@@ -2,12 +2,14 @@
 
 use chrono::{Datelike, NaiveTime};
 use rust_xlsxwriter::{Format as Style, XlsxError};
+use vicini_core::statistics::quantile;
 use vicini_model::data::RawCell;
 use vicini_model::data::cell::{shifted, to_datetime};
 
 use super::destination::Destination;
 use super::format::FileFormat;
-use super::rows::Rows;
+use super::rows::{Record, Rows};
+use crate::batch::Type;
 use crate::error::{Error, Result};
 
 const MOST_ROWS: usize = 1_048_575;
@@ -21,6 +23,8 @@ const UNIX_EPOCH: f64 = 25_569.0;
 pub struct Workbook {
     book: rust_xlsxwriter::Workbook,
     rows: usize,
+    /// For each column, how it shows its numbers.
+    styles: Vec<Option<Style>>,
 }
 
 fn failed(error: XlsxError) -> Error {
@@ -31,11 +35,57 @@ fn failed(error: XlsxError) -> Error {
     }
 }
 
+/// Shows about five digits of a column of results, going by its median. Whole numbers need no format.
+fn number_style(rows: &Rows<'_>, column: usize) -> Option<Style> {
+    let size = |record: Record<'_>| match record.cell(column) {
+        RawCell::Number(number) if number != 0.0 => Some(number.abs()),
+        _ => None,
+    };
+    let mut sizes: Vec<f64> = rows.records().filter_map(size).collect();
+    if sizes.iter().all(|size| size.fract() == 0.0 && *size < 1e4) {
+        return None;
+    }
+    Some(Style::new().set_num_format(match quantile(&mut sizes, 0.5) {
+        1e4.. => "#,##0",
+        10.0.. => "0.00",
+        0.01.. => "0.0000",
+        _ => "0.0000E+00",
+    }))
+}
+
+/// A cell, with the text of a number or a date as that, if a sheet can hold all that the text says.
+fn typed<'a>(record: &Record<'a>, column: usize, kind: Type) -> RawCell<'a> {
+    let cell = record.cell(column);
+    let value = match (kind, cell) {
+        (Type::Digits, RawCell::Text(text)) => {
+            let digits =
+                text.trim_start_matches(['-', '0', '.']).bytes().filter(u8::is_ascii_digit);
+            text.parse().ok().filter(|_| digits.count() <= 15).map(RawCell::Number)
+        }
+        (Type::DateText, RawCell::Text(text)) if is_plain_date(text.trim()) => record.date(column),
+        _ => None,
+    };
+    value.unwrap_or(cell)
+}
+
+/// Whether a date names its day, unlike `March 2024`, and has no zone nor less than a millisecond.
+fn is_plain_date(text: &str) -> bool {
+    let numbers = text.split(|letter: char| !letter.is_ascii_digit()).filter(|n| !n.is_empty());
+    let time = text.split_once(':').map_or("", |(_, time)| time.trim_end_matches(['A', 'P', 'M']));
+    let fraction = time.split_once('.').map_or("", |(_, fraction)| fraction.trim_end_matches('0'));
+    numbers.count() > 1
+        && text.chars().count() >= 8
+        && !time.contains(|letter: char| letter.is_ascii_uppercase() || "+-".contains(letter))
+        && fraction.len() <= 3
+}
+
 impl FileFormat for Workbook {
-    fn start(&mut self, names: &[String], _: &Rows<'_>) -> Result<()> {
+    fn start(&mut self, names: &[String], rows: &Rows<'_>) -> Result<()> {
         if names.len() > MOST_COLUMNS {
             return Err(Error::XlsxLimit("16,384 columns"));
         }
+        let style = |column| (column >= rows.own_width()).then(|| number_style(rows, column))?;
+        self.styles = (0..names.len()).map(style).collect();
         let (sheet, bold) = (self.book.add_worksheet(), Style::new().set_bold());
         sheet.set_freeze_panes(1, 0).map_err(failed)?;
         for (column, name) in (0..).zip(names) {
@@ -54,13 +104,17 @@ impl FileFormat for Workbook {
         let [day, moment, whole_percent, percent] =
             ["yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss", "0%", "0.0#%"]
                 .map(|code| Style::new().set_num_format(code));
+        let types = rows.types();
         for record in rows.records() {
             self.rows += 1;
-            for column in 0..rows.width() {
-                let (row, at, value) = (self.rows as u32, column as u16, record.cell(column));
-                match value {
+            for (column, &kind) in types.iter().enumerate() {
+                let (row, at) = (self.rows as u32, column as u16);
+                match typed(&record, column, kind) {
                     RawCell::Missing => continue,
-                    RawCell::Number(number) => sheet.write_number(row, at, number),
+                    RawCell::Number(number) => match &self.styles[column] {
+                        Some(style) => sheet.write_number_with_format(row, at, number, style),
+                        None => sheet.write_number(row, at, number),
+                    },
                     RawCell::Integer(number) if number.unsigned_abs() <= LARGEST_INTEGER => {
                         sheet.write_number(row, at, number as f64)
                     }
@@ -79,9 +133,9 @@ impl FileFormat for Workbook {
                                 style,
                             )
                         }
-                        _ => sheet.write_string(row, at, value.text()),
+                        _ => sheet.write_string(row, at, record.cell(column).text()),
                     },
-                    _ => sheet.write_string(row, at, value.text()),
+                    value => sheet.write_string(row, at, value.text()),
                 }
                 .map_err(failed)?;
             }

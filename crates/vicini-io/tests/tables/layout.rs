@@ -122,6 +122,54 @@ fn broken_files_are_refused_with_their_cause() {
 }
 
 #[test]
+fn a_repeated_header_is_skipped() {
+    for again in ["a,b", "\u{feff}a,b", "\u{feff}\"a\",\"b\"", "A, B,"] {
+        let table = read(format!("a,b\n1,x\n{again}\n2,y\n{again}\n"));
+        assert_eq!(show(&table.frame), "a: 1 2 | b: 'x' 'y'", "{again:?}");
+        assert_has(&notes(&table), &["line 3 and 1 more: the header again"]);
+    }
+    assert_eq!(read("0,1\n0.5,1.5\n0,1\n").frame.row_count(), 2);
+    assert_eq!(read("town\ncity\ntown\nfarm\n").frame.row_count(), 3);
+}
+
+#[test]
+fn a_file_that_is_cut_off_is_refused() {
+    let allowed = Options { allow_truncated: true, ..Options::default() };
+    for (end, expected) in [
+        ("z,3", "a: 'x' 'y' 'z' | b: 10 20 _ | c: 'p' 'q' _"),
+        ("z", "a: 'x' 'y' _ | b: 10 20 _ | c: 'p' 'q' _"),
+        ("z,30,\"r", "a: 'x' 'y' 'z' | b: 10 20 30 | c: 'p' 'q' _"),
+    ] {
+        let text = format!("a,b,c\nx,10,p\ny,20,q\n{end}");
+        assert_has(&refusal(&text), &["line 4", "cut off", "allow_truncated"]);
+        assert_eq!(show(&read_with(&text, &allowed).unwrap().frame), expected);
+    }
+    for end in
+        ["z,30,", "z,30,\"\"", "z,30,5\"", "z,30\n", "w,5\nz,30", "Source: the shop", "Total"]
+    {
+        read(format!("a,b,c\nx,10,p\ny,20,q\n{end}"));
+    }
+}
+
+#[test]
+fn quoted_cells_do_not_choose_the_separator() {
+    for (header, cell) in [("n,t\n", "a; b\nc; d\ne; f"), ("", "a; b\nc; d"), ("", "a;b")] {
+        let rows: String = (0..300).map(|row| format!("{row},\"{cell}\"\n")).collect();
+        let table = read(format!("{header}{rows}"));
+        assert_eq!(table.frame.row_count(), 300);
+        assert_eq!(table.schema.dialect.separator, Some(Separator::Byte(b',')));
+    }
+}
+
+#[test]
+fn lists_are_vectors_only_if_they_are_of_one_length() {
+    let table = read("v;tags\n[0.5, 1];[1]\n[2, 3];[1, 2]\n");
+    let kinds = table.frame.columns().iter().map(|column| column.cells.kind());
+    assert!(kinds.eq([Kind::Vector, Kind::Text]));
+    assert_has(&notes(&table), &["\"tags\" holds lists"]);
+}
+
+#[test]
 fn a_long_file_keeps_every_row_and_its_line() {
     for (cell, lines, threads) in [("plain", 1, 1), ("\"two\r\nlines\"", 2, 3)] {
         let rows: String = (0..150_000).map(|row| format!("{row},{cell}\r\n")).collect();

@@ -45,6 +45,37 @@ fn the_training_table_settles_what_one_row_leaves_open() {
 }
 
 #[test]
+fn a_row_that_could_be_a_query_is_kept() {
+    let model = model_of("y,n\n1,2\n", &["n"]);
+    for (end, expected) in [
+        ("Total,3.5\n", "n: 1 2 3.5"),
+        ("Total\n", "n: 1 2 _"),
+        ("The house by the lake,\n", "n: 1 2 _"),
+        (",\nc,3\n", "n: 1 2 _ 3"),
+        (",\n,\n", "n: 1 2"),
+        ("name,n\nc,3\n", "n: 1 2 3"),
+        ("\nSource: the shop\n", "n: 1 2"),
+    ] {
+        let text = format!("name,n\na,1\nb,2\n{end}");
+        assert_eq!(first_batch(&text, &model).unwrap(), expected, "{end:?}");
+    }
+    let error = first_batch("n,m\n1,2\n3,4\nTotal,6\n", &model).unwrap_err();
+    assert_has(&error.to_string(), &["line 4", "Total"]);
+}
+
+#[test]
+fn a_total_is_neither_evaluated_nor_added() {
+    let model = model_of("y,n\n1,2\n", &["n"]);
+    for total in ["Total,7,1", ",10,15"] {
+        let text = format!("name,y,n\n{}{total}\n", "a,2,3\n".repeat(5));
+        for purpose in [Purpose::Evaluate, Purpose::Add] {
+            let rows = Queries::from_stream(stream(&text), &model, purpose, &Options::default());
+            assert_eq!(rows.unwrap().read_all().unwrap().0.row_count(), 5);
+        }
+    }
+}
+
+#[test]
 fn batches_are_bounded_and_in_order() {
     let rows: String = (0..400_000).map(|row| format!("{row},some text\n")).collect();
     let (model, mut seen) = (model_of("y,n\n1,2\n", &["n"]), 0);

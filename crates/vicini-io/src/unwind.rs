@@ -1,4 +1,4 @@
-//! The Parquet and xlsx libraries panic on some damaged files. This makes an error of that.
+//! The Parquet and workbook libraries panic on some damaged files. This makes an error of that.
 
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
