@@ -364,7 +364,7 @@ STORED = {
     "ragged": [[2**60 + 1], [1, None], None],
     "nested": [[["a"], [], None, ["b", None]], [], None],
     "at": [{"town": "Åre", "tags": ["a"]}, {"town": None, "tags": None}, None],
-    "map": pa.array([[("k", 1)], [], None], pa.map_(pa.string(), pa.int64())),
+    "map": pa.array([[("k", 1)], [("a", 1), ("b", 2)], None], pa.map_(pa.string(), pa.int64())),
     "none": pa.nulls(3),
 }
 
@@ -380,7 +380,8 @@ def test_parquet_comes_out_as_it_went_in(give_back, rows):
 
 
 def test_pandas_and_polars_read_their_frames_again(give_back):
-    frame = FRAME.astype({"town": "category", "x": "Int16"}).set_axis(list("abc"))
+    towns = pd.CategoricalDtype(["Unused", "Old Town", "Åre"], ordered=True)
+    frame = FRAME.astype({"town": towns, "x": "Int16"}).set_axis(list("abc"))
     out = give_back(frame.to_parquet(), "parquet")
     pd.testing.assert_frame_equal(pd.read_parquet(out).drop(columns="prediction"), frame)
     frame = pl.DataFrame(ROWS).with_columns(v=pl.Series([[1, 2]] * 3, dtype=pl.Array(pl.Int8, 2)))

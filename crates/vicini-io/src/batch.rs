@@ -25,9 +25,9 @@ pub struct PassThrough {
     /// Each column's type in an output that has types, and how its text is read as that.
     pub types: Vec<(Type, Format)>,
     pub missing: NaValues,
-    /// The schema of a Parquet file, whose columns go back to Parquet as they were stored.
+    /// A Parquet file, whose columns go back to Parquet as they were stored.
     #[cfg(feature = "parquet")]
-    pub parquet: Option<crate::parquet::Schema>,
+    pub original: Option<Arc<crate::parquet::Original>>,
 }
 
 impl PassThrough {

@@ -56,9 +56,6 @@ pub struct Stored {
     pub kind: Type,
     /// The cells in full, where `values` may have rounded them.
     pub exact: Option<LazyTexts>,
-    /// The cells as Parquet stores them, if they may be written again.
-    #[cfg(feature = "parquet")]
-    pub leaf: Option<Arc<crate::parquet::Leaf>>,
 }
 
 pub enum Values {
@@ -73,14 +70,7 @@ impl From<Values> for Stored {
             Values::Integers(_) => Type::Integer,
             Values::Cells(cells) => cells.kind().into(),
         };
-        Self {
-            values,
-            declared: Declared::Nothing,
-            kind,
-            exact: None,
-            #[cfg(feature = "parquet")]
-            leaf: None,
-        }
+        Self { values, declared: Declared::Nothing, kind, exact: None }
     }
 }
 

@@ -23,15 +23,13 @@ mod options;
 mod parquet;
 mod place;
 mod read;
-mod unwind;
 mod write;
 
 pub use batch::Batch;
 pub use error::{Error, Result};
 pub use options::Options;
 pub use place::{Place, Places};
-pub use read::{Queries, Reader, TableFile};
-pub use unwind::is_decoding;
+pub use read::{Queries, Reader, TableFile, is_decoding};
 pub use write::{Destination, Writer};
 
 /// The path that stands for standard input or output.

@@ -25,7 +25,7 @@ pub enum Scalar<'a> {
 }
 
 macro_rules! physical_types {
-    ($($name:ident($type:ty): $reader:ident, $writer:ident, $value:ident => $scalar:expr;)*) => {
+    ($($name:ident($type:ty): $reader:ident, $value:ident => $scalar:expr;)*) => {
         pub enum Physical {
             $($name(Vec<$type>),)*
         }
@@ -62,35 +62,38 @@ macro_rules! physical_types {
                 Ok(Self { definitions, repetitions, values })
             }
 
-            pub fn write(&self, writer: &mut ColumnWriter<'_>) -> Result<usize> {
-                let [definitions, repetitions] = [&self.definitions[..], &self.repetitions[..]]
-                    .map(|levels| Some(levels).filter(|levels| !levels.is_empty()));
-                match (writer, &self.values) {
-                    $((ColumnWriter::$writer(writer), Physical::$name(values)) => {
-                        writer.write_batch(values, definitions, repetitions)
-                    })*
-                    _ => Err(ParquetError::General("a column has changed its type".into())),
-                }
-            }
         }
     };
 }
 
 physical_types! {
-    Boolean(bool): BoolColumnReader, BoolColumnWriter, v => Scalar::Integer((*v).into());
-    Int32(i32): Int32ColumnReader, Int32ColumnWriter, v => Scalar::Integer((*v).into());
-    Int64(i64): Int64ColumnReader, Int64ColumnWriter, v => Scalar::Integer(*v);
-    Int96(Int96): Int96ColumnReader, Int96ColumnWriter, v => Scalar::Int96(v);
-    Float(f32): FloatColumnReader, FloatColumnWriter, v => Scalar::Float((*v).into());
-    Double(f64): DoubleColumnReader, DoubleColumnWriter, v => Scalar::Float(*v);
-    Bytes(ByteArray): ByteArrayColumnReader, ByteArrayColumnWriter, v => Scalar::Bytes(v.data());
+    Boolean(bool): BoolColumnReader, v => Scalar::Integer((*v).into());
+    Int32(i32): Int32ColumnReader, v => Scalar::Integer((*v).into());
+    Int64(i64): Int64ColumnReader, v => Scalar::Integer(*v);
+    Int96(Int96): Int96ColumnReader, v => Scalar::Int96(v);
+    Float(f32): FloatColumnReader, v => Scalar::Float((*v).into());
+    Double(f64): DoubleColumnReader, v => Scalar::Float(*v);
+    Bytes(ByteArray): ByteArrayColumnReader, v => Scalar::Bytes(v.data());
     FixedBytes(FixedLenByteArray):
-        FixedLenByteArrayColumnReader, FixedLenByteArrayColumnWriter, v => Scalar::Bytes(v.data());
+        FixedLenByteArrayColumnReader, v => Scalar::Bytes(v.data());
 }
 
 impl Leaf {
-    pub fn empty() -> Self {
-        let values = Physical::Boolean(Vec::new());
+    /// Writes an optional column outside any list, in a type that new columns have.
+    pub fn write(&self, writer: &mut ColumnWriter<'_>) -> Result<usize> {
+        use ColumnWriter::*;
+        let levels = Some(&self.definitions[..]);
+        match (writer, &self.values) {
+            (BoolColumnWriter(to), Physical::Boolean(all)) => to.write_batch(all, levels, None),
+            (Int64ColumnWriter(to), Physical::Int64(all)) => to.write_batch(all, levels, None),
+            (DoubleColumnWriter(to), Physical::Double(all)) => to.write_batch(all, levels, None),
+            (ByteArrayColumnWriter(to), Physical::Bytes(all)) => to.write_batch(all, levels, None),
+            _ => Err(ParquetError::General("a column has changed its type".into())),
+        }
+    }
+
+    /// With no levels yet.
+    pub fn of(values: Physical) -> Self {
         Self { definitions: Vec::new(), repetitions: Vec::new(), values }
     }
 }

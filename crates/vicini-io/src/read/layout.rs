@@ -263,7 +263,10 @@ impl<'a> Top<'a> {
 
     /// Whether most of the row's cells occur again in their columns, as categories do.
     fn recurs(&self, at: usize) -> bool {
-        let (row, below) = (self.rows[at], &self.rows[at + 1..]);
+        let (row, mut below) = (self.rows[at], self.rows[at + 1..].to_vec());
+        // A header comes again too, but only whole.
+        let bare_cells = |row| self.grid.cells(row).map(bare);
+        below.retain(|&other| row.len == 1 || !bare_cells(other).eq(bare_cells(row)));
         let recurs = |&(column, cell): &(usize, &str)| {
             is_filled(cell) && below.iter().any(|&other| self.grid.cell(other, column) == cell)
         };

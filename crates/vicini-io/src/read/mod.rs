@@ -35,8 +35,10 @@ mod source;
 mod split;
 mod table;
 mod text;
+mod unwind;
 #[cfg(feature = "excel")]
 mod workbook;
 
 pub use queries::Queries;
 pub use table::{Reader, TableFile};
+pub use unwind::is_decoding;

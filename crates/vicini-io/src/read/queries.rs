@@ -110,7 +110,7 @@ impl<'a> Queries<'a> {
             types,
             missing,
             #[cfg(feature = "parquet")]
-            parquet: source.rows.parquet_schema(),
+            original: source.rows.original().map(Arc::new),
         });
         Ok(Self { source, converter, purpose, pass_through, next: Some(first) })
     }

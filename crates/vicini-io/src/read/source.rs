@@ -45,9 +45,9 @@ pub trait Rows: Send {
         0
     }
 
-    /// The schema, if this is a Parquet file.
+    /// The file, if it is Parquet.
     #[cfg(feature = "parquet")]
-    fn parquet_schema(&self) -> Option<crate::parquet::Schema> {
+    fn original(&self) -> Option<crate::parquet::Original> {
         None
     }
 
@@ -121,7 +121,7 @@ impl Opening<'_> {
             // The fifth byte tells Parquet from a column called PAR1.
             [b'P', b'A', b'R', b'1', next, ..] if next < b' ' && !b"\t\r\n".contains(&next) => {
                 with_feature!("parquet", {
-                    super::parquet::open(input, self.expected.is_some(), &mut self.notes)
+                    super::parquet::open(input, self.expected.is_none(), &mut self.notes)
                 })
             }
             [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => {

@@ -60,20 +60,18 @@ impl<'a> Rows<'a> {
         self.own_width() + self.added.len()
     }
 
-    /// The schema of the batch's own columns, if they came from Parquet.
+    /// The file that the batch came from, if that is Parquet.
     #[cfg(feature = "parquet")]
-    pub fn parquet_schema(&self) -> Option<&'a crate::parquet::Schema> {
-        self.pass_through()?.parquet.as_ref()
+    pub fn original(&self) -> Option<&'a std::sync::Arc<crate::parquet::Original>> {
+        self.pass_through()?.original.as_ref()
     }
 
-    /// One of those columns as it was stored, in parts.
-    #[cfg(feature = "parquet")]
-    pub fn leaves(&self, column: usize) -> impl Iterator<Item = &'a crate::parquet::Leaf> {
-        let chunks = self.batch.into_iter().flat_map(|batch| &batch.chunks);
-        chunks.filter_map(move |chunk| match &chunk.data {
-            Data::Stored { columns, .. } => columns[column].as_ref()?.leaf.as_deref(),
+    /// The number of rows before these in their file, if that has types.
+    pub fn rows_before(&self) -> Option<usize> {
+        match self.batch?.chunks.first()?.data {
+            Data::Stored { rows_before, .. } => Some(rows_before),
             Data::Text { .. } => None,
-        })
+        }
     }
 
     pub fn records(&'a self) -> impl Iterator<Item = Record<'a>> {

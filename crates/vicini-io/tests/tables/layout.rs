@@ -129,7 +129,7 @@ fn a_repeated_header_is_skipped() {
         assert_has(&notes(&table), &["line 3 and 1 more: the header again"]);
     }
     assert_eq!(read("0,1\n0.5,1.5\n0,1\n").frame.row_count(), 2);
-    assert_eq!(read("town\ncity\ntown\nfarm\n").frame.row_count(), 3);
+    assert_eq!(show(&read("a,b\np,x\na,b\ne,y\n").frame), "a: 'p' 'e' | b: 'x' 'y'");
 }
 
 #[test]

@@ -52,8 +52,9 @@ pub struct Column {
 
 impl Column {
     /// A fault comes with its row.
-    pub fn convert(self: &Arc<Self>, leaf: &Arc<Leaf>) -> Result<Stored, (usize, CellFault)> {
+    pub fn convert(self: &Arc<Self>, given: Leaf) -> Result<Stored, (usize, CellFault)> {
         use Meaning::*;
+        let leaf = &given;
         let (meaning, is_list) = (self.meaning, !self.path.lists.is_empty());
         let numbers = || match &leaf.values {
             Physical::Double(values) if leaf.definitions.len() <= values.len() => values.clone(),
@@ -83,8 +84,8 @@ impl Column {
             _ => return Ok(stored),
         };
         if !matches!(stored.values, Values::Cells(Cells::Text(_))) {
-            let (column, leaf) = (self.clone(), leaf.clone());
-            stored.exact = Some(LazyLock::new(Box::new(move || column.texts(&leaf))));
+            let column = self.clone();
+            stored.exact = Some(LazyLock::new(Box::new(move || column.texts(&given))));
         }
         Ok(stored)
     }

@@ -16,25 +16,25 @@ use self::meaning::Meaning;
 use super::input::Input;
 use super::lists;
 use super::source::Rows;
+use super::unwind::catching;
 use crate::chunk::{Data, Declared, Stored, Values};
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::names::make_distinct;
 use crate::notes::Notes;
-use crate::parquet::{Leaf, Schema, arrow_schema};
+use crate::parquet::{Leaf, Original, Physical, Storage, arrow_schema};
 use crate::place::Place;
-use crate::unwind::catching;
 
 const BATCH_ROWS: usize = 1 << 16;
 /// Each element of a list counts as a value.
 const BATCH_VALUES: usize = 1 << 21;
 
 struct Parquet {
-    file: Box<dyn FileReader>,
+    storage: Storage,
+    file: SerializedFileReader<Storage>,
     names: Vec<String>,
     columns: Vec<Arc<Column>>,
-    /// Whether the rows keep their stored form, to be written again.
-    is_given_back: bool,
+    is_training: bool,
     /// As the file declares it.
     row_count: usize,
     rows_read: usize,
@@ -45,14 +45,12 @@ struct Parquet {
     batch_rows: usize,
 }
 
-pub fn open(input: Input, is_given_back: bool, notes: &mut Notes) -> Result<Box<dyn Rows>> {
-    let file: Box<dyn FileReader> = match input {
-        Input::File(file) => Box::new(decode(|| SerializedFileReader::new(file))?),
-        stream => {
-            let bytes = bytes::Bytes::from(stream.hold(&limits::HELD_BYTES)?);
-            Box::new(decode(|| SerializedFileReader::new(bytes))?)
-        }
+pub fn open(input: Input, is_training: bool, notes: &mut Notes) -> Result<Box<dyn Rows>> {
+    let storage = match input {
+        Input::File(file) => Storage::File(file.into()),
+        stream => Storage::Memory(stream.hold(&limits::HELD_BYTES)?.into()),
     };
+    let file = decode(|| SerializedFileReader::new(storage.clone()))?;
     let mut chunks = file.metadata().row_groups().iter().flat_map(|group| group.columns());
     if chunks.any(|chunk| matches!(chunk.compression(), Compression::BROTLI(_) | Compression::LZO))
     {
@@ -61,7 +59,7 @@ pub fn open(input: Input, is_given_back: bool, notes: &mut Notes) -> Result<Box<
         ));
     }
     limits::COLUMNS.check(file.metadata().file_metadata().schema_descr().num_columns())?;
-    let columns = decode(|| columns(&*file))?;
+    let columns = decode(|| columns(&file))?;
     let mut names: Vec<String> = columns.iter().map(|column| column.path.name.clone()).collect();
     if names.is_empty() {
         return Err(Error::Empty);
@@ -71,10 +69,11 @@ pub fn open(input: Input, is_given_back: bool, notes: &mut Notes) -> Result<Box<
     let row_count =
         groups.fold(0_usize, |rows, group| rows.saturating_add(group.num_rows() as usize));
     Ok(Box::new(Parquet {
+        storage,
         file,
         names,
         columns,
-        is_given_back,
+        is_training,
         row_count,
         rows_read: 0,
         next_group: 0,
@@ -160,8 +159,7 @@ impl Parquet {
     }
 
     fn convert(&self, column: usize, leaf: Leaf) -> Result<Stored> {
-        let leaf = Arc::new(leaf);
-        let mut stored = self.columns[column].convert(&leaf).map_err(|(row, fault)| {
+        let stored = self.columns[column].convert(leaf).map_err(|(row, fault)| {
             let place = Some(Place::Row((self.rows_read + row) as u64 + 1));
             let (name, cell) = (self.names[column].clone(), "[...]".into());
             Error::Model {
@@ -172,7 +170,6 @@ impl Parquet {
         if let Values::Cells(Cells::Text(texts)) = &stored.values {
             texts.levels().iter().try_for_each(|level| limits::CELL_BYTES.check(level.len()))?;
         }
-        stored.leaf = self.is_given_back.then_some(leaf);
         Ok(stored)
     }
 }
@@ -186,12 +183,8 @@ impl Rows for Parquet {
         self.row_count
     }
 
-    fn parquet_schema(&self) -> Option<Schema> {
-        let metadata = self.file.metadata().file_metadata();
-        Some(Schema {
-            fields: metadata.schema().get_fields().to_vec(),
-            metadata: metadata.key_value_metadata().cloned().unwrap_or_default(),
-        })
+    fn original(&self) -> Option<Original> {
+        Some(Original { storage: self.storage.clone(), metadata: self.file.metadata().clone() })
     }
 
     fn read(&mut self, used: &[usize], notes: &mut Notes) -> Result<(bool, Data)> {
@@ -200,10 +193,10 @@ impl Rows for Parquet {
         let mut columns: Vec<Option<Stored>> = self.columns.iter().map(|_| None).collect();
         for &column in used {
             // A file with no row groups has no readers.
-            let leaf = leaves.next().unwrap_or_else(Leaf::empty);
-            columns[column] = Some(self.convert(column, leaf)?);
+            let leaf = leaves.next().unwrap_or(Leaf::of(Physical::Boolean(Vec::new())));
+            columns[column] = Some(catching("Parquet", || self.convert(column, leaf))?);
             let is_lists = self.columns[column].declared == Declared::Lists;
-            if is_lists && rows_before == 0 && !self.is_given_back {
+            if is_lists && rows_before == 0 && self.is_training {
                 notes.add(lists::note(&self.names[column]));
             }
         }

@@ -17,12 +17,12 @@ use self::cells::{Sheet, shows_percent};
 use super::input::Input;
 use super::packed::{Zip, zip_error};
 use super::sheet;
+use super::unwind::catching;
 use crate::error::{Error, Result};
 use crate::grid::{Grid, Grids};
 use crate::limits;
 use crate::notes::Notes;
 use crate::options::Options;
-use crate::unwind::catching;
 
 struct Workbook<'a> {
     format: &'static str,
