@@ -65,9 +65,17 @@ fn check_is_table(text: &str) -> Result<()> {
     Ok(())
 }
 
+/// Whether the text starts with a comment, or with the fence that Markdown puts around code.
+pub fn is_beside_json(text: &str) -> bool {
+    ["//", "#", "```"].iter().any(|mark| text.starts_with(mark))
+}
+
 /// A header such as `[id],[name]` and a title such as `[1] Sales` are not JSON.
 fn is_json(text: &str) -> bool {
-    let text = text.trim_start();
+    let mut text = text.trim_start();
+    while is_beside_json(text) {
+        text = text.split_once('\n').map_or("", |(_, rest)| rest.trim_start());
+    }
     let mut marks = text.chars().filter(|letter| !letter.is_whitespace());
     match (marks.next(), marks.next()) {
         (Some('{'), Some('"' | '\'' | '}')) | (Some('['), Some('{' | '[' | ']')) => true,

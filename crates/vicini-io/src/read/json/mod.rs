@@ -14,6 +14,7 @@ use self::records::Records;
 use self::value::{Value, parser};
 use super::decode::Decoding;
 use super::layout::Expected;
+use super::text::is_beside_json;
 use crate::chunk::Declared;
 use crate::error::{Error, Result};
 use crate::grid::{Grid, Grids, Named, Origin};
@@ -36,7 +37,7 @@ pub fn open(
     let mut values = Values { input, text, at: 0, line: 1 };
     values.skip_spaces()?;
     let len = values.next_len(&limits::JSON_BYTES)?;
-    if values.is_last(len)? {
+    if !values.spaces_at(len, &limits::JSON_BYTES)?.1 {
         let needed = expected.map(|Expected { model, purpose }| purpose.needed_names(model));
         let keys: std::collections::HashSet<_> =
             needed.iter().flatten().map(|name| name_key(name)).collect();
@@ -103,17 +104,31 @@ struct Values {
 }
 
 impl Values {
-    /// Whether anything follows the spaces.
+    /// Skips spaces and comments, and returns whether anything follows them.
     fn skip_spaces(&mut self) -> Result<bool> {
+        let (len, has_more) = self.spaces_at(0, &limits::ROW_BYTES)?;
+        self.take(len);
+        Ok(has_more)
+    }
+
+    /// The length of those that start so far into what is left, and whether anything follows them.
+    fn spaces_at(&mut self, start: usize, limit: &Limit) -> Result<(usize, bool)> {
+        let mut end = start;
         loop {
-            let rest = &self.text[self.at..];
+            let rest = &self.text[self.at + end..];
             // Files that were joined keep their byte-order marks.
             let after = rest.trim_start_matches([' ', '\t', '\r', '\n', '\u{feff}', '\x1a']);
-            self.take(rest.len() - after.len());
-            if self.at < self.text.len() || self.input.is_done {
-                return Ok(self.at < self.text.len());
+            end += rest.len() - after.len();
+            let is_done = self.input.is_done;
+            if is_beside_json(after) {
+                if let Some(len) = after.find('\n').or(is_done.then_some(after.len())) {
+                    end += len;
+                    continue;
+                }
+            } else if after.len() >= "```".len() || is_done {
+                return Ok((end - start, !after.is_empty()));
             }
-            self.read_more(&limits::ROW_BYTES)?;
+            self.read_more(limit)?;
         }
     }
 
@@ -136,17 +151,6 @@ impl Values {
                 _ => self.read_more(limit)?,
             }
         }
-    }
-
-    /// Whether only spaces follow the next value, which is so long.
-    fn is_last(&mut self, len: usize) -> Result<bool> {
-        while self.text[self.at + len..].trim_start().is_empty() {
-            if self.input.is_done {
-                return Ok(true);
-            }
-            self.read_more(&limits::JSON_BYTES)?;
-        }
-        Ok(false)
     }
 
     /// Doubles what is left of the text, so that parsing it again takes linear time in all.
