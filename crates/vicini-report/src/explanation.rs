@@ -15,10 +15,14 @@ fn contribution(neighbour: &Comparable, explanation: &Explanation) -> Option<f64
     }
 }
 
+fn with_unit(name: &str, unit: &Option<String>) -> String {
+    unit.as_ref().map_or(name.into(), |unit| format!("{name} ({unit})"))
+}
+
 /// The lines above the table.
 pub fn explanation_heading(explanation: &Explanation, target: &str) -> Vec<String> {
-    let mut lines =
-        vec![printable(&format!("Predicted {target}: {}", cell(&explanation.prediction)))];
+    let (name, prediction) = (with_unit(target, &explanation.unit), cell(&explanation.prediction));
+    let mut lines = vec![printable(&format!("Predicted {name}: {prediction}"))];
     if !explanation.votes.is_empty() {
         lines.push(format!(
             "Votes: {}",
@@ -63,8 +67,13 @@ pub fn explanation_rows(explanation: &Explanation, target: &str) -> Vec<Vec<Stri
     shown.sort_unstable();
 
     let headings = ["row", "distance", "weight", target].map(String::from);
+    let columns = explanation
+        .columns
+        .iter()
+        .zip(&explanation.units)
+        .map(|(name, unit)| with_unit(name, unit));
     let mut rows = vec![
-        row(headings, format!("weight x {target}"), explanation.columns.clone()),
+        row(headings, format!("weight x {target}"), columns.collect()),
         row(
             ["query".into(), String::new(), String::new(), String::new()],
             String::new(),

@@ -170,10 +170,12 @@ def _of_polars(series: Any) -> Column:
 def _of_pyarrow(cells: Any) -> Column:
     import pyarrow as pa
 
-    dtype = cells.type
+    dtype = cells.type.value_type if pa.types.is_dictionary(cells.type) else cells.type
     if isinstance(dtype, pa.ListType | pa.LargeListType | pa.FixedSizeListType):
         item = dtype.value_type
         dtype = item if pa.types.is_floating(item) or pa.types.is_integer(item) else dtype
+    if isinstance(dtype, pa.BaseExtensionType):
+        dtype = dtype.storage_type if pa.types.is_struct(dtype.storage_type) else dtype
     if pa.types.is_nested(dtype) or "binary" in str(dtype):
         return column(cells.to_pylist())
     return None, _arrow(pa.table([cells], ["cells"]))

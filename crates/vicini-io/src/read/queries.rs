@@ -163,6 +163,8 @@ fn type_to_give_back(first: &Chunk, column: usize, sample: &Sample) -> (Type, Fo
         }
     };
     let kind = match format {
+        // As numbers, 8GB and 1.2k would not come out as they went in.
+        Format::Number { .. } if profile.has_words() => Type::Text,
         Format::Number { decimal: None, .. } if profile.is_ambiguous() => Type::Text,
         Format::Number { .. } if !profile.is_all(Kind::Number) || profile.has_identifier => {
             Type::Text

@@ -211,6 +211,18 @@ pub struct Schema {
 }
 
 impl Schema {
+    /// One cell of a column, as [`Format::show`] gives it for the field of that name.
+    pub fn show(&self, column: &Column, row: usize) -> Value {
+        let (value, field) = (
+            Value::of(&column.cells, row),
+            self.fields.iter().find(|field| field.name == column.name),
+        );
+        match field {
+            Some(field) => field.format.show(value),
+            None => value,
+        }
+    }
+
     /// That of a frame whose values were never text.
     pub fn of(frame: &Frame) -> Self {
         let field = |Column { name, cells }: &Column| Field {

@@ -9,7 +9,7 @@ use vicini_core::statistics::quantile;
 use vicini_core::{Metric, Result, quoted};
 
 use crate::Model;
-use crate::data::{Column, Frame, Kind, Note, Value};
+use crate::data::{Column, Format, Frame, Kind, Note, Value};
 
 /// A query is far from the data when its nearest row is this many times farther than that of almost
 /// any training row.
@@ -42,6 +42,10 @@ pub struct Explanation {
     pub votes: Vec<(Value, f64)>,
     /// The names of any id columns, and then of the inputs.
     pub columns: Vec<String>,
+    /// The unit of each of those that has one.
+    pub units: Vec<Option<String>>,
+    /// The unit of the prediction.
+    pub unit: Option<String>,
     /// The query's cells under those.
     pub query: Vec<Value>,
     /// The nearest first.
@@ -65,6 +69,11 @@ impl Model {
         let names: Vec<String> =
             shown.iter().map(|&column| store.columns[column].name.clone()).collect();
         let sources = store.input_sources(queries)?;
+        // Durations are shown as clock times.
+        let unit = |column: usize| match &store.schema.fields[column].format {
+            Format::Number { unit, .. } => unit.clone(),
+            _ => None,
+        };
 
         let search = FilteredSearch { lists_rows: true, nanos: 1e4, ..self.search() };
         let explanations = search.map(&points, &|estimator, query| {
@@ -108,6 +117,8 @@ impl Model {
                 prediction,
                 votes,
                 columns: names.clone(),
+                units: shown.iter().map(|&column| unit(column)).collect(),
+                unit: self.unit(self.target().0).map(Into::into),
                 query: labels.chain(store.roles.inputs.iter().zip(&sources).map(cell)).collect(),
                 neighbours: neighbours.collect(),
                 distance_shares: self.column_shares(geometry, pairs),

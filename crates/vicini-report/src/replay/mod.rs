@@ -3,6 +3,7 @@
 mod listing;
 mod recorder;
 mod sheet;
+mod words;
 
 use std::collections::HashSet;
 
@@ -11,15 +12,8 @@ use vicini::table::{Model, Value};
 use vicini::trace::Step;
 use vicini::{Frame, Result};
 
-use self::recorder::Recorder;
-use crate::{cell, cell_json, number, printable, settings_json, settings_lines};
-
-/// A loop of more passes is folded.
-const MOST_PASSES: usize = 40;
-/// How many passes a folded loop shows at its start.
-const FIRST_PASSES: usize = 3;
-/// How many of the nearest rows a folded loop shows.
-const NEAREST_PASSES: usize = 10;
+use self::recorder::{NEAREST_PASSES, Recorder};
+use crate::{cell, cell_json, printable, settings_json, settings_lines};
 
 /// The steps of one prediction, from a real run of [`Model::trace`].
 pub struct Replay<'a> {
@@ -40,7 +34,7 @@ impl<'a> Replay<'a> {
         })?;
         let mut recorder = Recorder::new(model, nearest)?;
         let prediction = model.trace(query, &mut |step| recorder.observe(step))?;
-        let query = query.columns().iter().map(|column| Value::of(&column.cells, 0)).collect();
+        let query = query.columns().iter().map(|column| model.schema().show(column, 0)).collect();
         Ok(Self { recorder, query, prediction })
     }
 
@@ -74,26 +68,5 @@ impl<'a> Replay<'a> {
         json["query"] = self.query.iter().map(cell_json).collect();
         json["result"] = cell_json(&self.prediction);
         json
-    }
-}
-
-/// To four decimals, as one would work by hand.
-fn figure(value: f64) -> String {
-    match value.abs() {
-        1e-3..1e9 => format!("{value:.4}").trim_end_matches('0').trim_end_matches('.').into(),
-        _ => number(value),
-    }
-}
-
-/// A recorded value, for people to read.
-fn written(value: &Json) -> String {
-    match value {
-        Json::Null => String::new(),
-        Json::Number(value) => figure(value.as_f64().unwrap_or(f64::NAN)),
-        Json::String(text) => text.clone(),
-        Json::Array(values) => {
-            format!("[{}]", values.iter().map(written).collect::<Vec<_>>().join(", "))
-        }
-        other => other.to_string(),
     }
 }

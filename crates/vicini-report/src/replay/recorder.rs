@@ -9,9 +9,15 @@ use vicini::{Frame, Result};
 
 use super::listing::{Line, listing, reduced_names};
 use super::sheet::Sheet;
-use super::{FIRST_PASSES, MOST_PASSES, NEAREST_PASSES, figure, written};
+use super::words::{figure, written};
 use crate::{cell, cell_json};
 
+/// A loop of more passes is folded.
+const MOST_PASSES: usize = 40;
+/// How many passes a folded loop shows at its start.
+const FIRST_PASSES: usize = 3;
+/// How many of the nearest rows a folded loop shows.
+pub const NEAREST_PASSES: usize = 10;
 /// Longer sums and lists end in an ellipsis.
 const MOST_TERMS: usize = 8;
 
@@ -339,7 +345,9 @@ impl<'a> Recorder<'a> {
     fn cell(&self, row: u64, name: &str) -> Json {
         let column = self.table.columns().iter().find(|column| column.name == name);
         let at = self.ids.binary_search(&row).ok();
-        column.zip(at).map_or(Json::Null, |(column, at)| cell_json(&Value::of(&column.cells, at)))
+        column
+            .zip(at)
+            .map_or(Json::Null, |(column, at)| cell_json(&self.model.schema().show(column, at)))
     }
 }
 

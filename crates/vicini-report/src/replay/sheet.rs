@@ -2,7 +2,7 @@
 
 use serde_json::{Value as Json, json};
 
-use super::written;
+use super::words::written;
 use crate::{aligned, printable};
 
 pub struct Sheet {

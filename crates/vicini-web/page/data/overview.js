@@ -13,7 +13,7 @@ import { askAboutRow, startQuery } from "./query.js";
  *
  * @typedef {object} Fit
  * @property {number} serial
- * @property {{target: string, task: string, rows: number, expected?: Score & {baseline: Score, validation: string}}} report
+ * @property {{target: string, unit: string | null, task: string, rows: number, expected?: Score & {baseline: Score, validation: string}}} report
  * @property {string} text
  * @property {string[]} notes
  * @property {string} target_type
@@ -22,7 +22,7 @@ import { askAboutRow, startQuery } from "./query.js";
  * @property {number} checked
  * @property {{rows: number[], actual: Cell[], predicted: Cell[]}} [dots]
  * @property {Confusion} [confusion]
- * @property {{name: string, type: string, typical: Cell, stops: Cell[]}[]} inputs
+ * @property {{name: string, unit: string | null, type: string, typical: Cell, stops: Cell[]}[]} inputs
  */
 
 const CURVES = [

@@ -65,7 +65,7 @@ function ask() {
 /** @param {Answer} answer */
 function showAnswer({ explanation, interval, coverage, table: [headings, ...lines] }) {
   const votes = explanation.votes.slice(0, 4).map((vote) => `${vote.class} ${percent(vote.share)}`);
-  byId("answer-name").textContent = `Predicted ${fit.report.target}`;
+  byId("answer-name").textContent = `Predicted ${fit.report.target}${fit.report.unit ? ` (${fit.report.unit})` : ""}`;
   byId("answer").textContent = within(explanation.prediction, interval);
   byId("answer-range").textContent = interval ? `${percent(coverage)} interval: ${interval.map((end) => within(end, interval)).join(" to ")}` : votes.join(", ");
   byId("answer-notes").textContent = explanation.notes.join("; ");
@@ -103,8 +103,8 @@ export function startQuery(shown) {
     element("input", { type: type === "number" ? "number" : "text", step: "any", value: String(typical ?? ""), autocomplete: "off" }),
   );
   const labelled = fit.inputs.map((input, at) => {
-    const { name, type, stops } = input;
-    const label = element("label", { className: "field" }, name, fields[at]);
+    const { name, unit, type, stops } = input;
+    const label = element("label", { className: "field" }, unit ? `${name} (${unit})` : name, fields[at]);
     if (type === "vector") label.append(element("span", { className: "hint" }, "A training row's vector, or a list of numbers"));
     if (!isCategory(input)) return label;
     fields[at].setAttribute("list", `choices-${at}`);

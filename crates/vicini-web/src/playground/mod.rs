@@ -15,10 +15,6 @@ use vicini_report::explanation_json;
 use self::scene::{GREATEST_K, Scene};
 use crate::http::{Refusal, answer};
 
-/// Every axis runs from 0 to this.
-const SIDE: f64 = 10.0;
-const MOST_POINTS: usize = 2000;
-
 #[derive(Deserialize)]
 struct Probe {
     scene: Scene,

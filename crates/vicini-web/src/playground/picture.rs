@@ -5,8 +5,8 @@ use vicini::table::{Aggregate, Extras, Model, Score, Validation, Weights};
 use vicini::trace::step_places;
 use vicini::{Cells, Error, Result};
 
+use super::scene::{MOST_POINTS, SIDE};
 use super::scene::{Scene, View};
-use super::{MOST_POINTS, SIDE};
 use crate::http::Refusal;
 
 const CURVE_SAMPLES: u32 = 500;

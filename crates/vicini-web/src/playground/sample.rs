@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
 use super::scene::View;
-use super::{MOST_POINTS, SIDE};
+use super::scene::{MOST_POINTS, SIDE};
 use crate::http::Refusal;
 
 /// Each cluster's centre, and its target.

@@ -4,10 +4,12 @@ use serde::Deserialize;
 use vicini::table::{Aggregate, Model, Options, Resources, Task, Weights};
 use vicini::{Frame, Runtime, Scale};
 
-use super::MOST_POINTS;
 use crate::http::Refusal;
 use crate::queries::{named, numbers};
 
+/// Every axis runs from 0 to this.
+pub const SIDE: f64 = 10.0;
+pub const MOST_POINTS: usize = 2000;
 pub const GREATEST_K: usize = 50;
 
 #[derive(Clone, Copy, Deserialize, PartialEq, Eq)]

@@ -33,6 +33,7 @@ pub struct Fitted {
 
 pub struct Input {
     pub name: String,
+    unit: Option<String>,
     kind: Kind,
     /// The median, the commonest text, or the first vector.
     typical: Json,
@@ -62,7 +63,7 @@ impl Fitted {
             return Ok(known.clone());
         }
         let mut json = overview(&self.loaded.model)?;
-        let describe = |Input { name, kind, typical, stops }: &Input| json!({"name": name, "type": kind.name(), "typical": typical, "stops": stops});
+        let describe = |Input { name, unit, kind, typical, stops }: &Input| json!({"name": name, "unit": unit, "type": kind.name(), "typical": typical, "stops": stops});
         json["inputs"] = self.inputs.iter().map(describe).collect();
         json["serial"] = self.serial.into();
         Ok(self.overview.get_or_init(|| json).clone())
@@ -74,6 +75,8 @@ impl Fitted {
         let columns = self.loaded.model.schema().fields.iter().zip(self.rows.columns());
         let cell = |field: &Field, cells| match Value::of(cells, at) {
             Value::Vector(_) => row_name(id),
+            // The form takes a duration as its number of seconds.
+            value @ Value::Number(_) => cell_json(&value),
             value => cell_json(&field.format.show(value)),
         };
         Ok(columns
@@ -142,7 +145,13 @@ impl Input {
                 (median.into(), stops(values, cells.kind()).into_iter().map(json).collect())
             }
         };
-        Self { name: name.into(), kind: cells.kind(), typical, stops }
+        Self {
+            name: name.into(),
+            unit: format.unit().map(Into::into),
+            kind: cells.kind(),
+            typical,
+            stops,
+        }
     }
 }
 

@@ -161,11 +161,9 @@ impl Parquet {
     fn convert(&self, column: usize, leaf: Leaf) -> Result<Stored> {
         let stored = self.columns[column].convert(leaf).map_err(|(row, fault)| {
             let place = Some(Place::Row((self.rows_read + row) as u64 + 1));
-            let (name, cell) = (self.names[column].clone(), "[...]".into());
-            Error::Model {
-                error: vicini_core::Error::UnreadableCell { name, row, cell, fault },
-                place,
-            }
+            let cells =
+                vec![vicini_core::Unreadable::one(&self.names[column], row, "[...]", fault)];
+            Error::Model { error: vicini_core::Error::UnreadableCells(cells), place }
         })?;
         if let Values::Cells(Cells::Text(texts)) = &stored.values {
             texts.levels().iter().try_for_each(|level| limits::CELL_BYTES.check(level.len()))?;

@@ -388,6 +388,12 @@ impl Profile {
         count > 0 && count == self.filled
     }
 
+    /// Whether its numbers have multipliers, or a unit that is more than a symbol.
+    pub fn has_words(&self) -> bool {
+        self.units.multiplied().is_some()
+            || self.unit(false).0.is_some_and(|cells| !is_symbol(&cells.unit))
+    }
+
     /// Whether some cell can be read in two ways.
     pub fn is_ambiguous(&self) -> bool {
         self.numbers.ambiguous + self.dates.ambiguous > 0
