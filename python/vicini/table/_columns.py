@@ -23,7 +23,7 @@ SECOND = np.timedelta64(1, "s")
 LIST_TYPES = (np.ndarray, list, tuple)
 PLAIN_TYPES = {type(None), str, bool, int, float}
 # Polars' types that have no valid Arrow form, or none that holds numbers, dates or text.
-NOT_IN_ARROW = ("Object", "Int128", "UInt128", "Binary", "Null")
+NOT_IN_ARROW = ("Object", "Int128", "UInt128", "Binary", "Null", "Extension")
 HAS_PYARROW = find_spec("pyarrow") is not None
 
 
