@@ -111,9 +111,15 @@ impl Body {
         let Self { ref layout, origin, ref missing, is_queries, .. } = *self;
         let footer = Footer { layout, origin, missing, is_queries };
         let end = if grid.is_last { footer.start(grid) } else { grid.rows.len() };
-        let mut kept = 0;
+        // The last row may be cut off.
+        let (plain_end, mut kept) = (end.min(grid.rows.len().saturating_sub(1)), 0);
         for at in 0..grid.rows.len() {
             let row = grid.rows[at];
+            if at < plain_end && layout.is_plainly_data(grid, row) {
+                grid.rows[kept] = row;
+                kept += 1;
+                continue;
+            }
             let is_blank = !grid.cells(row).any(is_filled);
             // Among queries, a full row of empty cells is one that has every input missing.
             let skipped = if is_blank && !(is_queries && at < end && !self.is_short(row)) {

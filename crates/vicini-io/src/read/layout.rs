@@ -46,12 +46,25 @@ impl Layout {
         Ok(Self { labels: names.clone(), names, has_header: true, ..Self::default() })
     }
 
-    /// Whether a row is the header again, as in files that were joined.
+    /// A quick test that most rows pass: whether one fills the table exactly, and starts as neither a
+    /// blank row nor the header does.
     #[inline]
+    pub fn is_plainly_data(&self, grid: &Grid, row: Row) -> bool {
+        let starts_header = |first: &u8| {
+            let own = self.header.first().and_then(|name| name.as_bytes().first());
+            own.is_some_and(|own| own.eq_ignore_ascii_case(first))
+        };
+        let starts_data =
+            |first: &u8| (first.is_ascii_alphanumeric() || *first == b'-') && !starts_header(first);
+        self.offset == 0
+            && row.len as usize == self.names.len()
+            && grid.cell(row, 0).as_bytes().first().is_some_and(starts_data)
+    }
+
+    /// Whether a row is the header again, as in files that were joined.
     pub fn is_header(&self, grid: &Grid, row: Row) -> bool {
         let is_same = |(column, name): (usize, &String)| {
-            let cell = grid.cell(row, column);
-            cell.len() >= name.len() && bare(cell).eq_ignore_ascii_case(name)
+            bare(grid.cell(row, column)).eq_ignore_ascii_case(name)
         };
         !self.header.is_empty()
             && self.header.iter().enumerate().all(is_same)
@@ -135,12 +148,8 @@ impl Layout {
 }
 
 /// A name without the byte-order mark of a joined file, nor the quotes that the mark hides.
-#[inline]
 fn bare(cell: &str) -> &str {
-    match cell.as_bytes() {
-        [b'#'..=b'~', .., b'#'..=b'~'] => cell,
-        _ => cell.trim_matches([' ', '"', '\u{feff}']),
-    }
+    cell.trim_matches([' ', '"', '\u{feff}'])
 }
 
 /// The rows have so many `cells`, of which the last may be empty throughout.

@@ -176,8 +176,11 @@ impl Workbook<'_> {
                     sheet.push(cell.get_position(), cell.get_value(), false)?;
                 }
             }
-            sheets => {
-                push_range(&sheets.worksheet_range(name).map_err(|e| damaged(&e))?, &mut sheet)?
+            Sheets::Xls(workbook) => {
+                push_range(&workbook.worksheet_range(name).map_err(|e| damaged(&e))?, &mut sheet)?
+            }
+            Sheets::Ods(workbook) => {
+                push_range(&workbook.worksheet_range(name).map_err(|e| damaged(&e))?, &mut sheet)?
             }
         }
         Ok(sheet.finish())
