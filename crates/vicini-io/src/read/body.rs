@@ -28,6 +28,8 @@ pub struct Body {
     /// Whether the rows are to be predicted, so that none that could be a query is skipped.
     is_queries: bool,
     allow_truncated: bool,
+    /// The line below the last row, once that is known.
+    next_line: Option<u64>,
     first: Option<Grid>,
     rest: Box<dyn Iterator<Item = Result<Grid>> + Send>,
 }
@@ -52,7 +54,8 @@ impl Body {
                 (layout, declared)
             }
         };
-        let body = Self {
+        let mut body = Self {
+            next_line: layout.has_header.then_some(layout.body_line),
             layout,
             origin,
             declared: Arc::default(),
@@ -88,6 +91,7 @@ impl Body {
             is_all_data: true,
             is_queries: true,
             allow_truncated: false,
+            next_line: None,
             first: Some(first),
             rest,
         }
@@ -103,10 +107,12 @@ impl Body {
         Ok(grid)
     }
 
-    fn keep_data(&self, grid: &mut Grid, notes: &mut Notes) -> Result<()> {
+    fn keep_data(&mut self, grid: &mut Grid, notes: &mut Notes) -> Result<()> {
         grid.notes.drain(..).for_each(|note| notes.add(note));
         if self.is_all_data {
             return Ok(());
+        } else if self.is_queries && self.origin == Origin::Text(None) {
+            self.restore_empty_lines(grid)?;
         }
         let Self { ref layout, origin, ref missing, is_queries, .. } = *self;
         let footer = Footer { layout, origin, missing, is_queries };
@@ -148,6 +154,24 @@ impl Body {
             true => limits::SHEET_CELLS.check(cells),
             false => limits::ABSENT_CELLS.check(cells.saturating_sub(grid.spans.len())),
         }
+    }
+
+    /// In a file of one column, an empty line above a row is a missing cell, as Polars writes it.
+    fn restore_empty_lines(&mut self, grid: &mut Grid) -> Result<()> {
+        // A file whose line ends were converted twice has one below every row.
+        if grid.text.contains("\r\r\n") {
+            return Ok(());
+        }
+        let start = grid.spans.len() as u32;
+        grid.push_cell("");
+        for row in std::mem::take(&mut grid.rows) {
+            let empty = self.next_line.unwrap_or(row.line)..row.line;
+            let count = empty.end.saturating_sub(empty.start) as usize;
+            limits::ABSENT_CELLS.check(grid.rows.len() + count)?;
+            grid.rows.extend(empty.map(|line| Row { line, start, len: 1 }).chain([row]));
+            self.next_line = Some(row.line + grid.cell(row, 0).lines().count().max(1) as u64);
+        }
+        Ok(())
     }
 
     fn is_short(&self, row: Row) -> bool {

@@ -29,6 +29,8 @@ pub struct Layout {
     pub has_header: bool,
     /// The header's cells, from the first column of the file, if they could not be a row of data.
     pub header: Vec<String>,
+    /// The first line below the header.
+    pub body_line: u64,
     /// The number of empty columns left of the table.
     pub offset: usize,
     /// Whether each column holds values rather than words.
@@ -143,7 +145,7 @@ impl Layout {
             has_header && has_word && (names.len() > 1 || holds_values.contains(&true));
         let cells = grid.cells(first).take(if is_distinct { grid.extent(first) } else { 0 });
         let header = cells.map(|cell| bare(cell).into()).collect();
-        Ok(Self { names, labels, has_header, header, offset, holds_values })
+        Ok(Self { names, labels, has_header, header, body_line, offset, holds_values })
     }
 }
 

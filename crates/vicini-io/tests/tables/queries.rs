@@ -59,6 +59,7 @@ fn a_row_that_could_be_a_query_is_kept() {
         let text = format!("name,n\na,1\nb,2\n{end}");
         assert_eq!(first_batch(&text, &model).unwrap(), expected, "{end:?}");
     }
+    assert_eq!(first_batch("n\r\n\r\n1\r\n\r\n\"\"\r\n3\r\n\r\n", &model).unwrap(), "n: _ 1 _ _ 3");
     let error = first_batch("n,m\n1,2\n3,4\nTotal,6\n", &model).unwrap_err();
     assert_has(&error.to_string(), &["line 4", "Total"]);
 }
