@@ -30,11 +30,11 @@ pub fn find(text: &str) -> Option<Separator> {
     if lines.iter().any(|line| !line.starts_with('#')) {
         lines.retain(|line| !line.starts_with('#'));
     }
-    // One name above numbers such as 1,5.
+    // One name above numbers such as 1,5 or 72 m².
     if let [name, values @ ..] = &lines[..]
         && !values.is_empty()
         && !name.contains([',', ' ', '\t'])
-        && values.iter().all(|line| is_value(line))
+        && values.iter().all(|line| is_value(line) || is_measure(line))
     {
         return None;
     }
@@ -83,6 +83,12 @@ impl Score {
             quotes: Reverse(grid.text.matches('"').count()),
         })
     }
+}
+
+/// Whether a line is a value and then one word.
+fn is_measure(line: &str) -> bool {
+    let is_word = |word: &str| !is_value(word) && !word.contains([' ', ',', ';', '\t', '|']);
+    line.trim().rsplit_once(' ').is_some_and(|(value, unit)| is_value(value) && is_word(unit))
 }
 
 fn is_value(cell: &str) -> bool {

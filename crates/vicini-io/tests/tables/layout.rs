@@ -162,6 +162,12 @@ fn quoted_cells_do_not_choose_the_separator() {
 }
 
 #[test]
+fn a_unit_is_not_a_second_column() {
+    assert_eq!(read("area\n72 m²\n1 080 m²\n").schema.names, ["area"]);
+    assert_eq!(read("area kind\n72 a\n80 a\n").schema.names, ["area", "kind"]);
+}
+
+#[test]
 fn lists_are_vectors_only_if_they_are_of_one_length() {
     let table = read("v;tags\n[0.5, 1];[1]\n[2, 3];[1, 2]\n");
     let kinds = table.frame.columns().iter().map(|column| column.cells.kind());
