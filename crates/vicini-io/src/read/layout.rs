@@ -29,6 +29,8 @@ pub struct Layout {
     pub has_header: bool,
     /// The header's cells, from the first column of the file, if they could not be a row of data.
     pub header: Vec<String>,
+    /// The first line below the header.
+    pub body_line: u64,
     /// The number of empty columns left of the table.
     pub offset: usize,
     /// Whether each column holds values rather than words.
@@ -46,12 +48,25 @@ impl Layout {
         Ok(Self { labels: names.clone(), names, has_header: true, ..Self::default() })
     }
 
-    /// Whether a row is the header again, as in files that were joined.
+    /// A quick test that most rows pass: whether one fills the table exactly, and starts as neither a
+    /// blank row nor the header does.
     #[inline]
+    pub fn is_plainly_data(&self, grid: &Grid, row: Row) -> bool {
+        let starts_header = |first: &u8| {
+            let own = self.header.first().and_then(|name| name.as_bytes().first());
+            own.is_some_and(|own| own.eq_ignore_ascii_case(first))
+        };
+        let starts_data =
+            |first: &u8| (first.is_ascii_alphanumeric() || *first == b'-') && !starts_header(first);
+        self.offset == 0
+            && row.len as usize == self.names.len()
+            && grid.cell(row, 0).as_bytes().first().is_some_and(starts_data)
+    }
+
+    /// Whether a row is the header again, as in files that were joined.
     pub fn is_header(&self, grid: &Grid, row: Row) -> bool {
         let is_same = |(column, name): (usize, &String)| {
-            let cell = grid.cell(row, column);
-            cell.len() >= name.len() && bare(cell).eq_ignore_ascii_case(name)
+            bare(grid.cell(row, column)).eq_ignore_ascii_case(name)
         };
         !self.header.is_empty()
             && self.header.iter().enumerate().all(is_same)
@@ -130,17 +145,13 @@ impl Layout {
             has_header && has_word && (names.len() > 1 || holds_values.contains(&true));
         let cells = grid.cells(first).take(if is_distinct { grid.extent(first) } else { 0 });
         let header = cells.map(|cell| bare(cell).into()).collect();
-        Ok(Self { names, labels, has_header, header, offset, holds_values })
+        Ok(Self { names, labels, has_header, header, body_line, offset, holds_values })
     }
 }
 
 /// A name without the byte-order mark of a joined file, nor the quotes that the mark hides.
-#[inline]
 fn bare(cell: &str) -> &str {
-    match cell.as_bytes() {
-        [b'#'..=b'~', .., b'#'..=b'~'] => cell,
-        _ => cell.trim_matches([' ', '"', '\u{feff}']),
-    }
+    cell.trim_matches([' ', '"', '\u{feff}'])
 }
 
 /// The rows have so many `cells`, of which the last may be empty throughout.
