@@ -14,7 +14,7 @@ _Sparse: TypeAlias = tuple[NDArray[np.uint64], NDArray[np.uint32], NDArray[np.fl
 _Wanted: TypeAlias = int | NDArray[np.float64]
 # A declared type or None, and the cells.
 _Column: TypeAlias = tuple[
-    str | None, NDArray[Any] | ArrowColumn | list[Any] | tuple[list[Any], Callable[[Any], Any]]
+    str | None, NDArray[Any] | ArrowColumn | list[Any] | tuple[NDArray[Any], Callable[[Any], Any]]
 ]
 # The names of the columns, each column by its position, and the options for reading them.
 _Source: TypeAlias = tuple[

@@ -19,7 +19,9 @@ pub fn copy(column: &Bound<'_, PyAny>, threads: usize) -> PyResult<Copied> {
     let (declared, cells): (Option<String>, Bound<'_, PyAny>) = column.extract()?;
     if declared.as_deref() == Some(Kind::Vector.name()) {
         return match cells.cast::<PyTuple>() {
-            Ok(pair) => lists::of_objects(pair.get_item(0)?.cast()?, &pair.get_item(1)?, threads),
+            Ok(pair) => {
+                lists::of_objects(pair.get_item(0)?.extract()?, &pair.get_item(1)?, threads)
+            }
             Err(_) => lists::of_matrix(column.py(), &cells.extract()?, threads),
         };
     } else if let Ok(values) = cells.cast::<PyArray1<f64>>() {

@@ -3,9 +3,9 @@
 
 use std::borrow::Cow;
 
-use numpy::{PyArray1, PyArrayMethods, PyUntypedArrayMethods};
+use numpy::{PyArray1, PyArrayMethods, PyReadonlyArray1};
 use pyo3::prelude::*;
-use pyo3::types::PyList;
+use pyo3::types::PyString;
 use vicini::table::{RawCell, RawColumn, Vector};
 use vicini::{CellFault, Runtime, Values, Vectors};
 
@@ -46,68 +46,53 @@ pub fn of_matrix(py: Python<'_>, matrix: &Dense<'_>, threads: usize) -> PyResult
     copy(py, &lists, threads)
 }
 
-enum Cell<'py> {
-    F32(Bound<'py, PyArray1<f32>>),
-    F64(Bound<'py, PyArray1<f64>>),
-    /// `None`, or text.
-    Other(Bound<'py, PyAny>),
-}
-
-impl<'py> Cell<'py> {
-    fn of(cell: Bound<'py, PyAny>) -> Self {
-        fn is_slice<T: numpy::Element>(array: &&Bound<'_, PyArray1<T>>) -> bool {
-            array.is_contiguous() && array.data().is_aligned()
-        }
-        if let Some(array) = cell.cast_exact().ok().filter(is_slice) {
-            Self::F32(array.clone())
-        } else if let Some(array) = cell.cast_exact().ok().filter(is_slice) {
-            Self::F64(array.clone())
-        } else {
-            Self::Other(cell)
-        }
-    }
-
-    /// # Safety
-    ///
-    /// No Python code may run while the result is in use.
-    #[allow(unsafe_code)]
-    unsafe fn vector(&self) -> Option<Vector<'_>> {
+/// The numbers of a plain, contiguous array of floats.
+///
+/// # Safety
+///
+/// No Python code may run while the result is in use.
+#[allow(unsafe_code)]
+unsafe fn as_vector<'a>(cell: &'a Bound<'_, PyAny>) -> Option<Vector<'a>> {
+    unsafe fn numbers<'a, T: numpy::Element>(cell: &'a Bound<'_, PyAny>) -> Option<&'a [T]> {
+        let array =
+            cell.cast_exact::<PyArray1<T>>().ok().filter(|array| array.data().is_aligned())?;
         // SAFETY: the GIL is held, so nothing else writes to the array. A checked borrow would be
         // compared with that of every other row of the same matrix, in quadratic time.
-        match self {
-            Self::F32(array) => unsafe { array.as_slice() }.ok().map(Vector::F32),
-            Self::F64(array) => unsafe { array.as_slice() }.ok().map(Vector::F64),
-            Self::Other(_) => None,
-        }
+        unsafe { array.as_slice() }.ok()
     }
+    // SAFETY: the caller's promise is passed on.
+    unsafe { numbers(cell).map(Vector::F32).or_else(|| numbers(cell).map(Vector::F64)) }
 }
 
 /// `convert` turns a cell that is no plain array of floats into one, or into text or `None`.
 #[allow(unsafe_code)]
-pub fn of_objects(
-    cells: &Bound<'_, PyList>,
-    convert: &Bound<'_, PyAny>,
+pub fn of_objects<'py>(
+    cells: PyReadonlyArray1<'py, Py<PyAny>>,
+    convert: &Bound<'py, PyAny>,
     threads: usize,
 ) -> PyResult<Copied> {
-    let (py, mut texts) = (cells.py(), Vec::new());
-    let cell = |(row, cell)| {
-        let cell = match Cell::of(cell) {
-            Cell::Other(other) => Cell::of(convert.call1((other,))?),
-            array => array,
-        };
-        match &cell {
-            Cell::Other(text) if !text.is_none() => texts.push((row, text.extract::<String>()?)),
-            _ => {}
-        }
-        Ok(cell)
-    };
-    let cells = cells.iter().enumerate().map(cell).collect::<PyResult<Vec<_>>>()?;
-    // SAFETY: the last Python code ran above.
-    let lists: Vec<_> = cells.iter().map(|cell| unsafe { cell.vector() }).collect();
-    if texts.is_empty() {
+    let (py, cells) = (cells.py(), cells.as_slice()?);
+    // SAFETY: no Python code runs until `plain` has been copied or dropped.
+    let plain = cells.iter().map(|cell| unsafe { as_vector(cell.bind(py)) }.map(Some));
+    if let Some(lists) = plain.collect::<Option<Vec<_>>>() {
         return copy(py, &lists, threads);
     }
-    let mut all: Vec<String> = lists.into_iter().map(spelling).collect();
-    texts.into_iter().for_each(|(row, text)| all[row] = text);
-    Ok(as_text(all.into_iter(), None))
+
+    let mut cells: Vec<_> = cells.iter().map(|cell| cell.bind(py).clone()).collect();
+    for cell in &mut cells {
+        // SAFETY: the numbers are not used.
+        if unsafe { as_vector(cell) }.is_none() {
+            *cell = convert.call1((&*cell,))?;
+        }
+    }
+    // SAFETY: the last Python code ran above.
+    let lists: Vec<_> = cells.iter().map(|cell| unsafe { as_vector(cell) }).collect();
+    if !cells.iter().any(|cell| cell.is_instance_of::<PyString>()) {
+        return copy(py, &lists, threads);
+    }
+    let text = |(cell, list): (&Bound<'_, PyAny>, _)| match cell.cast::<PyString>() {
+        Ok(text) => text.to_string_lossy().into(),
+        Err(_) => spelling(list),
+    };
+    Ok(as_text(cells.iter().zip(lists).map(text), None))
 }

@@ -209,15 +209,16 @@ def _of_array(array: Array) -> Column:
             return "number", array / SECOND
         case "c":
             raise ValueError("Complex data not supported.")
-    return _of_objects(array.tolist())
+    return _of_objects(array) if array.dtype == object else (None, _plain(array.tolist()))
 
 
-def _of_objects(cells: list[Any]) -> Column:
+def _of_objects(cells: list[Any] | Array) -> Column:
     """The first cell that is not missing says whether they are lists."""
     first = next((cell for cell in cells if not _is_missing(cell)), None)
     if isinstance(first, LIST_TYPES) and (not isinstance(first, np.ndarray) or first.ndim):
-        return "vector", (cells, _list_cell)
-    return None, _plain(cells)
+        objects = np.fromiter(cells, object, len(cells)) if isinstance(cells, list) else cells
+        return "vector", (np.ascontiguousarray(objects), _list_cell)
+    return None, _plain(cells if isinstance(cells, list) else cells.tolist())
 
 
 def _floats(array: Array) -> Array:
