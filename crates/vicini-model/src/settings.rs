@@ -6,7 +6,7 @@ use vicini_core::runtime::Executor;
 use vicini_core::{Index, Metric, Result, Scale};
 
 use crate::calibration::Difficulty;
-use crate::data::{Resources, Store};
+use crate::data::{Resources, Store, Vectors};
 use crate::features::{self, Feature, Transform};
 
 /// The mean radius of the Earth, in kilometres.
@@ -33,8 +33,9 @@ impl Settings {
     pub fn index(&self, store: &Store, resources: &Resources) -> Result<DynamicIndex> {
         let Self { metric, features, .. } = self;
         let executor = Executor::new(&resources.runtime)?;
-        let points = match store.lone_vector() {
-            Some(column) => store.columns[column].vectors.floats().clone(),
+        let lone = store.lone_vector().map(|column| &store.columns[column].vectors);
+        let points = match lone {
+            Some(vectors) => vectors.floats().clone(),
             None => features::points(features, &store.borrowed(), 0..store.ids.len(), &executor)?,
         };
         let mut builder = Index::builder()
@@ -51,7 +52,8 @@ impl Settings {
                 .scales(scales.collect::<Vec<_>>())
                 .categories(categories.map(|(_, span)| span.start).collect::<Vec<_>>());
         }
-        let index = builder.build(points.rows(features::coordinates(features))?)?;
+        let rows = points.rows(features::coordinates(features))?;
+        let index = builder.build_with_largest(rows, lone.map(Vectors::largest))?;
         let unit = if *metric == Metric::Haversine { EARTH_RADIUS } else { 1.0 };
         Ok(DynamicIndex::new(index, points, unit))
     }

@@ -22,16 +22,24 @@ const COMMON_EQUALS: f64 = 7.0;
 impl IndexBuilder {
     /// Copies `rows` into an index. Fails if there are none, or if a value is not finite.
     pub fn build<'a>(&self, rows: impl IntoRows<'a>) -> Result<Index> {
-        self.build_from(rows.into_rows()?.view())
+        self.build_from(rows.into_rows()?.view(), None)
+    }
+
+    /// The same with one pass less over rows that hold no NaN, if their `largest` absolute value is
+    /// known. It is for vicini's other crates.
+    #[doc(hidden)]
+    pub fn build_with_largest(&self, rows: Rows<'_>, largest: Option<f64>) -> Result<Index> {
+        self.build_from(rows, largest.filter(|&largest| largest <= LARGEST_VALUE))
     }
 
     /// Not generic, so that the engine is compiled once, and not in every crate that calls it.
-    fn build_from(&self, rows: Rows<'_>) -> Result<Index> {
+    fn build_from(&self, rows: Rows<'_>, largest: Option<f64>) -> Result<Index> {
         let executor = &Executor::new(&self.runtime)?;
         let nan = self.metric == Metric::NanEuclidean;
         let mut allowed = AllowedValues { nan, ..AllowedValues::finite(LARGEST_VALUE) };
         check_size(rows.len(), rows.columns(), MOST_COLUMNS)?;
-        let largest = rows.check(Input::Rows, allowed, executor)?.max(self.largest_of_all);
+        let largest = largest.map_or_else(|| rows.check(Input::Rows, allowed, executor), Ok)?;
+        let largest = largest.max(self.largest_of_all);
         let scales = self.checked_scales(rows.columns())?;
         self.check_categories(rows.columns())?;
         let Definition { fold, proxied } = self.metric.define(rows, &scales, largest)?;

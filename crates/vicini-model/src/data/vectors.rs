@@ -2,6 +2,7 @@
 
 use std::fmt::{Display, Write};
 
+use fearless_simd::dispatch;
 use vicini_core::rows::Floats;
 use vicini_core::runtime::{Executor, memory};
 use vicini_core::{CellFault, Element, Runtime, Values};
@@ -55,16 +56,18 @@ impl<'a> Vector<'a> {
         }
     }
 
-    /// Whether it has no NaN, and nothing beyond the range of `f32`. It has no branches, so that it
-    /// vectorises.
-    #[inline]
-    fn is_ordinary(self) -> bool {
-        match self {
-            Self::F32(values) => values.iter().fold(true, |all, value| all & value.is_finite()),
-            Self::F64(values) => {
-                values.iter().fold(true, |all, value| all & (value.abs() <= f32::MAX.into()))
-            }
+    /// The greatest absolute value, or `None` for a missing cell: one that is empty or holds a NaN.
+    #[inline(always)]
+    fn largest(self) -> Option<f64> {
+        #[inline(always)]
+        fn of<T: Element>(values: &[T]) -> f64 {
+            T::max_abs(values)
         }
+        let largest = match self {
+            Self::F32(values) => of(values),
+            Self::F64(values) => of(values),
+        };
+        (!self.is_empty() && !largest.is_nan()).then_some(largest)
     }
 
     fn values(self) -> Values<'a> {
@@ -84,9 +87,9 @@ pub struct Vectors {
     width: usize,
     /// One vector after another. A missing one is all NaN.
     values: Floats,
-    /// Whether a number may be too large to measure with. It is noted while the numbers are copied,
-    /// which saves a pass over them.
-    may_be_huge: bool,
+    /// No number has a greater absolute value. It is found while the numbers are copied, which saves
+    /// the model and the index a pass each.
+    largest: f64,
 }
 
 impl Vectors {
@@ -113,25 +116,23 @@ impl Vectors {
             return Ok(Ok(Self { rows, ..blank }));
         }
         let executor = Executor::new(runtime)?;
-        let (values, may_be_huge) = match lists().all(|list| matches!(list, Vector::F32(_))) {
+        let (values, largest) = match lists().all(|list| matches!(list, Vector::F32(_))) {
             true => copy_all::<f32>(cells, width, &executor)?,
             false => copy_all::<f64>(cells, width, &executor)?,
         };
-        Ok(Ok(Self { rows, width, values, may_be_huge }))
+        Ok(Ok(Self { rows, width, values, largest }))
     }
 
     /// `values` has `width` numbers for each of the `rows`. `None` unless each vector is all NaN or
     /// has none.
     pub(crate) fn from_floats(values: Floats, rows: usize, width: usize) -> Option<Self> {
-        let mut vectors = Self { rows, width, values, may_be_huge: false };
+        let mut vectors = Self { rows, width, values, largest: 0.0 };
         for row in 0..rows {
             let vector = vectors.stored(row..row + 1);
-            if !vector.is_ordinary() {
-                match vector.iter().filter(|value| value.is_nan()).count() {
-                    0 => vectors.may_be_huge = true,
-                    count if count < width => return None,
-                    _ => {}
-                }
+            match vector.largest() {
+                Some(largest) => vectors.largest = vectors.largest.max(largest),
+                None if vector.iter().all(f64::is_nan) => {}
+                None => return None,
             }
         }
         Some(vectors)
@@ -173,17 +174,21 @@ impl Vectors {
         &self.values
     }
 
-    /// The row and the value of the first number whose size is above `limit`, which is beyond the
-    /// range of `f32`.
+    pub(crate) fn largest(&self) -> f64 {
+        self.largest
+    }
+
+    /// The row and the value of the first number whose size is above `limit`.
     pub(crate) fn first_above(&self, limit: f64) -> Option<(usize, f64)> {
         let above = |row| Some((row, self.get(row)?.iter().find(|value| value.abs() > limit)?));
-        self.may_be_huge.then(|| (0..self.rows).find_map(above))?
+        (self.largest > limit).then(|| (0..self.rows).find_map(above))?
     }
 
     /// Appends a cell. A list of another length is refused.
     pub fn push(&mut self, cell: Option<Vector<'_>>) -> Result<(), CellFault> {
         self.agree_on_width(cell.map_or(0, Vector::len))?;
-        if let Some(vector) = cell.filter(|&cell| is_present(cell, &mut self.may_be_huge)) {
+        if let Some((vector, largest)) = cell.zip(cell.and_then(Vector::largest)) {
+            self.largest = self.largest.max(largest);
             if matches!(vector, Vector::F64(_)) {
                 self.values.widen();
             }
@@ -242,7 +247,7 @@ impl Vectors {
         } else if fits {
             self.values.extend(other.stored(0..other.rows).values());
         }
-        self.may_be_huge |= other.may_be_huge;
+        self.largest = self.largest.max(other.largest);
         self.resize(self.rows + other.rows);
         Ok(())
     }
@@ -258,7 +263,8 @@ impl Vectors {
             Floats::F64(_) => Floats::from(Vec::<f64>::with_capacity(size)),
         };
         rows.iter().for_each(|&row| values.extend(self.stored(row..row + 1).values()));
-        Self { rows: rows.len(), values, ..*self }
+        let largest = rows.iter().filter_map(|&row| self.get(row)?.largest()).fold(0.0, f64::max);
+        Self { rows: rows.len(), width: self.width, values, largest }
     }
 
     /// Drops rows from the end, or appends missing ones.
@@ -279,23 +285,12 @@ impl Vectors {
     }
 }
 
-/// Whether a list has numbers, and no NaN among them.
-#[inline]
-fn is_present(list: Vector<'_>, may_be_huge: &mut bool) -> bool {
-    if list.is_ordinary() {
-        return !list.is_empty();
-    }
-    let has_nan = list.iter().any(f64::is_nan);
-    *may_be_huge |= !has_nan;
-    !has_nan
-}
-
-/// The numbers of all the cells, and whether any may be huge.
+/// The numbers of all the cells, and their greatest absolute value.
 fn copy_all<T: Element>(
     cells: &[Option<Vector<'_>>],
     width: usize,
     executor: &Executor,
-) -> vicini_core::Result<(Floats, bool)>
+) -> vicini_core::Result<(Floats, f64)>
 where
     Floats: From<Vec<T>>,
 {
@@ -304,16 +299,25 @@ where
     let mut values = memory::zeroed::<T>(cells.len().saturating_mul(width))?;
     let tasks = values.chunks_mut(rows_per_task * width).zip(cells.chunks(rows_per_task));
     let each = executor.map(0.5 * (cells.len() * width) as f64, tasks, |(values, cells)| {
-        let mut may_be_huge = false;
-        for (out, cell) in values.chunks_exact_mut(width).zip(cells) {
-            match cell.filter(|&cell| is_present(cell, &mut may_be_huge)) {
-                Some(vector) => vector.copy_to(out),
-                None => out.fill(T::narrow(f64::NAN)),
-            }
-        }
-        Ok(may_be_huge)
+        Ok(dispatch!(executor.level(), _ => copy_rows(cells, values, width)))
     })?;
-    Ok((values.into(), each.contains(&true)))
+    Ok((values.into(), each.into_iter().fold(0.0, f64::max)))
+}
+
+#[inline(always)]
+fn copy_rows<T: Element>(cells: &[Option<Vector<'_>>], out: &mut [T], width: usize) -> f64 {
+    let mut largest = 0.0_f64;
+    for (out, cell) in out.chunks_exact_mut(width).zip(cells) {
+        if let Some(vector) = cell
+            && let Some(own) = vector.largest()
+        {
+            vector.copy_to(out);
+            largest = largest.max(own);
+        } else {
+            out.fill(T::narrow(f64::NAN));
+        }
+    }
+    largest
 }
 
 /// The numbers of a trimmed cell such as `[0.1, 0.2]`, or `[0.1 0.2]` as NumPy prints it.

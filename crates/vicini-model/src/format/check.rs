@@ -56,6 +56,8 @@ pub fn check(store: &mut Store, settings: &Settings) -> Result<(), &'static str>
         "column roles",
     )?;
 
+    let is_complete = |column: usize| all(&columns[column], &|value| !value.is_nan());
+    require(store.lone_vector().is_none_or(is_complete), "cells")?;
     let is_lone = store.lone_vector().is_some();
     let is_usable = |feature @ Feature { column, transform, .. }: &Feature| {
         is_input(*column)

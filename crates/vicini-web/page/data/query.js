@@ -105,7 +105,7 @@ export function startQuery(shown) {
   const labelled = fit.inputs.map((input, at) => {
     const { name, type, stops } = input;
     const label = element("label", { className: "field" }, name, fields[at]);
-    if (type === "vector") label.append(element("span", { className: "hint" }, "A training row's vector, or a list of numbers"));
+    if (type === "vector") fields[at].title = "A training row, as in row 12, or a list of numbers, as in [0.1, 0.2]";
     if (!isCategory(input)) return label;
     fields[at].setAttribute("list", `choices-${at}`);
     const choices = stops.map((stop) => element("option", { value: String(stop) }));
