@@ -15,6 +15,13 @@ pub fn zeroed<T: Zeroable>(len: usize) -> Result<Vec<T>> {
     Ok(values)
 }
 
+/// The same with room to spare, so that the first values appended do not copy the rest.
+pub fn zeroed_with_room<T: Zeroable>(len: usize) -> Result<Vec<T>> {
+    let mut values = zeroed(len.saturating_add(len / 16))?;
+    values.truncate(len);
+    Ok(values)
+}
+
 pub(crate) fn copy<T: Zeroable + Copy>(values: &[T]) -> Result<Vec<T>> {
     let mut copy = zeroed(values.len())?;
     copy.copy_from_slice(values);

@@ -296,7 +296,7 @@ where
 {
     // Each task has huge pages of its own, so that no thread waits while another clears one.
     let rows_per_task = (1_usize << 20).div_ceil(width);
-    let mut values = memory::zeroed::<T>(cells.len().saturating_mul(width))?;
+    let mut values = memory::zeroed_with_room::<T>(cells.len().saturating_mul(width))?;
     let tasks = values.chunks_mut(rows_per_task * width).zip(cells.chunks(rows_per_task));
     let each = executor.map(0.5 * (cells.len() * width) as f64, tasks, |(values, cells)| {
         Ok(dispatch!(executor.level(), _ => copy_rows(cells, values, width)))

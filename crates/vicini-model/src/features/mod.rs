@@ -79,8 +79,7 @@ fn encode_scalars(
     }
     const ROWS_PER_TASK: usize = 1024;
     let size = rows.len() * features.len();
-    let mut points = memory::zeroed(size + size / 16)?;
-    points.truncate(size);
+    let mut points = memory::zeroed_with_room(size)?;
     let tasks = points.chunks_mut(ROWS_PER_TASK * features.len()).zip(rows.step_by(ROWS_PER_TASK));
     executor.map(3.0 * size as f64, tasks, |(points, first)| {
         let rows = first..first + points.len() / features.len();

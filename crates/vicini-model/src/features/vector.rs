@@ -81,7 +81,7 @@ pub(super) fn interleave<T: Element>(
     const ROWS_PER_TASK: usize = 1024;
     let (width, first) = (super::coordinates(features), rows.start);
     let scalars_per_row = scalars.len() / rows.len().max(1);
-    let mut points = memory::zeroed::<T>(rows.len().saturating_mul(width))?;
+    let mut points = memory::zeroed_with_room::<T>(rows.len().saturating_mul(width))?;
     let nanos = points.len() as f64;
     let tasks = points.chunks_mut(ROWS_PER_TASK * width).zip(rows.step_by(ROWS_PER_TASK));
     executor.map(nanos, tasks, |(points, start)| {

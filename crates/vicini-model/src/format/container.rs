@@ -63,9 +63,8 @@ impl<T: Read> Summed<T> {
     }
 
     fn take_words<Word: bytemuck::Pod>(&mut self, count: usize) -> Result<Vec<Word>, FileFault> {
-        let mut words = memory::zeroed::<Word>(count + count / 16)
+        let mut words = memory::zeroed_with_room::<Word>(count)
             .map_err(|error| FileFault::Invalid(error.to_string()))?;
-        words.truncate(count);
         self.take(bytemuck::cast_slice_mut(&mut words))?;
         swap_if_big_endian(&mut words);
         Ok(words)

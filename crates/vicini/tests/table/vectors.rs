@@ -265,14 +265,12 @@ fn tuning_takes_cosine_where_length_is_noise_and_not_where_it_is_the_target() {
         list.iter_mut().for_each(|value| *value *= factor);
     }
     let lengths = lists.iter().map(|list| length(list).ln()).collect();
+    let options = Options { aggregate: Some(Aggregate::Mean), ..with_k(None) };
     for (y, is_cosine) in [(angles, true), (lengths, false)] {
         let mut columns = vec![vectors("v", &lists), numbers("y", y)];
-        assert_eq!(
-            *fit(&frame(columns.clone()), &with_k(None)).metric() == Metric::Cosine,
-            is_cosine
-        );
+        assert_eq!(*fit(&frame(columns.clone()), &options).metric() == Metric::Cosine, is_cosine);
         columns.push(numbers("x", (0..200).map(|_| random.f64())));
-        assert_eq!(fit(&frame(columns), &with_k(None)).normalised_inputs() == ["v"], is_cosine);
+        assert_eq!(fit(&frame(columns), &options).normalised_inputs() == ["v"], is_cosine);
     }
 }
 
