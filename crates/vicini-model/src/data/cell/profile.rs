@@ -350,8 +350,12 @@ impl Profile {
         }
         match self.digits.code_length() {
             Some(length) if 2 * numbers > filled => Grammar::Code(length),
-            _ if dates > 0 && dates == filled && self.has_padded_date => Grammar::Date,
-            _ if numbers >= dates.max(durations)
+            // 05.2024 is no fraction, and "May 2024" is not the unit of 16 May 2024.
+            _ if dates > 0 && dates == filled && (self.has_padded_date || is_worded) => {
+                Grammar::Date
+            }
+            _ if numbers >= durations
+                && (numbers > dates || !is_worded)
                 && nearly_all(numbers)
                 && (!is_worded || nearly_all_worded(numbers)) =>
             {
@@ -382,6 +386,12 @@ impl Profile {
     pub fn is_all(&self, kind: Kind) -> bool {
         let count = if kind == Kind::Date { self.dates.total } else { self.unit(false).1 };
         count > 0 && count == self.filled
+    }
+
+    /// Whether its numbers have multipliers, or a unit that is more than a symbol.
+    pub fn has_words(&self) -> bool {
+        self.units.multiplied().is_some()
+            || self.unit(false).0.is_some_and(|cells| !is_symbol(&cells.unit))
     }
 
     /// Whether some cell can be read in two ways.
