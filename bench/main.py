@@ -14,6 +14,7 @@ import chart
 import drop_in
 import memory
 import peers
+import promises
 import race
 import scale_out
 import settings
@@ -25,7 +26,7 @@ import web
 from jobs import SHAPES, Job, real_jobs
 
 RACES = ["shapes", "random", "real", "rust", "batches", "settings", "drop-in"]
-SUITES = [*RACES, "memory", "stress", "tables", "vectors", "accuracy", "web", "scale-out"]
+SUITES = [*RACES, "memory", "stress", "tables", "vectors", "accuracy", "promises", "web", "scale-out"]
 
 
 def main() -> None:
@@ -106,6 +107,8 @@ def main() -> None:
         tables.run(options.seed)
     if "vectors" in suites:
         vectors.run(options.seed)
+    if "promises" in suites:
+        promises.run(options.data, options.seed, options.only)
     if "accuracy" in suites:
         accuracy.run(options.data, options.seed, options.only)
 

@@ -3,9 +3,12 @@
 use vicini_core::predict::{Ensemble, Member};
 use vicini_core::runtime::Executor;
 use vicini_core::topk::check_k;
-use vicini_core::{Aggregate, Error, Metric, Result, Scale, Ties};
+use vicini_core::{Aggregate, Error, Metric, Result, Scale, Setting, Ties};
 
-use crate::data::{Frame, Options, Resources, Roles, Schema, Store, Table, choose_task};
+use crate::data::{
+    Frame, Note, Options, Resources, Roles, Schema, Store, Table, choose_task,
+    with_ids_as_categories,
+};
 use crate::settings::Settings;
 use crate::{Model, features, tune};
 
@@ -41,6 +44,18 @@ impl Model {
             Options::metric_named(options.metric.as_ref().unwrap_or(&Metric::Euclidean).name())?;
         let mut notes = Vec::new();
         let roles = Roles::choose(table, schema, options, &mut notes)?;
+        // A column that was named as an input to textbook kNN stays as it is.
+        let as_categories = with_ids_as_categories(table, schema, &roles.inputs)
+            .filter(|_| options.k.is_none() || options.features.is_none());
+        let (table, schema) =
+            as_categories.as_ref().map_or((table, schema), |(table, schema, _)| (table, schema));
+        notes.extend(as_categories.iter().flat_map(|(.., ids)| ids).map(|&at| {
+            let text = format!(
+                "{:?} is named like an id, so its numbers are categories",
+                table.columns()[at].name
+            );
+            Note::new(text).hint("for numbers in textbook kNN", Setting::Features)
+        }));
         let task = choose_task(&table.columns()[roles.target], options, &mut notes)?;
         let mut store = Store::like(table, schema, roles);
         let (admitted, conformed) = store.admit(table, &mut notes)?;
@@ -50,6 +65,8 @@ impl Model {
             features::check_places(&store, &conformed)?;
         }
         store.append(admitted, conformed)?;
+        let times = store.roles.time.map(|column| &store.columns[column]);
+        store.roles.horizon = options.horizon.map(|horizon| horizon.along(times)).transpose()?;
         notes.extend(store.missing_cells_note(&store.borrowed(), "training rows"));
 
         let (k, scale) = (options.k.unwrap_or(1), options.scale.unwrap_or(Scale::Standard));
@@ -71,7 +88,9 @@ impl Model {
             metric: features::point_metric(&store, metric),
             scale: Some(scale),
             optimism: None,
+            later: None,
         };
+        settings.ensemble.clamp.at_zero &= !options.allow_negative;
         if options.k.is_none() {
             notes.extend(store.repeats_note());
             settings = tune::tune(&store, settings, options, &resources.runtime)?;

@@ -5,13 +5,20 @@
 // Each module uses only those above it.
 pub mod data;
 
+mod cache;
 mod features;
 
 mod calibration;
 
 mod settings;
 
+mod validation;
+
+mod situation;
+
 mod model;
+
+mod forecast;
 
 mod query;
 
@@ -26,9 +33,10 @@ mod tune;
 mod fit;
 
 pub use data::{Note, Options, Resources};
-pub use evaluate::{Curve, Evaluation, HeldOut, Score, Scores, Validation};
+pub use evaluate::{Curve, Evaluation, Expectation, HeldOut, Score, Scores};
 pub use explain::{Comparable, Explanation, Measured, Step, step_places};
 pub use format::is_model_file;
 pub use model::Model;
 pub use predict::{Extras, Predictions};
 pub use query::{Converter, Purpose};
+pub use validation::Validation;

@@ -9,13 +9,16 @@ use vicini_core::neighbours::{DynamicIndex, FilteredSearch};
 use vicini_core::predict::{Member, Targets, Task};
 use vicini_core::{Metric, Result, Scale, Ties};
 
+use crate::cache::Cache;
 use crate::calibration::Calibration;
 use crate::data::{
     Cells, Classes, Column, Conformed, Format, Frame, Kind, Note, Resources, Schema, Store,
     StoredColumn, Value, numbered,
 };
 use crate::features;
-use crate::settings::Settings;
+use crate::settings::{Answer, Settings};
+use crate::situation::{Situation, Situations};
+use crate::validation::{Rule, Validator};
 
 /// A fitted table model. It keeps its training rows, and the column types, scaling and categories
 /// that it found in them.
@@ -30,8 +33,25 @@ pub struct Model {
     pub(crate) index: DynamicIndex,
     pub(crate) targets: Targets,
     pub(crate) resources: Resources,
-    /// Measured on the present rows when first needed.
-    pub(crate) calibration: OnceLock<Calibration>,
+    pub(crate) forecaster: OnceLock<Box<Model>>,
+    pub(crate) measured: Measured,
+}
+
+/// What is measured on a model's present rows, each part when it is first needed.
+#[derive(Clone, Default)]
+pub(crate) struct Measured {
+    situations: OnceLock<Situations>,
+    pub validated: Cache<Situation, Validated>,
+    pub calibrations: Cache<Situation, Calibration>,
+    /// For a column, what errors are multiplied by when a query lacks it.
+    pub widenings: Cache<usize, f64>,
+}
+
+/// Training rows, each with its answer from the rows that may inform it.
+pub(crate) struct Validated {
+    pub answers: Vec<(u32, Answer)>,
+    /// See [`Rule::clusters`].
+    pub clusters: Vec<u64>,
 }
 
 impl Model {
@@ -43,7 +63,7 @@ impl Model {
     ) -> Result<Self> {
         let classes = store.classes(settings.ensemble.task);
         let (index, targets) =
-            (settings.index(&store, &resources)?, store.targets_from(0, classes.as_ref()));
+            (settings.index_of(&store, None, &resources)?, store.targets_from(0, classes.as_ref()));
         Ok(Self {
             store,
             settings,
@@ -52,7 +72,8 @@ impl Model {
             index,
             targets,
             resources,
-            calibration: OnceLock::new(),
+            forecaster: OnceLock::new(),
+            measured: Measured::default(),
         })
     }
 
@@ -155,6 +176,23 @@ impl Model {
     /// Whether fitting chose its settings.
     pub fn is_tuned(&self) -> bool {
         self.settings.optimism.is_some()
+    }
+
+    pub(crate) fn situations(&self) -> &Situations {
+        let find =
+            || Situations::of(&self.store, &self.index.live_rows(), &self.settings.used_columns());
+        self.measured.situations.get_or_init(find)
+    }
+
+    /// `rows` are its live rows.
+    pub(crate) fn validator<'a>(&'a self, rule: Rule<'a>, rows: Vec<u32>) -> Validator<'a> {
+        Validator::new(&self.store, &self.targets, &self.resources, rule, rows)
+    }
+
+    /// Under the rule that it was fitted with.
+    pub(crate) fn own_validator(&self) -> Validator<'_> {
+        let live = self.index.live_rows();
+        self.validator(Rule::of(&self.store, &live), live)
     }
 
     /// An unfiltered search for what its ensemble needs.

@@ -1,18 +1,34 @@
 //! Predictions.
 
-use vicini_core::{Error, Result};
+use vicini_core::{Error, Result, Setting, counted};
 
 use crate::Model;
 use crate::data::{Cells, Frame, Note};
+use crate::evaluate::Quantiles;
 use crate::settings::Detail;
 
 /// What to give beside each prediction.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Extras {
+pub struct Extras<'a> {
     /// For regression: an interval that should hold this share of true targets.
     pub coverage: Option<f64>,
-    /// For classification: each class's share of the vote.
+    /// For regression: for each of these probabilities, the value that the target stays below.
+    pub quantiles: &'a [f64],
+    /// For classification: each class's probability.
     pub probabilities: bool,
+}
+
+impl Extras<'_> {
+    /// The coverage of the widest interval that they need, if they need any.
+    fn widest(&self) -> Result<Option<f64>> {
+        let shares = self.coverage.iter().map(|share| ("the coverage", share));
+        let mut shares = shares.chain(self.quantiles.iter().map(|share| ("a quantile", share)));
+        if let Some((name, share)) = shares.find(|&(_, &share)| !(share > 0.0 && share < 1.0)) {
+            return Err(Error::parameter(name, "between 0 and 1, such as 0.9", share));
+        }
+        let coverages = self.quantiles.iter().map(|share| (2.0 * share - 1.0).abs());
+        Ok(coverages.chain(self.coverage).reduce(f64::max))
+    }
 }
 
 /// The answers to a table of queries.
@@ -23,9 +39,11 @@ pub struct Predictions {
     pub values: Cells,
     /// The lower and the upper ends of the intervals, if they were asked for.
     pub interval: Option<[Cells; 2]>,
+    /// Each probability that was asked for, with its quantiles.
+    pub quantiles: Vec<(f64, Cells)>,
     /// One query after another, in the order of [`Model::classes`], if they were asked for.
     pub probabilities: Option<Vec<f64>>,
-    /// Unseen categories and missing cells that were met.
+    /// What is unusual in the queries.
     pub notes: Vec<Note>,
 }
 
@@ -38,49 +56,78 @@ impl Model {
     }
 
     /// Refuses extras that this model cannot give, and does the work that all queries share.
-    pub fn prepare(&self, extras: Extras) -> Result<()> {
+    pub fn prepare(&self, extras: Extras<'_>) -> Result<()> {
         if extras.probabilities && self.classes.is_none() {
             return Err(Error::NoProbabilities);
         }
-        extras.coverage.map_or(Ok(()), |coverage| self.margin(coverage).map(drop))
+        extras.widest()?.map_or(Ok(()), |coverage| Quantiles::new(self, coverage).map(drop))
     }
 
-    /// Predictions with intervals or class probabilities.
-    pub fn predict_with(&self, queries: &Frame, extras: Extras) -> Result<Predictions> {
+    /// Predictions with intervals, quantiles or class probabilities.
+    pub fn predict_with(&self, queries: &Frame, extras: Extras<'_>) -> Result<Predictions> {
         self.prepare(extras)?;
+        let (count, widest) = (queries.row_count(), extras.widest()?);
         let class_count = self.classes.as_ref().map_or(0, |classes| classes.values.len());
-        let margin = extras.coverage.map(|coverage| self.margin(coverage)).transpose()?;
-        let detail = Detail { difficulty: margin.is_some(), probabilities: extras.probabilities };
-        let (columns, notes) = self.conform(queries)?;
+        let detail = Detail { difficulty: widest.is_some(), probabilities: extras.probabilities };
+        let (columns, mut notes) = self.conform(queries)?;
 
-        let (mut values, mut margins, mut probabilities) =
-            (Vec::with_capacity(queries.row_count()), Vec::new(), Vec::new());
-        self.answer_each(&columns, queries.row_count(), detail, &mut |answer| {
-            values.push(answer.value);
-            margins.extend(margin.as_ref().map(|margin| margin(answer.difficulty)));
-            if extras.probabilities {
-                let start = probabilities.len();
-                probabilities.resize(start + class_count, 0.0);
-                answer
-                    .probabilities
-                    .iter()
-                    .for_each(|&(class, votes)| probabilities[start + class] = votes);
+        let column = |is_wanted: bool| vec![0.0; if is_wanted { count } else { 0 }];
+        let (mut values, mut ends) =
+            (column(true), [(); 2].map(|()| column(extras.coverage.is_some())));
+        let mut quantiles = vec![column(!extras.quantiles.is_empty()); extras.quantiles.len()];
+        let mut probabilities =
+            vec![0.0; if extras.probabilities { count * class_count } else { 0 }];
+        let mut held = 0;
+        self.answer_each(&columns, count, detail, &mut |model, rows, answers| {
+            let mut calibrated =
+                widest.map(|coverage| model.quantiles_or(self, coverage)).transpose()?;
+            for (&row, answer) in rows.iter().zip(answers) {
+                (values[row], held) = (answer.value, held + usize::from(answer.held > 0.0));
+                for &(class, probability) in
+                    answer.probabilities.iter().filter(|_| extras.probabilities)
+                {
+                    probabilities[row * class_count + class] = probability;
+                }
+                let Some(calibrated) = &mut calibrated else { continue };
+                let mut errors = calibrated.of_query(&columns, row, &answer)?;
+                errors.scale *= model.widening_for_missing_cells(&columns, row)?;
+                if let Some(coverage) = extras.coverage {
+                    [ends[0][row], ends[1][row]] = errors.interval(coverage);
+                }
+                quantiles
+                    .iter_mut()
+                    .zip(extras.quantiles)
+                    .for_each(|(out, &share)| out[row] = errors.quantile(share));
             }
+            Ok(())
         })?;
-        if let Some(coverage) = extras.coverage {
-            self.widen_for_missing_cells(&columns, coverage, &mut margins)?;
-        }
-        let floor = if self.settings.ensemble.clamp.at_zero { 0.0 } else { f64::NEG_INFINITY };
-        let end = |side: f64| {
-            let end = |(value, margin): (&f64, &f64)| (value + side * margin).max(floor);
-            self.cells(values.iter().zip(&margins).map(end).collect())
-        };
-        let interval = margin.map(|_| [end(-1.0), end(1.0)]);
+        notes.extend((held > 0).then(|| held_note(held)));
         Ok(Predictions {
-            interval,
+            interval: extras.coverage.map(|_| ends.map(|end| self.cells(end))),
+            quantiles: extras
+                .quantiles
+                .iter()
+                .copied()
+                .zip(quantiles.into_iter().map(|values| self.cells(values)))
+                .collect(),
             probabilities: extras.probabilities.then_some(probabilities),
             values: self.cells(values),
             notes,
         })
     }
+
+    /// A forecaster validates only its later rows, which may be too few.
+    pub(crate) fn quantiles_or<'a>(
+        &'a self,
+        other: &'a Self,
+        coverage: f64,
+    ) -> Result<Quantiles<'a>> {
+        Quantiles::new(self, coverage).or_else(|_| Quantiles::new(other, coverage))
+    }
+}
+
+fn held_note(count: usize) -> Note {
+    let text =
+        format!("held {} at 0, since no training target is negative", counted(count, "prediction"));
+    Note::new(text).hint("to let them pass it, fit again and", Setting::AllowNegative)
 }

@@ -5,8 +5,8 @@ use vicini_core::{Error, Metric, Result, Unreadable};
 use crate::Model;
 use crate::data::cell::NaValues;
 use crate::data::{
-    Cells, Column, Conformed, Format, Frame, Kind, Names, Note, Parsed, RawColumn, RawTable,
-    ReadOptions, Sample, Strays, Trained, UNSEEN, parse_columns,
+    Cells, Column, Conformed, ConformedColumn, Format, Frame, Kind, Names, Note, Parsed, RawColumn,
+    RawTable, ReadOptions, Sample, Strays, Trained, UNSEEN, parse_columns,
 };
 use crate::features;
 use crate::settings::{Answer, Detail, answers};
@@ -18,7 +18,7 @@ const CELLS_PER_CHUNK: usize = 1 << 21;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Purpose {
-    /// The inputs.
+    /// The inputs. An id, a group or a time that the rows have tells which errors to expect.
     Predict,
     /// The inputs and the target.
     Evaluate,
@@ -31,18 +31,26 @@ impl Purpose {
     fn columns(self, model: &Model) -> Vec<usize> {
         let roles = &model.store.roles;
         match self {
-            Self::Predict => roles.inputs.clone(),
-            Self::Evaluate => roles.inputs.iter().copied().chain([roles.target]).collect(),
+            Self::Predict => [&roles.inputs[..], &roles.context()].concat(),
+            Self::Evaluate => {
+                roles.inputs.iter().copied().chain([roles.target]).chain(roles.context()).collect()
+            }
             Self::Add => (0..model.store.columns.len()).collect(),
         }
     }
 
     /// The names of the columns that the rows must have, in the model's order.
     pub fn needed_names(self, model: &Model) -> Vec<String> {
-        let is_needed =
-            |&column: &usize| self != Self::Add || model.store.roles.is_needed_in_new_rows(column);
+        let is_needed = |&column: &usize| model.store.roles.is_needed_in_new_rows(column);
         let needed = self.columns(model).into_iter().filter(is_needed);
         needed.map(|column| model.store.columns[column].name.clone()).collect()
+    }
+
+    /// The names of the columns that the rows may have too.
+    pub fn optional_names(self, model: &Model) -> Vec<&str> {
+        let columns = self.columns(model).into_iter();
+        let optional = columns.filter(|&column| !model.store.roles.is_needed_in_new_rows(column));
+        optional.map(|column| model.store.columns[column].name.as_str()).collect()
     }
 
     /// The names of `count` columns that have none: the needed ones in order, or else the training
@@ -88,6 +96,8 @@ struct Converted {
     position: usize,
     parsed: Parsed,
     strays: Strays,
+    /// Whether the model can do without it, and so without a cell that it cannot read.
+    is_optional: bool,
     /// Whether its cells are text from a file, for a column of labels that are exactly as given.
     needs_respelling: bool,
 }
@@ -121,7 +131,8 @@ impl<'a> Converter<'a> {
             let is_forced = format.kind() == Kind::Number && sample.is_forced(position);
             let strays = store.schema.fields[column].strays;
             let strays = if is_forced { strays.forced() } else { strays };
-            Converted { column, position, parsed, strays, needs_respelling }
+            let is_optional = purpose != Purpose::Add && !store.roles.is_needed_in_new_rows(column);
+            Converted { column, position, parsed, strays, is_optional, needs_respelling }
         };
         let columns = located.into_iter().map(start).collect();
         Ok(Self { sample, notes, strays: Vec::new(), model, missing, columns })
@@ -142,13 +153,14 @@ impl<'a> Converter<'a> {
         let columns = self.columns.iter_mut().map(|own| (own.position, &mut own.parsed));
         parse_columns(batch, columns.collect(), &self.missing, &self.model.resources.runtime)?;
         let mut refused = Vec::new();
-        for Converted { position, parsed, strays, .. } in &mut self.columns {
+        for Converted { position, parsed, strays, is_optional, .. } in &mut self.columns {
             let faults = std::mem::take(&mut parsed.faults);
             for found in faults.of_column(&batch.names()[*position], parsed.format.unit()) {
                 let is_alike =
                     |seen: &&mut Unreadable| (&seen.name, seen.fault) == (&found.name, found.fault);
                 match self.strays.iter_mut().find(is_alike) {
                     Some(seen) => seen.count += found.count,
+                    None if *is_optional => {}
                     None if strays.are_missing(found.fault) => self.strays.push(found),
                     None => refused.push(found),
                 }
@@ -206,6 +218,13 @@ impl Model {
                 )));
             }
         }
+        let names = queries.names("the queries");
+        for column in store.roles.context() {
+            let source = names.find(&store.columns[column].name).map(|at| &queries.columns()[at]);
+            columns[column] = source
+                .and_then(|source| store.columns[column].conform(source, &missing))
+                .unwrap_or_default();
+        }
         if self.settings.metric == Metric::Haversine {
             features::check_places(store, &columns)?;
         }
@@ -213,22 +232,43 @@ impl Model {
         Ok((columns, notes))
     }
 
-    /// Gives `accept` the answer for each of so many `rows` of conformed columns.
+    /// Answers so many `rows` of conformed columns. Each call of `accept` gets some of those rows, the
+    /// model that answered them, and their answers.
     pub(crate) fn answer_each(
         &self,
         columns: &Conformed<'_>,
         rows: usize,
         detail: Detail,
-        accept: &mut dyn FnMut(Answer),
+        accept: &mut dyn FnMut(&Self, &[usize], Vec<Answer>) -> Result<()>,
     ) -> Result<()> {
         let step = (CELLS_PER_CHUNK / (self.index.columns() + 8)).max(64);
         for first in (0..rows).step_by(step) {
-            let points = self.encode(columns, first..rows.min(first + step))?;
-            let answers = answers(self.search(), &points, detail);
-            let answers = answers.map_err(|error| self.about_column(error, columns, first))?;
-            answers.into_iter().for_each(&mut *accept);
+            for (model, rows) in self.routes(columns, first..rows.min(first + step))? {
+                let answers = answers(model.search(), &model.points_at(columns, &rows)?, detail);
+                accept(
+                    model,
+                    &rows,
+                    answers.map_err(|error| model.about_column(error, columns, &rows))?,
+                )?;
+            }
         }
         Ok(())
+    }
+
+    /// The points of some `rows` of conformed columns, which are in order.
+    pub(crate) fn points_at(&self, columns: &Conformed<'_>, rows: &[usize]) -> Result<Vec<f64>> {
+        if let (Some(&first), Some(&last)) = (rows.first(), rows.last())
+            && last - first + 1 == rows.len()
+        {
+            return self.encode(columns, first..last + 1);
+        }
+        let chosen = |column: &ConformedColumn<'_>| {
+            rows.iter().filter_map(|&row| column.get(row).copied()).collect()
+        };
+        let chosen = columns
+            .iter()
+            .map(|column| ConformedColumn { values: chosen(column), vectors: column.vectors });
+        self.encode(&chosen.collect(), 0..rows.len())
     }
 
     /// Turns an error about a feature into one about its column.
@@ -236,7 +276,7 @@ impl Model {
         &self,
         error: Error,
         columns: &Conformed<'_>,
-        first_row: usize,
+        rows: &[usize],
     ) -> Error {
         let (Error::TooLarge { row, column, .. } | Error::NotFinite { row, column, .. }) = error
         else {
@@ -246,7 +286,7 @@ impl Model {
         let Some((feature, span)) = spans.find(|(_, span)| span.contains(&column)) else {
             return error;
         };
-        let (cells, row) = (&columns[feature.column], first_row + row);
+        let (cells, row) = (&columns[feature.column], rows.get(row).copied().unwrap_or(row));
         let value = cells.get(row).and_then(|&value| match cells.vector(row) {
             Some(vector) => vector.iter().nth(column - span.start),
             None => Some(value),

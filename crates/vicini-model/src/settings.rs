@@ -22,6 +22,8 @@ pub(crate) struct Settings {
     pub ensemble: Ensemble,
     /// For a tuned model, how much larger errors on new rows are than validation suggests.
     pub optimism: Option<f64>,
+    /// Those of the [forecaster](crate::forecast), if there is one.
+    pub later: Option<Box<Settings>>,
 }
 
 impl Settings {
@@ -29,8 +31,26 @@ impl Settings {
         Self { ensemble: self.ensemble.with_members(members), ..self.clone() }
     }
 
-    /// An index on the features of the stored rows.
-    pub fn index(&self, store: &Store, resources: &Resources) -> Result<DynamicIndex> {
+    /// The columns that distance is measured by, in order.
+    pub fn used_columns(&self) -> Vec<usize> {
+        let mut used: Vec<usize> = self.features.iter().map(|feature| feature.column).collect();
+        for Feature { transform, .. } in &self.features {
+            if let Transform::Residual { basis, .. } = transform {
+                used.extend(basis.iter().map(|basis| basis.column));
+            }
+        }
+        used.sort_unstable();
+        used.dedup();
+        used
+    }
+
+    /// An index on the features of the stored rows, or of only some `rows`.
+    pub fn index_of(
+        &self,
+        store: &Store,
+        rows: Option<&[u32]>,
+        resources: &Resources,
+    ) -> Result<DynamicIndex> {
         let Self { metric, features, .. } = self;
         let executor = Executor::new(&resources.runtime)?;
         let lone = store.lone_vector().map(|column| &store.columns[column].vectors);
@@ -52,10 +72,18 @@ impl Settings {
                 .scales(scales.collect::<Vec<_>>())
                 .categories(categories.map(|(_, span)| span.start).collect::<Vec<_>>());
         }
-        let rows = points.rows(features::coordinates(features))?;
-        let index = builder.build_with_largest(rows, lone.map(Vectors::largest))?;
-        let unit = if *metric == Metric::Haversine { EARTH_RADIUS } else { 1.0 };
-        Ok(DynamicIndex::new(index, points, unit))
+        let (columns, unit) = (
+            features::coordinates(features),
+            if *metric == Metric::Haversine { EARTH_RADIUS } else { 1.0 },
+        );
+        match rows.filter(|rows| rows.len() < store.ids.len()) {
+            Some(rows) => DynamicIndex::of_subset(&builder, points, columns, rows, unit),
+            None => {
+                let index = builder
+                    .build_with_largest(points.rows(columns)?, lone.map(Vectors::largest))?;
+                Ok(DynamicIndex::new(index, points, unit))
+            }
+        }
     }
 
     /// A training row less `point` in each feature, scaled. For a vector, the length of that difference.
@@ -82,6 +110,8 @@ pub(crate) struct Answer {
     /// A number, or the number of a class. NaN if no row could be its neighbour.
     pub value: f64,
     pub difficulty: Difficulty,
+    /// How far below 0 it would have been, had it not been held there.
+    pub held: f64,
     /// The classes of its neighbours, and their probabilities.
     pub probabilities: Box<[(usize, f64)]>,
 }
@@ -104,6 +134,7 @@ pub(crate) fn answers(
     }
     search.map(points, &|estimator, query| {
         let mut answer = Answer { value: estimator.predict(query), ..Answer::default() };
+        answer.held = estimator.held;
         if detail.difficulty {
             answer.difficulty = Difficulty::of(query.near, answer.value);
         }

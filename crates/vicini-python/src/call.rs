@@ -45,6 +45,8 @@ pub fn worded(message: &Message) -> String {
     use Setting::{Encoding, Header, Ignore, Missing, Number, Separator, Sheet, Task, Text};
     message.worded(|Hint { setting, value, .. }| match (setting, value) {
         (Task | Separator | Header | Encoding | Sheet, _) => None,
+        (Setting::AllowNegative, _) => Some("pass allow_negative=True".into()),
+        (Setting::Group, _) => Some("pass `groups` to `fit`".into()),
         (_, None) => Some(format!("set `{}`", setting.name())),
         (Ignore | Missing | Number | Text, Some(value)) => {
             Some(format!("pass {}=[{value:?}]", setting.name()))

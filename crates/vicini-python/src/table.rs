@@ -91,6 +91,8 @@ impl TableModel {
             row_weights: given.get_item("row_weights")?.extract()?,
             group: given.get_item("group")?.extract()?,
             time: given.get_item("time")?.extract()?,
+            horizon: choice(given, "horizon", str::parse)?,
+            allow_negative: given.get_item("allow_negative")?.is_truthy()?,
             k: given.get_item("k")?.extract()?,
             weights: choice(given, "weights", str::parse)?,
             metric: choice(given, "metric", Options::metric_named)?,
@@ -168,19 +170,25 @@ impl TableModel {
         Ok(self.read(py, |model| Ok(model.ids()))?.into_pyarray(py))
     }
 
-    /// The predictions, the two ends of their intervals or else the class probabilities, and notes.
+    /// The predictions, any ends of intervals, quantiles or class probabilities, and notes.
     fn predict<'py>(
         &self,
         py: Python<'py>,
         source: Source<'_>,
         coverage: Option<f64>,
+        quantiles: Vec<f64>,
         probabilities: bool,
     ) -> PyResult<(Cells<'py>, Vec<Array<'py>>, Vec<String>)> {
         let (queries, notes) = self.convert(py, source, Purpose::Predict)?;
-        let found = self
-            .read(py, |model| model.predict_with(&queries, Extras { coverage, probabilities }))?;
-        let ends =
-            found.interval.iter().flatten().map(|end| end.numbers().unwrap_or_default().to_vec());
+        let found = self.read(py, |model| {
+            model.predict_with(&queries, Extras { coverage, quantiles: &quantiles, probabilities })
+        })?;
+        let ends = found
+            .interval
+            .iter()
+            .flatten()
+            .chain(found.quantiles.iter().map(|(_, cells)| cells))
+            .map(|end| end.numbers().unwrap_or_default().to_vec());
         let extras =
             ends.chain(found.probabilities).map(|values| values.into_pyarray(py)).collect();
         Ok((give_back(py, found.values)?, extras, texts(notes.iter().chain(&found.notes))))

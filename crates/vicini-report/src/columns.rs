@@ -5,14 +5,19 @@ use vicini::{Cells, Column};
 
 use crate::format::cell;
 
-/// The prediction, and then any ends of intervals or probabilities.
+/// The prediction, and then any ends of intervals, quantiles or probabilities.
 pub fn prediction_columns(
     model: &Model,
-    Predictions { values, interval, probabilities, .. }: Predictions,
+    Predictions { values, interval, quantiles, probabilities, .. }: Predictions,
 ) -> Vec<Column> {
     let named = |(name, cells): (&str, Cells)| Column { name: name.into(), cells };
     let mut columns = vec![named(("prediction", values))];
     columns.extend(["lower", "upper"].into_iter().zip(interval.into_iter().flatten()).map(named));
+    columns.extend(
+        quantiles
+            .into_iter()
+            .map(|(share, cells)| Column { name: format!("quantile_{share}"), cells }),
+    );
     if let (Some(shares), Some(classes)) = (probabilities, model.classes()) {
         columns.extend((0..classes.len()).map(|class| Column {
             name: format!("probability_{}", cell(&Value::of(&classes, class))),

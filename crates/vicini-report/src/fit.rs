@@ -1,41 +1,33 @@
 //! What fitting chose, and how well the model should do.
 
 use serde_json::Value as Json;
-use vicini::Error;
-use vicini::table::{Model, Score, Scores, Validation};
+use vicini::table::{Expectation, Model, Score, Validation};
+use vicini::{Error, Kind};
+use vicini_core::counted;
 
 use crate::format::{number, printable, shares};
 use crate::scores::scores_json;
-use crate::settings::{settings_json, settings_lines};
+use crate::settings::{method_words, settings_json, settings_lines};
 
 /// What fitting chose, and the error to expect.
 pub struct FitReport<'a> {
     model: &'a Model,
     importance: Vec<(String, f64)>,
-    /// The model's own validation, and one forward in time if a date takes part.
-    checks: Vec<(Validation, Scores)>,
+    /// The headline first. Empty if no row can be predicted from the others.
+    expectations: Vec<Expectation>,
+    /// The second tuning, if there is one.
+    later: Option<&'a Model>,
 }
 
 impl<'a> FitReport<'a> {
     /// Runs the validations.
     pub fn new(model: &'a Model) -> vicini::Result<Self> {
-        const FORWARD_ROWS: usize = 5000;
-        let forward = |validation: Validation| {
-            let scores =
-                model.validate(Some(&validation), FORWARD_ROWS).map(|evaluation| evaluation.scores);
-            (validation, scores)
+        let expectations = match model.expectations() {
+            Err(Error::NothingToValidate) => Vec::new(),
+            expectations => expectations?,
         };
-        let mut checks = Vec::new();
-        for (validation, scores) in [(model.validation(), model.expected())]
-            .into_iter()
-            .chain(model.forward_validation().map(forward))
-        {
-            match scores {
-                Err(Error::NothingToValidate) => {}
-                scores => checks.push((validation, scores?)),
-            }
-        }
-        Ok(Self { model, importance: model.importance()?, checks })
+        let later = Some(model.for_later_rows()?).filter(|&later| !std::ptr::eq(later, model));
+        Ok(Self { model, importance: model.importance()?, expectations, later })
     }
 
     /// For a terminal.
@@ -44,38 +36,101 @@ impl<'a> FitReport<'a> {
         if self.model.scale().is_none() {
             lines.insert(2, format!("Columns:  {}", shares(self.importance.iter().cloned())));
         }
-        for (validation, Scores { model, baseline, .. }) in &self.checks {
-            let rows =
-                if matches!(validation, Validation::ForwardInTime(_)) { "later" } else { "new" };
-            lines.push(printable(&match (*model, *baseline) {
-                (Score::Errors { rmse, mae, r2 }, Score::Errors { rmse: baseline, .. }) => format!(
-                    "Expect:   RMSE {}, MAE {}, R2 {} on {rows} rows ({validation}); always the mean gives RMSE {}",
-                    number(rmse), number(mae), if r2.is_nan() { "-".into() } else { format!("{r2:.3}") }, number(baseline),
-                ),
-                (Score::Accuracy(right), Score::Accuracy(baseline)) => format!(
-                    "Expect:   {:.1}% right on {rows} rows ({validation}); always the commonest class gives {:.1}%",
-                    100.0 * right, 100.0 * baseline,
-                ),
-                _ => continue,
-            }));
+        if let Some(later) = self.later {
+            lines.push(format!("Later:    past the last date, {}", method_words(later)));
+            if later.scale().is_none() {
+                lines.push(format!(
+                    "          by {}",
+                    shares(later.importance().unwrap_or_default().into_iter())
+                ));
+            }
         }
-        if self.checks.is_empty() {
+        lines.extend(self.expectations.iter().map(|own| printable(&self.line(own))));
+        if self.expectations.is_empty() {
             lines.push("Expect:   unknown, since no row can be predicted from the others".into());
         }
         lines.join("\n")
+    }
+
+    fn line(
+        &self,
+        Expectation { validation, scores, lead, last_known, .. }: &Expectation,
+    ) -> String {
+        let short = |score: Score| match score {
+            Score::Errors { rmse, .. } => format!("RMSE {}", number(rmse)),
+            Score::Accuracy(right) => format!("{:.1}%", 100.0 * right),
+            _ => String::new(),
+        };
+        let (score, always) = match scores.model {
+            Score::Errors { mae, r2, .. } => {
+                let r2 = if r2.is_nan() { "-".into() } else { format!("{r2:.3}") };
+                (format!("{}, MAE {}, R2 {r2}", short(scores.model), number(mae)), "mean")
+            }
+            score => (format!("{} right", short(score)), "commonest class"),
+        };
+        let last_known = last_known
+            .map_or(String::new(), |score| format!(", and the last known value {}", short(score)));
+        let (rows, baseline) = (self.rows(validation, *lead), short(scores.baseline));
+        format!(
+            "Expect:   {score} on {rows} ({validation}); always the {always} gives {baseline}{last_known}"
+        )
+    }
+
+    /// The kind of row that a validation imitates.
+    fn rows(&self, validation: &Validation, lead: Option<f64>) -> String {
+        let others = || self.expectations.iter().map(|other| &other.validation);
+        let group = others().find_map(|other| {
+            if let Validation::ByGroup(name) = other { Some(name) } else { None }
+        });
+        match (validation, lead, group) {
+            (Validation::ForwardInTime(name), Some(lead), _) => {
+                let is_dated = self.model.columns().contains(&(name, Kind::Date));
+                format!("later rows, up to {} ahead", lead_words(lead, is_dated))
+            }
+            (Validation::ByGroup(name), ..) => format!("rows of a new {name}"),
+            (_, _, Some(name)) => format!("new rows of a known {name}"),
+            _ if others().count() > 1 => "new rows between the known dates".into(),
+            _ => "new rows".into(),
+        }
     }
 
     /// The same as JSON.
     pub fn json(&self) -> Json {
         let mut json = settings_json(self.model);
         json["importance"] = self.importance.iter().cloned().collect();
-        for (validation, scores) in &self.checks {
-            let entry = &mut json
-                [if *validation == self.model.validation() { "expected" } else { "forward" }];
-            *entry = scores_json(scores.model);
+        if let Some(later) = self.later {
+            json["later"] = settings_json(later);
+        }
+        let entry = |Expectation { validation, scores, lead, last_known, .. }: &Expectation| {
+            let mut entry = scores_json(scores.model);
             entry["validation"] = validation.to_string().into();
             entry["baseline"] = scores_json(scores.baseline);
+            if let (Some(lead), Some(last_known)) = (*lead, *last_known) {
+                (entry["horizon"], entry["last_known"]) = (lead.into(), scores_json(last_known));
+            }
+            entry
+        };
+        for own in self.expectations.iter().rev().filter(|_| self.expectations.len() > 1) {
+            json[match own.validation {
+                Validation::ForwardInTime(_) => "forward",
+                Validation::ByGroup(_) => "new",
+                _ => "known",
+            }] = entry(own);
+        }
+        if let Some(first) = self.expectations.first() {
+            json["expected"] = entry(first);
         }
         json
     }
+}
+
+/// `lead` is in days if it `is_dated`.
+fn lead_words(lead: f64, is_dated: bool) -> String {
+    let (count, unit) = match lead {
+        _ if !is_dated => return number(format!("{lead:.2e}").parse().unwrap_or(lead)),
+        1.0.. => (lead, "day"),
+        0.04.. => (24.0 * lead, "hour"),
+        _ => (1440.0 * lead, "minute"),
+    };
+    counted(count.round().max(1.0) as usize, unit)
 }

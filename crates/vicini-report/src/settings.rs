@@ -19,14 +19,9 @@ fn member_words(member: &Member, task: Task) -> String {
     format!("{what} the {} nearest ({} weights)", member.k, member.weights)
 }
 
-/// The settings, in a few plain lines.
-pub fn settings_lines(model: &Model) -> Vec<String> {
-    let scaling = match model.scale() {
-        _ if *model.metric() == vicini::table::Metric::Haversine => "in kilometres".into(),
-        Some(scale) => format!("scale {scale}"),
-        None => "with learned column weights".into(),
-    };
-    let method = match model.members() {
+/// How it predicts from its neighbours.
+pub(crate) fn method_words(model: &Model) -> String {
+    match model.members() {
         [only] => member_words(only, model.task()),
         members => {
             let part = |member: &Member| {
@@ -34,7 +29,17 @@ pub fn settings_lines(model: &Model) -> Vec<String> {
             };
             members.iter().map(part).collect::<Vec<_>>().join(" + ")
         }
+    }
+}
+
+/// The settings, in a few plain lines.
+pub fn settings_lines(model: &Model) -> Vec<String> {
+    let scaling = match model.scale() {
+        _ if *model.metric() == vicini::table::Metric::Haversine => "in kilometres".into(),
+        Some(scale) => format!("scale {scale}"),
+        None => "with learned column weights".into(),
     };
+    let method = method_words(model);
     let unit = model.unit(model.target().0).map_or(String::new(), |unit| format!(" in {unit}"));
     let inputs = model.inputs().len();
     let columns = if inputs == 1 { "column" } else { "columns" };

@@ -34,7 +34,16 @@ impl Loaded {
         let columns = columns.collect::<Result<Vec<_>, _>>()?;
         let raw =
             columns.iter().map(|cells| RawColumn::Cells(cells.iter().map(Cell::raw).collect()));
-        let raw: RawFrame<'_> = inputs.iter().zip(raw).collect();
+        let optional = Purpose::Predict.optional_names(&self.model).into_iter().map(|name| {
+            let cell = |row| match by_name(row, name).map(|json| Cell::new(json, name, Kind::Text))
+            {
+                Some(Ok(Cell::Single(cell))) => cell,
+                _ => RawCell::Missing,
+            };
+            (name, RawColumn::Cells(rows.iter().map(cell).collect()))
+        });
+        let raw: RawFrame<'_> =
+            inputs.iter().map(String::as_str).zip(raw).chain(optional).collect();
         Ok(self.model.convert(&raw, Purpose::Predict, &self.reading))
     }
 }
@@ -72,17 +81,21 @@ impl<'a> Cell<'a> {
     }
 }
 
+fn by_name<'a>(row: &'a Json, name: &str) -> Option<&'a Json> {
+    let cells = row.as_object()?;
+    cells
+        .get(name)
+        .or_else(|| cells.values().nth(Names::new(cells.keys(), "the row").find(name).ok()?))
+}
+
 fn find_cell<'a>(row: &'a Json, at: usize, inputs: &[String]) -> Result<&'a Json, String> {
     let (name, needs) = (&inputs[at], || format!("the model needs {}", inputs.join(", ")));
     Ok(match row {
         Json::Array(cells) if cells.len() == inputs.len() => &cells[at],
         Json::Array(cells) => return Err(format!("found {} values; {}", cells.len(), needs())),
-        Json::Object(cells) => {
-            let alike = || cells.values().nth(Names::new(cells.keys(), "the row").find(name).ok()?);
-            let absent =
-                || format!("{name:?} has no value (null marks a missing one); {}", needs());
-            cells.get(name).or_else(alike).ok_or_else(absent)?
-        }
+        Json::Object(_) => by_name(row, name).ok_or_else(|| {
+            format!("{name:?} has no value (null marks a missing one); {}", needs())
+        })?,
         _ => return Err("a row must be an object or a list".into()),
     })
 }

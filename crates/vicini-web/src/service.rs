@@ -9,8 +9,8 @@ use axum::routing::{get, post};
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value as Json, json};
-use vicini::table::{Extras, Model, Predictions};
-use vicini_report::{cells_json, explanation_json, settings_json};
+use vicini::table::{Extras, Model, Predictions, Value};
+use vicini_report::{cell_json, cells_json, explanation_json, settings_json};
 
 use crate::http::{self, JSON_BYTES, Refusal, Reply, json_response};
 use crate::queries::Loaded;
@@ -36,6 +36,8 @@ const LIGHT_ROWS: usize = 16;
 struct Predict {
     rows: Vec<Json>,
     interval: Option<f64>,
+    #[serde(default)]
+    quantiles: Vec<f64>,
     #[serde(default)]
     probabilities: bool,
 }
@@ -90,6 +92,7 @@ async fn predict(State(loaded): State<Arc<Loaded>>, body: Body) -> Reply {
     let rows = request.rows.len();
     // The first interval calibrates the model, which is long work.
     let is_quick = request.interval.is_none()
+        && request.quantiles.is_empty()
         && rows * model.row_count() * model.inputs().len() <= INLINE_CELLS
         && model.members().iter().all(|member| rows * member.k <= INLINE_K);
     let job = move || predictions(&loaded, &request);
@@ -105,14 +108,25 @@ fn predictions(loaded: &Loaded, request: &Predict) -> Result<Json, Refusal> {
     let classes = request.probabilities.then(|| loaded.model.classes()).flatten();
     let class_count = classes.as_ref().map_or(0, |classes| classes.len());
     Refusal::check_limit(request.rows.len() * class_count, PROBABILITIES, "probabilities")?;
-    let extras = Extras { coverage: request.interval, probabilities: request.probabilities };
+    Refusal::check_limit(request.rows.len() * request.quantiles.len(), PROBABILITIES, "quantiles")?;
+    let extras = Extras {
+        coverage: request.interval,
+        quantiles: &request.quantiles,
+        probabilities: request.probabilities,
+    };
     let (queries, assumed) = loaded.frame(&request.rows)?;
-    let Predictions { values, interval, probabilities, notes, .. } =
+    let Predictions { values, interval, quantiles, probabilities, notes, .. } =
         loaded.model.predict_with(&queries, extras)?;
 
     let mut json = json!({"predictions": cells_json(&values)});
     if let Some([lower, upper]) = interval {
         (json["lower"], json["upper"]) = (cells_json(&lower), cells_json(&upper));
+    }
+    if !quantiles.is_empty() {
+        let of_row = |row| {
+            quantiles.iter().map(|(_, cells)| cell_json(&Value::of(cells, row))).collect::<Json>()
+        };
+        json["quantiles"] = (0..values.len()).map(of_row).collect();
     }
     if let (Some(shares), Some(classes)) = (probabilities, classes) {
         json["classes"] = cells_json(&classes);

@@ -29,10 +29,10 @@
 pub use vicini_core::predict::{Member, Task};
 pub use vicini_core::{Aggregate, Metric, Ties, Weights};
 pub use vicini_model::data::{
-    DateOrder, Decimal, Dialect, Field, Format, Percent, RawCell, RawColumn, RawFrame, RawTable,
-    ReadOptions, Schema, Separator, Strays, Table, Value, Vector,
+    DateOrder, Decimal, Dialect, Field, Format, Horizon, Percent, RawCell, RawColumn, RawFrame,
+    RawTable, ReadOptions, Schema, Separator, Strays, Table, Value, Vector,
 };
 pub use vicini_model::{
-    Comparable, Curve, Evaluation, Explanation, Extras, HeldOut, Model, Note, Options, Predictions,
-    Purpose, Resources, Score, Scores, Validation, is_model_file,
+    Comparable, Curve, Evaluation, Expectation, Explanation, Extras, HeldOut, Model, Note, Options,
+    Predictions, Purpose, Resources, Score, Scores, Validation, is_model_file,
 };

@@ -32,6 +32,16 @@ class Regressor(RegressorMixin, Model):
         (kind, _), ends = self._predict(X, coverage)
         return from_native(kind, np.column_stack(ends))
 
+    def predict_quantiles(self, X: Any, quantiles: Any) -> Array:
+        """For each row and each of `quantiles`, such as 0.9, the value that its target stays below
+        with that probability. The shape is (rows, quantiles).
+        """
+        shares = np.ravel(quantiles).astype(float).tolist()
+        if not shares:
+            raise ValueError("quantiles is empty; give some, such as [0.1, 0.5, 0.9].")
+        (kind, _), columns = self._predict(X, quantiles=shares)
+        return from_native(kind, np.column_stack(columns))
+
 
 class Classifier(ClassifierMixin, Model):
     __doc__ = f"Predicts a class from the most similar rows of a table.\n{Model.__doc__}"

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import warnings
 from collections.abc import Sequence
+from datetime import timedelta
 from numbers import Integral
 from os import PathLike
 from typing import Any, TypeVar
@@ -63,6 +64,11 @@ class Model(BaseEstimator):
         The columns to use, or to leave out. By default all but ids, free text and constants.
     time : name or position, default=None
         A column of times. Errors are then estimated from earlier rows only.
+    horizon : str, timedelta or number, default=None
+        With `time`, how far past the last known row predictions are for, such as "14d". Tuning
+        and validation then look as far ahead. A number suits a `time` column of numbers.
+    allow_negative : bool, default=False
+        Let predictions pass 0, although the targets are amounts and none is negative.
     missing : list, default=None
         More values that mark a missing cell, such as -9999.
     text : list of names or positions, default=None
@@ -102,6 +108,8 @@ class Model(BaseEstimator):
         features: Columns = None,
         ignore: Columns = None,
         time: str | int | None = None,
+        horizon: str | timedelta | float | None = None,
+        allow_negative: bool = False,
         missing: Sequence[Any] | None = None,
         text: Columns = None,
         number: Columns = None,
@@ -118,6 +126,8 @@ class Model(BaseEstimator):
         self.features = features
         self.ignore = ignore
         self.time = time
+        self.horizon = horizon
+        self.allow_negative = allow_negative
         self.missing = missing
         self.text = text
         self.number = number
@@ -143,7 +153,7 @@ class Model(BaseEstimator):
             target += "_"
         others = {target: self._target_column(y), **_side_columns(sample_weight, groups)}
         options = {
-            **{name: getattr(self, name) for name in (*TUNED, "ties")},
+            **{name: getattr(self, name) for name in (*TUNED, "ties", "horizon", "allow_negative")},
             "task": self._TASK,
             "target": target,
             "features": None if self.features is None else _names(table.names, self.features),
@@ -215,10 +225,14 @@ class Model(BaseEstimator):
         return self._source(table, names, others or {})
 
     def _predict(
-        self, X: Any, coverage: float | None = None, probabilities: bool = False
+        self,
+        X: Any,
+        coverage: float | None = None,
+        quantiles: Sequence[float] = (),
+        probabilities: bool = False,
     ) -> tuple[tuple[str, Any], list[Array]]:
         rows = self._rows(X)
-        values, extras, notes = self._model.predict(rows, coverage, probabilities)
+        values, extras, notes = self._model.predict(rows, coverage, quantiles, probabilities)
         _warn(notes, stacklevel=4)
         return values, extras
 

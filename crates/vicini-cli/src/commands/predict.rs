@@ -31,8 +31,12 @@ pub struct Predict {
     #[arg(long, value_name = "COVERAGE", help_heading = None)]
     interval: Option<f64>,
 
+    /// Add a column for each of these quantiles of the target, such as 0.1,0.5,0.9
+    #[arg(long, value_name = "SHARES", value_delimiter = ',', help_heading = None)]
+    quantiles: Vec<f64>,
+
     /// For classes, add a column with each one's probability
-    #[arg(long, conflicts_with = "interval", help_heading = None)]
+    #[arg(long, conflicts_with_all = ["interval", "quantiles"], help_heading = None)]
     probabilities: bool,
 
     /// Write a .csv, .tsv, .parquet, .xlsx or .jsonl file [default: CSV on standard output]
@@ -46,9 +50,14 @@ impl Predict {
         let inputs = self.source.inputs(self.queries.path())?;
         let mut writer = Writer::create(self.output.as_deref(), &inputs).context(name.clone())?;
         // An interval first predicts many of the training rows.
-        let is_one_query = self.queries.path().is_none() && self.interval.is_none();
+        let is_one_query =
+            self.queries.path().is_none() && self.interval.is_none() && self.quantiles.is_empty();
         let model = self.source.model(is_one_query.then_some(1))?;
-        let extras = Extras { coverage: self.interval, probabilities: self.probabilities };
+        let extras = Extras {
+            coverage: self.interval,
+            quantiles: &self.quantiles,
+            probabilities: self.probabilities,
+        };
         model.prepare(extras)?;
 
         self.queries.open(&model, &self.source.options())?.for_each(

@@ -2,7 +2,7 @@
 
 use clap::Args;
 use vicini::Scale;
-use vicini::table::{Aggregate, Metric, Options, Task, Ties, Weights};
+use vicini::table::{Aggregate, Horizon, Metric, Options, Task, Ties, Weights};
 
 use super::choice::{Choice, one_of};
 
@@ -54,12 +54,20 @@ pub struct ModelFlags {
     row_weights: Option<String>,
 
     /// Estimate errors by leaving out all rows that share this column's value
-    #[arg(long, value_name = "COL", conflicts_with = "time")]
+    #[arg(long, value_name = "COL")]
     group: Option<String>,
 
     /// Estimate errors from the rows that are earlier by this column
     #[arg(long, value_name = "COL")]
     time: Option<String>,
+
+    /// Predictions are for rows up to this far past the last one, such as 14d; tunes and checks as far ahead
+    #[arg(long, value_name = "LENGTH", requires = "time")]
+    horizon: Option<Horizon>,
+
+    /// Let predictions pass 0 although no training target does
+    #[arg(long)]
+    allow_negative: bool,
 }
 
 impl ModelFlags {
@@ -74,6 +82,8 @@ impl ModelFlags {
             row_weights: flags.row_weights,
             group: flags.group,
             time: flags.time,
+            horizon: flags.horizon,
+            allow_negative: flags.allow_negative,
             k: flags.k,
             weights: flags.weights,
             metric: flags.metric,

@@ -23,10 +23,14 @@ pub enum Setting {
     Encoding,
     Sheet,
     AllowTruncated,
+    Time,
+    Group,
+    Horizon,
+    AllowNegative,
 }
 
 impl Setting {
-    const NAMES: [(Self, &str); 16] = [
+    const NAMES: [(Self, &str); 20] = [
         (Self::K, "k"),
         (Self::Task, "task"),
         (Self::Features, "features"),
@@ -43,6 +47,10 @@ impl Setting {
         (Self::Encoding, "encoding"),
         (Self::Sheet, "sheet"),
         (Self::AllowTruncated, "allow_truncated"),
+        (Self::Time, "time"),
+        (Self::Group, "group"),
+        (Self::Horizon, "horizon"),
+        (Self::AllowNegative, "allow_negative"),
     ];
 
     /// Its name in Rust.

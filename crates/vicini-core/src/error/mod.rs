@@ -61,7 +61,7 @@ pub enum Error {
     NoTargets,
     NoFeatures { reasons: String },
     TargetAsFeature { name: String },
-    GroupAndTime,
+    HorizonWithoutTime,
     TextNotMeasurable { name: String, metric: &'static str },
     NoCoordinates,
     NoProbabilities,

@@ -11,6 +11,7 @@ impl Error {
         match self {
             Self::KTooLarge { .. } => message.hint("to use fewer", Setting::K),
             Self::MedianOfClasses => message.hint("to choose another", Setting::Aggregate),
+            Self::HorizonWithoutTime => message.hint("to name it", Setting::Time),
             Self::NoFeatures { .. } => message.hint("to name some", Setting::Features),
             Self::NoCoordinates => message.hint("to name the two in that order", Setting::Features),
             Self::TextNotMeasurable { name, .. } => message
@@ -113,7 +114,7 @@ impl Error {
             Self::TargetAsFeature { name } => {
                 format!("the target {name:?} cannot also be a feature")
             }
-            Self::GroupAndTime => "errors can be estimated by group or by time, not both".into(),
+            Self::HorizonWithoutTime => "a horizon needs a column of times".into(),
             Self::TextNotMeasurable { name, metric } => {
                 format!("{metric} distance takes no text, which column {name:?} holds")
             }

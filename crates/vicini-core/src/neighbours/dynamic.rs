@@ -24,6 +24,8 @@ pub struct DynamicIndex {
     /// Empty until a row is removed.
     removed: Vec<bool>,
     removed_count: usize,
+    /// If only some of the rows are searched, those.
+    subset: Option<Vec<u32>>,
     /// Each index, with the number of its first row.
     pub(super) shards: Vec<(usize, Index)>,
 }
@@ -41,8 +43,31 @@ impl DynamicIndex {
             unit,
             removed: Vec::new(),
             removed_count: 0,
+            subset: None,
             shards: vec![(0, index)],
         }
+    }
+
+    /// One that searches only these `rows` of `points`, which are in order. It is not for adding to.
+    pub fn of_subset(
+        builder: &IndexBuilder,
+        points: Floats,
+        columns: usize,
+        rows: &[u32],
+        unit: f64,
+    ) -> Result<Self> {
+        let mut chosen = points.empty_like();
+        rows.iter().for_each(|&row| {
+            chosen.extend(points.slice(row as usize * columns..(row as usize + 1) * columns))
+        });
+        let index = builder.build(chosen.rows(columns)?)?;
+        Ok(Self { subset: Some(rows.into()), ..Self::new(index, points, unit) })
+    }
+
+    /// The number of the row at this position among those that are searched.
+    #[inline]
+    pub(super) fn row_of(&self, position: usize) -> usize {
+        self.subset.as_ref().map_or(position, |rows| rows[position] as usize)
     }
 
     pub(super) fn main_shard(&self) -> &Index {

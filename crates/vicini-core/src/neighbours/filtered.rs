@@ -30,10 +30,8 @@ pub enum Filter<'a> {
     All,
     /// Query `i` is the training row `rows[i]`, and may use any other.
     OtherRows(&'a [u32]),
-    /// It may use those with another value in this column.
-    OtherGroups(&'a [u32], &'a [f64]),
-    /// It may use those with a lower value in this column.
-    Earlier(&'a [u32], &'a [f64]),
+    /// Those for which this is true of the query's number and the row.
+    Allowed(&'a (dyn Fn(usize, usize) -> bool + Sync)),
 }
 
 impl Filter<'_> {
@@ -42,10 +40,7 @@ impl Filter<'_> {
         match self {
             Self::All => true,
             Self::OtherRows(rows) => rows[query] as usize != row,
-            Self::OtherGroups(rows, groups) => {
-                rows[query] as usize != row && groups[rows[query] as usize] != groups[row]
-            }
-            Self::Earlier(rows, times) => times[row] < times[rows[query] as usize],
+            Self::Allowed(allows) => allows(query, row),
         }
     }
 }
@@ -226,8 +221,9 @@ impl Merger {
             for entry in group {
                 let (offset, shard) = &index.shards[entry.shard];
                 let first = found[entry.shard].rows(position)[entry.rank];
-                let (point, copies) = (offset + first, shard.copies(first));
-                let live = copies.clone().map(|row| offset + row).filter(|&row| index.is_live(row));
+                let own_number = |row: usize| index.row_of(offset + row);
+                let (point, copies) = (own_number(first), shard.copies(first));
+                let live = copies.clone().map(own_number).filter(|&row| index.is_live(row));
                 let allowed = live.clone().filter(|&row| filter.allows(query, row));
                 if ensemble.ties == Ties::First {
                     tied.extend(allowed.take(k + 1).map(|row| (row, point)));

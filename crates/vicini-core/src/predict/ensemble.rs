@@ -119,6 +119,8 @@ pub struct Ensemble {
     /// Whether a tied vote goes to the class with the nearest row, and not to the first class. It
     /// does in models that were saved in format 1.
     pub nearest_wins: bool,
+    /// Whether rows at distance 0 decide alone, whatever the members.
+    pub exact_match_decides: bool,
 }
 
 impl Ensemble {
@@ -133,6 +135,7 @@ impl Ensemble {
             members: vec![member],
             clamp: Clamp::of(targets),
             nearest_wins: false,
+            exact_match_decides: false,
         })
     }
 

@@ -12,6 +12,8 @@ pub struct LocalEstimator<'a> {
     pub weights: Vec<f64>,
     /// For classes, their probabilities.
     pub tally: Tally,
+    /// How far below 0 a local fit would have taken the prediction, had it not been held there.
+    pub held: f64,
     ensemble: &'a Ensemble,
     geometry: Geometry<'a>,
     /// One for each member.
@@ -29,6 +31,7 @@ impl<'a> LocalEstimator<'a> {
         Self {
             weights: Vec::new(),
             tally: Tally::default(),
+            held: 0.0,
             ensemble,
             geometry,
             kernels: ensemble.members.iter().map(kernel).collect(),
@@ -41,7 +44,15 @@ impl<'a> LocalEstimator<'a> {
     /// The stacked prediction of all the members: a number, or the number of a class. NaN if the
     /// query has no neighbours.
     pub fn predict(&mut self, query: Query<'_>) -> f64 {
-        if self.kernels.len() == 1 {
+        self.held = 0.0;
+        if self.ensemble.exact_match_decides
+            && query.near.neighbours.first().is_some_and(|first| first.distance == 0.0)
+        {
+            let matches =
+                query.near.neighbours.partition_point(|neighbour| neighbour.distance == 0.0);
+            query.near.row_weights[..matches].clone_into(&mut self.weights);
+            return self.decide(query.near);
+        } else if self.kernels.len() == 1 {
             return self.predict_member(0, query);
         }
         self.stacked.clear();
@@ -77,7 +88,7 @@ impl<'a> LocalEstimator<'a> {
                     _ => fit.kriging(geometry, query, (regularisation, trend), weights),
                 }
                 if self.ensemble.task == Task::Regress {
-                    self.clamp(query);
+                    self.held += self.ensemble.members[position].share * self.clamp(query);
                 }
             }
         }
@@ -117,14 +128,15 @@ impl<'a> LocalEstimator<'a> {
     }
 
     /// A local fit may pass its neighbours' targets only as far as they support a plane: by their
-    /// range times R² / (1 - R²). Beyond that it is mixed with the plain mean.
-    fn clamp(&mut self, query: Query<'_>) {
+    /// range times R² / (1 - R²). Beyond that it is mixed with the plain mean. Returns how far it
+    /// would still have passed 0, if it is held there.
+    fn clamp(&mut self, query: Query<'_>) -> f64 {
         let (near, clamp) = (query.near, self.ensemble.clamp);
         let weighted = near.targets.iter().zip(&self.plain).filter(|&(_, &weight)| weight > 0.0);
         let (low, high) = extent(weighted.map(|(&target, _)| target));
         let fitted = near.mean_target(&self.weights);
         if (low..=high).contains(&fitted) {
-            return;
+            return 0.0;
         }
         let r2 = self.fit.adjusted_r2(&self.geometry, query, &self.plain).min(1.0 - 1e-9);
         let margin = ((high - low) * r2 / (1.0 - r2)).min(clamp.range);
@@ -140,6 +152,7 @@ impl<'a> LocalEstimator<'a> {
         for (weight, plain) in self.weights.iter_mut().zip(&self.plain) {
             *weight = kept * *weight / fitted_total + (1.0 - kept) * plain / plain_total;
         }
+        if clamp.at_zero { -fitted.max(low - margin).min(0.0) } else { 0.0 }
     }
 }
 

@@ -39,6 +39,11 @@ impl Floats {
         values.iter().all(|&value| f64::from(value as f32) == value || value.is_nan())
     }
 
+    /// No numbers, in the same precision.
+    pub fn empty_like(&self) -> Self {
+        if let Self::F32(_) = self { Self::default() } else { Vec::<f64>::new().into() }
+    }
+
     /// How many numbers there are.
     #[inline]
     pub fn len(&self) -> usize {

@@ -1,44 +1,156 @@
 //! Normalised conformal prediction (Papadopoulos and others, 2011).
 //!
-//! Each validation error is divided by the difficulty of its row, which is read from the row's
-//! neighbours. A new row's interval is its own difficulty times a quantile of those ratios. Any
-//! measure of difficulty gives the right coverage; a good one gives narrow intervals.
+//! Each validation error is divided by the [scale](scale) of error that its row should have. A new
+//! row's quantile is its prediction, plus its own scale times a quantile of those ratios. The ratios
+//! keep their sign and are grouped by the size of the prediction, so an interval is lopsided where the
+//! errors are.
 
 mod difficulty;
+mod knots;
+mod scale;
 
-use std::sync::OnceLock;
+use vicini_core::statistics::{design_effect, sorted};
 
-use vicini_core::statistics::sorted;
+pub(crate) use self::difficulty::Difficulty;
+use self::knots::Knots;
+use self::scale::Scale;
+pub(crate) use self::scale::{Case, Observed};
+use crate::data::Store;
 
-pub(crate) use self::difficulty::{Difficulty, Normaliser};
+/// So many independent rows give a quantile of their own half the say.
+const ENOUGH_ROWS: f64 = 150.0;
+const ROWS_IN_A_BAND: f64 = 500.0;
+const MOST_BANDS: usize = 10;
 
-/// What a model's own validation showed.
+/// What one validation showed of a regression's errors.
 #[derive(Clone)]
 pub(crate) struct Calibration {
-    /// Each validation row's target and prediction.
-    pub pairs: Vec<(f64, f64)>,
-    pub normaliser: Normaliser,
-    /// Each error over its difficulty, in order.
-    pub ratios: Vec<f64>,
-    /// The errors themselves, in order.
-    pub errors: Vec<f64>,
-    /// For each column, once a query has lacked it: the errors with that column blanked, in order.
-    pub errors_without: Vec<OnceLock<Vec<f64>>>,
+    scale: Scale,
+    /// The ratios without their signs, with them, and those of each band of predictions.
+    sizes: Ratios,
+    signed: Ratios,
+    bands: Vec<Ratios>,
+    middles: Knots,
+    /// The greatest distance that a validation row had to its nearest.
+    farthest: f64,
+}
+
+#[derive(Clone)]
+struct Ratios {
+    /// In order.
+    values: Vec<f64>,
+    /// How many independent rows they are worth.
+    effective: f64,
+}
+
+impl Ratios {
+    fn new(values: Vec<f64>, design_effect: f64) -> Self {
+        Self { effective: values.len() as f64 / design_effect, values: sorted(values) }
+    }
+
+    /// A value that a new ratio stays below with at least this probability, if there are enough rows.
+    /// That ratio is as likely to fall between any two of these, or beyond either end.
+    fn above(&self, probability: f64) -> Option<f64> {
+        let rank = ((self.values.len() + 1) as f64 * probability - 1e-9).ceil().max(1.0);
+        self.values.get(rank as usize - 1).copied()
+    }
+
+    /// The same, and for the lower half a value that it stays above.
+    fn quantile(&self, probability: f64) -> Option<f64> {
+        let rank = ((self.values.len() + 1) as f64 * probability + 1e-9).floor() as usize;
+        if probability < 0.5 {
+            self.values.get(rank.checked_sub(1)?).copied()
+        } else {
+            self.above(probability)
+        }
+    }
+
+    /// Moves an estimate towards its own quantile, the further the more rows it has.
+    fn refine(&self, estimate: f64, probability: f64) -> f64 {
+        let say = self.effective / (self.effective + ENOUGH_ROWS);
+        self.quantile(probability).map_or(estimate, |own| estimate + say * (own - estimate))
+    }
 }
 
 impl Calibration {
-    /// `difficulties` has one for each of `pairs`, or none for classes.
-    pub fn new(pairs: Vec<(f64, f64)>, difficulties: Vec<Difficulty>, columns: usize) -> Self {
-        let errors = pairs.iter().map(|(actual, predicted)| (actual - predicted).abs());
-        let errors: Vec<(f64, Difficulty)> = errors.zip(difficulties).collect();
-        let normaliser = Normaliser::choose(&errors);
-        let ratio = |&(error, difficulty): &(f64, Difficulty)| error / normaliser.apply(difficulty);
-        Self {
-            pairs,
-            normaliser,
-            ratios: sorted(errors.iter().map(ratio).collect()),
-            errors: sorted(errors.iter().map(|&(error, _)| error).collect()),
-            errors_without: vec![OnceLock::new(); columns],
+    /// `observed` is not empty. Rows that share one of `clusters` may have errors that go together, and
+    /// `columns` are those that the size of an error may depend on.
+    pub fn new(observed: &[Observed], clusters: &[u64], store: &Store, columns: &[usize]) -> Self {
+        let scale = Scale::fit(observed, clusters, store, columns);
+        // The scale fits these rows a little better than it will fit new ones.
+        let optimism = 1.0 + scale.parameters / observed.len() as f64;
+        let ratio = |&Observed { row, target, prediction, difficulty }: &Observed| {
+            let cell = &|column: usize| store.columns[column].values[row];
+            optimism * (target - prediction) / scale.of(Case { prediction, difficulty, cell })
+        };
+        let ratios: Vec<f64> = observed.iter().map(ratio).collect();
+        let sizes: Vec<f64> = ratios.iter().map(|ratio| ratio.abs()).collect();
+        let dependence = design_effect(&ratios, clusters);
+
+        let mut order: Vec<usize> = (0..observed.len()).collect();
+        order.sort_by(|&a, &b| observed[a].prediction.total_cmp(&observed[b].prediction));
+        let count =
+            ((observed.len() as f64 / dependence / ROWS_IN_A_BAND) as usize).clamp(1, MOST_BANDS);
+        // Equal predictions stay in one band.
+        let (mut bands, mut rest): (Vec<&[usize]>, _) = (Vec::new(), &order[..]);
+        while let Some(&last) = rest.get(order.len().div_ceil(count) - 1).or(rest.last()) {
+            let (band, after) = rest.split_at(
+                rest.partition_point(|&at| observed[at].prediction <= observed[last].prediction),
+            );
+            bands.push(band);
+            rest = after;
         }
+        let band =
+            |band: &&[usize]| Ratios::new(band.iter().map(|&at| ratios[at]).collect(), dependence);
+        Self {
+            middles: Knots(
+                bands.iter().map(|band| observed[band[band.len() / 2]].prediction).collect(),
+            ),
+            bands: bands.iter().map(band).collect(),
+            sizes: Ratios::new(sizes.clone(), design_effect(&sizes, clusters)),
+            signed: Ratios::new(ratios, dependence),
+            farthest: observed.iter().map(|row| row.difficulty.distance).fold(0.0, f64::max),
+            scale,
+        }
+    }
+
+    /// How many rows were validated.
+    pub fn rows(&self) -> usize {
+        self.sizes.values.len()
+    }
+
+    /// Whether there are enough of them for an interval of this coverage.
+    pub fn supports(&self, coverage: f64) -> bool {
+        self.sizes.above(coverage).is_some()
+    }
+
+    /// The size of error to expect. Past the distances that were validated, it grows with the distance.
+    pub fn scale(&self, case: Case<'_>) -> f64 {
+        let beyond = case.difficulty.distance / self.farthest;
+        self.scale.of(case) * if beyond.is_finite() { beyond.max(1.0) } else { 1.0 }
+    }
+
+    /// The error, as a multiple of its scale, that a row with this prediction stays below with this
+    /// probability. With few rows the errors are taken as symmetric, which needs half as many.
+    pub fn ratio(&self, prediction: f64, probability: f64) -> f64 {
+        let Ratios { values, effective } = &self.sizes;
+        // Dependent rows are fewer than they seem, so their quantile is taken further out.
+        let coverage =
+            (2.0 * probability - 1.0).abs() * (1.0 + 0.5 / effective - 0.5 / values.len() as f64);
+        let size = self.sizes.above(coverage).unwrap_or(values[values.len() - 1]);
+        let symmetric = if probability == 0.5 { 0.0 } else { size.copysign(probability - 0.5) };
+        let overall = self.signed.refine(symmetric, probability);
+        match &self.bands[..] {
+            [_] => overall,
+            bands => self
+                .middles
+                .position(prediction)
+                .between(|band| bands[band.min(bands.len() - 1)].refine(overall, probability)),
+        }
+    }
+
+    /// The share of validation rows whose error was smaller than this multiple of its scale.
+    pub fn share_below(&self, size: f64) -> f64 {
+        self.sizes.values.partition_point(|&own| own < size) as f64 / (self.rows() + 1) as f64
     }
 }

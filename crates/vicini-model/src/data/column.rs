@@ -7,6 +7,7 @@ use foldhash::HashMap;
 use vicini_core::{CellFault, Error, Result, Unreadable};
 
 use super::cell::NaValues;
+use super::entities::as_codes;
 use super::frame::{Cells, Column, Kind, Texts};
 use super::raw::RawCell;
 use super::schema::{Field, Format};
@@ -62,6 +63,8 @@ pub(crate) struct StoredColumn {
     pub vectors: Vectors,
     /// Whether levels that differ only in case or outer spaces stay apart.
     is_verbatim: bool,
+    /// Whether its levels are numbers, which a frame may hold as such.
+    is_code: bool,
     /// Each level's number, by its [`StoredColumn::identity`].
     numbers: HashMap<String, usize>,
 }
@@ -80,7 +83,16 @@ impl StoredColumn {
     pub fn new(Field { name, format, .. }: &Field, levels: Vec<String>, values: Vec<f64>) -> Self {
         let (name, kind, is_verbatim) = (name.clone(), format.kind(), *format == Format::Label);
         let (vectors, numbers) = Default::default();
-        let mut column = Self { name, kind, levels, values, vectors, is_verbatim, numbers };
+        let mut column = Self {
+            name,
+            kind,
+            levels,
+            values,
+            vectors,
+            is_verbatim,
+            is_code: matches!(format, Format::Code { .. }),
+            numbers,
+        };
         column.index_levels();
         column
     }
@@ -200,6 +212,15 @@ impl StoredColumn {
         })
     }
 
+    /// `cells`, with numbers as text if this column's are codes.
+    pub fn as_own<'a>(&self, cells: &'a Cells) -> Cow<'a, Cells> {
+        if self.is_code && cells.kind() == Kind::Number {
+            Cow::Owned(as_codes(cells))
+        } else {
+            Cow::Borrowed(cells)
+        }
+    }
+
     /// The cells of another table's column, as this column would hold them.
     pub fn conform<'a>(
         &self,
@@ -212,6 +233,10 @@ impl StoredColumn {
             expected: expected.name(),
             found: found.name(),
         };
+        if let Cow::Owned(cells) = self.as_own(&column.cells) {
+            let codes = Column { name: name.clone(), cells };
+            return Ok(ConformedColumn::of(self.conform(&codes, missing)?.values.into_owned()));
+        }
         let values: Cow<'_, [f64]> = match &column.cells {
             Cells::Text(texts) if expected == Kind::Text || texts.levels().is_empty() => {
                 let number = |level: &String| match self.numbers.get(&self.identity(level)) {

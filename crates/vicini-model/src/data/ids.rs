@@ -41,13 +41,7 @@ impl Id {
     pub fn of(columns: &[Column], at: usize) -> Option<Self> {
         let Column { name, cells } = &columns[at];
         let words = words(name);
-        let has_at_an_end = |wanted: &[&str]| {
-            [words.first(), words.last()]
-                .into_iter()
-                .flatten()
-                .any(|word| wanted.contains(&word.as_str()))
-        };
-        let is_named = has_at_an_end(&["id", "uuid", "guid"]);
+        let is_named = is_named_id(name);
         let is_row_number =
             name == "#" || (ROW_NUMBERS.contains(&words.join(" ").as_str()) && name.is_ascii());
         let is_unnamed =
@@ -56,7 +50,7 @@ impl Id {
             Cells::Number(values) if values.iter().any(|value| value.fract().abs() > 0.0) => {
                 return None;
             }
-            Cells::Number(values) => of_numbers(values).filter(|_| !has_at_an_end(&["year"])),
+            Cells::Number(values) => of_numbers(values).filter(|_| !has_at_an_end(name, &["year"])),
             Cells::Text(texts) => are_serials(texts).then_some(Self::Serial),
             _ => return None,
         };
@@ -81,6 +75,15 @@ impl Id {
             Self::Serial => "never repeated, like an id",
         }
     }
+}
+
+pub(super) fn is_named_id(name: &str) -> bool {
+    has_at_an_end(name, &["id", "uuid", "guid"])
+}
+
+fn has_at_an_end(name: &str, wanted: &[&str]) -> bool {
+    let words = words(name);
+    [words.first(), words.last()].into_iter().flatten().any(|word| wanted.contains(&word.as_str()))
 }
 
 fn distinct_count(cells: &Cells) -> usize {

@@ -3,6 +3,7 @@
 use vicini_core::predict::Task;
 use vicini_core::{Aggregate, Error, Message, Metric, Result, Runtime, Scale, Ties, Weights};
 
+use super::horizon::Horizon;
 use super::names::{Names, name_key};
 use super::schema::{DateOrder, Decimal};
 
@@ -27,6 +28,8 @@ pub struct Options {
     pub group: Option<String>,
     /// A column of times. Errors are then estimated from earlier rows only.
     pub time: Option<String>,
+    /// How far past the last known time predictions are for. Validation then looks as far ahead.
+    pub horizon: Option<Horizon>,
     /// The number of neighbours.
     pub k: Option<usize>,
     /// How much each neighbour counts.
@@ -39,6 +42,8 @@ pub struct Options {
     pub aggregate: Option<Aggregate>,
     /// By default, shared.
     pub ties: Option<Ties>,
+    /// Lets predictions and intervals pass 0, although the targets are amounts and none is negative.
+    pub allow_negative: bool,
 }
 
 impl Options {

@@ -2,12 +2,16 @@
 
 use vicini_core::{Error, Metric, Result, Setting, quoted};
 
+use super::entities;
 use super::frame::{Column, Frame, Kind};
 use super::ids::Id;
 use super::names::{Names, words};
 use super::options::{Note, Options};
 use super::schema::Schema;
 use super::unused::Reason;
+
+const LATITUDE: &[&str] = &["lat", "latitude"];
+const LONGITUDE: &[&str] = &["lon", "long", "lng", "longitude"];
 
 /// Positions of columns.
 #[derive(Clone, Debug, Default)]
@@ -20,6 +24,10 @@ pub(crate) struct Roles {
     pub time: Option<usize>,
     /// Ids, kept only to name the rows in explanations.
     pub labels: Vec<usize>,
+    /// The columns of each kind of [entity](super::entities).
+    pub entities: Vec<Vec<usize>>,
+    /// In the unit of `time`.
+    pub horizon: Option<f64>,
 }
 
 impl Roles {
@@ -46,9 +54,6 @@ impl Roles {
             ..Self::default()
         };
         let ignored = find_all(&options.ignore)?;
-        if roles.group.is_some() && roles.time.is_some() {
-            return Err(Error::GroupAndTime);
-        }
         for column in roles.weight.iter().chain(&roles.time).map(|&column| &columns[column]) {
             if column.cells.numbers().is_none() {
                 return Err(Error::ColumnKind {
@@ -119,7 +124,20 @@ impl Roles {
         }));
         let is_label = |&&(reason, _): &&(Reason, usize)| matches!(reason, Reason::Id(_));
         roles.labels = left_out.iter().filter(is_label).map(|&(_, column)| column).collect();
+        let place = named_place(columns, &roles.inputs);
+        roles.entities =
+            entities::find(columns, &[&roles.labels[..], &roles.inputs].concat(), place);
         Ok(roles)
+    }
+
+    /// The columns other than inputs that say what kind of row a query is. It need not have them.
+    pub fn context(&self) -> Vec<usize> {
+        let all = self.entities.iter().flatten().chain(&self.group).chain(&self.time);
+        let mut context: Vec<usize> =
+            all.copied().filter(|&column| !self.is_needed_in_new_rows(column)).collect();
+        context.sort_unstable();
+        context.dedup();
+        context
     }
 
     /// Whether rows that are added must have this column.
@@ -128,8 +146,15 @@ impl Roles {
     }
 
     pub fn all_mut(&mut self) -> impl Iterator<Item = &mut usize> {
-        let Self { inputs, target, weight, group, time, labels } = self;
-        labels.iter_mut().chain(inputs).chain([target]).chain(weight).chain(group).chain(time)
+        let Self { inputs, target, weight, group, time, labels, entities, .. } = self;
+        labels
+            .iter_mut()
+            .chain(entities.iter_mut().flatten())
+            .chain(inputs)
+            .chain([target])
+            .chain(weight)
+            .chain(group)
+            .chain(time)
     }
 
     /// Renumbers the columns that have a role from 0, and returns their old positions.
@@ -144,22 +169,25 @@ impl Roles {
 
 /// Latitude and longitude: by name, or else the only two features, in that order.
 fn find_place(columns: &[Column], inputs: &[usize]) -> Result<[usize; 2]> {
-    let named = |wanted: &[&str]| -> Vec<usize> {
-        let is_wanted = |&column: &usize| {
-            words(&columns[column].name).iter().any(|word| wanted.contains(&word.as_str()))
-        };
-        inputs.iter().copied().filter(is_wanted).collect()
-    };
-    let place = match (
-        &named(&["lat", "latitude"])[..],
-        &named(&["lon", "long", "lng", "longitude"])[..],
-        inputs,
-    ) {
-        (&[latitude], &[longitude], _) | ([], [], &[latitude, longitude]) => {
-            Some([latitude, longitude])
-        }
-        _ => None,
-    };
     let is_number = |&column: &usize| columns[column].cells.kind() == Kind::Number;
-    place.filter(|place| place.iter().all(is_number)).ok_or(Error::NoCoordinates)
+    let is_unnamed =
+        [LATITUDE, LONGITUDE].iter().all(|wanted| named(columns, inputs, wanted).is_empty());
+    let in_order = <[usize; 2]>::try_from(inputs)
+        .ok()
+        .filter(|place| is_unnamed && place.iter().all(is_number));
+    named_place(columns, inputs).or(in_order).ok_or(Error::NoCoordinates)
+}
+
+fn named_place(columns: &[Column], inputs: &[usize]) -> Option<[usize; 2]> {
+    let place = [LATITUDE, LONGITUDE].map(|wanted| named(columns, inputs, wanted));
+    let (&[latitude], &[longitude]) = (&place[0][..], &place[1][..]) else { return None };
+    Some([latitude, longitude])
+        .filter(|place| place.iter().all(|&column| columns[column].cells.kind() == Kind::Number))
+}
+
+fn named(columns: &[Column], inputs: &[usize], wanted: &[&str]) -> Vec<usize> {
+    let is_wanted = |&column: &usize| {
+        words(&columns[column].name).iter().any(|word| wanted.contains(&word.as_str()))
+    };
+    inputs.iter().copied().filter(is_wanted).collect()
 }

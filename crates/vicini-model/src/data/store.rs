@@ -88,6 +88,21 @@ impl Store {
         }
     }
 
+    /// The column that says when a row is: the one that was named, or else the most complete date
+    /// among the inputs.
+    pub fn time_column(&self) -> Option<usize> {
+        let dates = self
+            .roles
+            .inputs
+            .iter()
+            .copied()
+            .filter(|&column| self.columns[column].kind == Kind::Date);
+        let missing = |&column: &usize| {
+            self.columns[column].values.iter().filter(|time| time.is_nan()).count()
+        };
+        self.roles.time.or_else(|| dates.min_by_key(missing))
+    }
+
     /// The classes, if `task` has any.
     pub fn classes(&self, task: Task) -> Option<Classes> {
         (task == Task::Classify).then(|| Classes::of(self.target()))
@@ -113,14 +128,14 @@ impl Store {
 
     /// If some records were entered twice, the position of each row's first copy.
     pub fn first_copies(&self) -> Option<&[f64]> {
-        self.first_copies.get_or_init(|| first_copies(&self.columns, &self.roles.labels)).as_deref()
+        self.first_copies.get_or_init(|| first_copies(&self.columns, &self.roles)).as_deref()
     }
 
     pub fn repeats_note(&self) -> Option<Note> {
         let copies =
             self.first_copies()?.iter().enumerate().filter(|&(row, &first)| first != row as f64);
         Some(Note::new(format!(
-            "found {} repeating another in every column; repeats vote, but errors are estimated without them",
+            "found {} repeating another, more than chance explains; copies vote, but errors are estimated without them",
             counted(copies.count(), "row")
         )))
     }
@@ -254,9 +269,10 @@ impl Store {
     ) -> Result<()> {
         let missing = self.missing();
         for ((column, source), mut values) in self.columns.iter_mut().zip(sources).zip(conformed) {
-            if let Some(source @ Column { cells: Cells::Text(texts), .. }) = source
+            if let Some(source) = source
                 && column.kind == Kind::Text
                 && values.contains(&UNSEEN)
+                && let Cells::Text(texts) = &*column.as_own(&source.cells)
             {
                 let levels = texts
                     .levels()

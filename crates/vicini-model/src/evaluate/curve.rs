@@ -1,12 +1,11 @@
 //! The validation error at each k.
 
-use vicini_core::neighbours::FilteredSearch;
 use vicini_core::predict::{Member, Task};
 use vicini_core::{Aggregate, Error, Result, Weights};
 
-use super::sweep::Sweep;
-use super::validation::{Rule, VALIDATION_ROWS};
+use super::validated::VALIDATION_ROWS;
 use crate::Model;
+use crate::validation::Sweep;
 
 /// The validation error of the plain weighted mean or vote, for each k from 1.
 #[derive(Clone, Debug, PartialEq)]
@@ -54,17 +53,12 @@ impl Model {
     }
 
     fn losses(&self, members: Vec<Member>) -> Result<Vec<f64>> {
-        let rule = Rule::of(&self.store);
-        let rows = rule.sample(&self.index, VALIDATION_ROWS);
+        let validator = &self.own_validator();
+        let rows = &validator.sample(VALIDATION_ROWS);
         if members.is_empty() || rows.is_empty() {
             return Err(Error::NothingToValidate);
         }
-        let candidates = self.settings.ensemble.with_members(members);
-        Sweep {
-            search: FilteredSearch::new(&self.index, &self.targets, &candidates),
-            rule,
-            rows: &rows,
-        }
-        .errors()
+        let settings = &self.settings.with_members(members);
+        Sweep { validator, settings, index: Some(&self.index), rows }.errors()
     }
 }

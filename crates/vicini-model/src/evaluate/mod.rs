@@ -1,15 +1,15 @@
-//! How well a model predicts: validation, scores, and the intervals that follow from them.
+//! How well a model predicts: scores, the errors to expect, and the quantiles that follow from them.
 
 mod curve;
-mod interval;
+mod expectation;
+mod missing;
 mod predictions;
+mod quantiles;
 mod score;
-mod sweep;
-mod validation;
+mod validated;
 
 pub use curve::Curve;
+pub use expectation::Expectation;
 pub use predictions::{Evaluation, HeldOut};
+pub(crate) use quantiles::Quantiles;
 pub use score::{Score, Scores};
-pub(crate) use sweep::Sweep;
-pub(crate) use validation::Rule;
-pub use validation::Validation;

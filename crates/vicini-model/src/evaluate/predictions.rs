@@ -2,12 +2,11 @@
 
 use vicini_core::{Error, Result, counted};
 
-use super::score::{Score, Scores};
-use super::validation::{Rule, VALIDATION_ROWS, Validation};
+use super::score::Scores;
 use crate::Model;
-use crate::calibration::Calibration;
-use crate::data::{Cells, Frame, Kind, Names, Note};
-use crate::settings::{Answer, Detail, answers};
+use crate::data::{Cells, Frame, Names, Note};
+use crate::settings::{Detail, answers};
+use crate::validation::{Rule, Validation};
 
 /// Predictions beside the truth.
 #[derive(Clone, Debug)]
@@ -31,37 +30,26 @@ pub struct HeldOut {
     pub ids: Vec<u64>,
     /// Their targets.
     pub actual: Cells,
-    /// Their predictions, which are missing for a row that has no others to go by.
+    /// Their predictions.
     pub predicted: Cells,
 }
 
 impl Model {
-    /// The validation that it was fitted with.
-    pub fn validation(&self) -> Validation {
-        let name = |column: usize| self.store.columns[column].name.clone();
-        match (self.store.roles.group, self.store.roles.time) {
-            (Some(column), _) => Validation::ByGroup(name(column)),
-            (_, Some(column)) => Validation::ForwardInTime(name(column)),
-            _ => Validation::LeaveOneOut,
-        }
-    }
-
-    /// A validation by the first date among its inputs, unless it was fitted with a time column.
-    pub fn forward_validation(&self) -> Option<Validation> {
-        let date = self.inputs().into_iter().find(|&(_, kind)| kind == Kind::Date);
-        date.filter(|_| self.store.roles.time.is_none())
-            .map(|(name, _)| Validation::ForwardInTime(name.to_owned()))
-    }
-
     /// Predicts the rows of `test`, which needs the model's inputs and its target.
     pub fn evaluate(&self, test: &Frame) -> Result<Evaluation> {
         let (columns, mut notes) = self.conform(test)?;
         let source = &test.columns()[test.names("the test rows").find(self.target().0)?];
         let truth = self.store.target().conform(source, &self.store.missing())?;
-        let mut predicted = Vec::new();
-        self.answer_each(&columns, test.row_count(), Detail::default(), &mut |answer| {
-            predicted.push(answer.value)
-        })?;
+        let mut predicted = vec![0.0; test.row_count()];
+        self.answer_each(
+            &columns,
+            test.row_count(),
+            Detail::default(),
+            &mut |_, rows, answers| {
+                rows.iter().zip(answers).for_each(|(&row, answer)| predicted[row] = answer.value);
+                Ok(())
+            },
+        )?;
 
         let known: Vec<usize> = (0..truth.len()).filter(|&row| !truth[row].is_nan()).collect();
         if known.is_empty() {
@@ -98,15 +86,40 @@ impl Model {
                 Names::new(self.store.columns.iter().map(|column| &column.name), "the model");
             self.store.single_values(names.find(name)?)
         };
+        let (live, alone) = (self.index.live_rows(), Rule::leave_one_out(&self.store));
+        let is_own_date = validation.is_some() && validation == self.forward_validation().as_ref();
+        if let (true, Some(forecaster)) = (is_own_date, self.forecaster()?) {
+            return forecaster.validate(validation, most_rows);
+        }
+        let own = Rule::of(&self.store, &live);
         let rule = match validation {
-            None => None,
-            Some(Validation::LeaveOneOut) => Some(Rule::leave_one_out(&self.store)),
-            Some(Validation::ByGroup(name)) => Some(Rule::ByGroup(values(name)?)),
-            Some(Validation::ForwardInTime(name)) => Some(Rule::ForwardInTime(values(name)?)),
+            None | Some(Validation::LeaveOneOut) => alone,
+            Some(Validation::ByGroup(name)) => Rule { groups: Some(values(name)?), ..alone },
+            Some(Validation::ForwardInTime(name)) => {
+                own.forward(values(name)?, &live, self.store.roles.horizon)
+            }
         };
-        let pairs = self.validated(rule, most_rows, Detail::default())?;
-        let pairs: Vec<_> =
-            pairs.into_iter().map(|(actual, answer)| (actual, answer.value)).collect();
+        if matches!(validation, Some(Validation::ForwardInTime(_))) && rule.blocks.is_none() {
+            return Err(Error::NothingToValidate);
+        }
+        let (validator, mut pairs) = (self.validator(rule, live), Vec::new());
+        for rows in validator.sample(most_rows).chunks(1 << 18) {
+            let answers = match validation {
+                Some(_) => {
+                    validator.answers(&self.settings, Some(&self.index), rows, Detail::default())?
+                }
+                None => rows
+                    .iter()
+                    .copied()
+                    .zip(answers(self.search(), &self.index.points_of(rows), Detail::default())?)
+                    .collect(),
+            };
+            pairs.extend(
+                answers
+                    .iter()
+                    .map(|(row, answer)| (self.targets.values[*row as usize], answer.value)),
+            );
+        }
         if pairs.is_empty() {
             return Err(Error::NothingToValidate);
         }
@@ -115,69 +128,19 @@ impl Model {
 
     /// Predicts a sample of at most `most_rows` training rows from the others.
     pub fn held_out(&self, most_rows: usize) -> Result<HeldOut> {
-        let rule = Rule::of(&self.store);
-        let rows = rule.sample(&self.index, most_rows);
-        let answers = rule.answers(self.search(), &rows, Detail::default())?;
-        let targets = rows.iter().map(|&row| self.targets.values[row as usize]);
+        let validator = self.own_validator();
+        let answers = validator.answers(
+            &self.settings,
+            Some(&self.index),
+            &validator.sample(most_rows),
+            Detail::default(),
+        )?;
         Ok(HeldOut {
-            ids: rows.iter().map(|&row| self.store.ids[row as usize]).collect(),
-            actual: self.cells(targets.collect()),
-            predicted: self.cells(answers.iter().map(|answer| answer.value).collect()),
+            ids: answers.iter().map(|(row, _)| self.store.ids[*row as usize]).collect(),
+            actual: self
+                .cells(answers.iter().map(|(row, _)| self.targets.values[*row as usize]).collect()),
+            predicted: self.cells(answers.iter().map(|(_, answer)| answer.value).collect()),
         })
-    }
-
-    /// Each predicted row's target and answer.
-    fn validated(
-        &self,
-        rule: Option<Rule<'_>>,
-        most_rows: usize,
-        detail: Detail,
-    ) -> Result<Vec<(f64, Answer)>> {
-        let rows = rule.unwrap_or(Rule::LeaveOneOut).sample(&self.index, most_rows);
-        let mut pairs = Vec::with_capacity(rows.len());
-        for rows in rows.chunks(1 << 18) {
-            let answers = match rule {
-                Some(rule) => rule.answers(self.search(), rows, detail)?,
-                None => answers(self.search(), &self.index.points_of(rows), detail)?,
-            };
-            let targets = rows.iter().map(|&row| self.targets.values[row as usize]);
-            pairs.extend(targets.zip(answers).filter(|(_, answer)| !answer.value.is_nan()));
-        }
-        Ok(pairs)
-    }
-
-    pub(super) fn calibration(&self) -> Result<&Calibration> {
-        if let Some(calibration) = self.calibration.get() {
-            return Ok(calibration);
-        }
-        let detail = Detail { difficulty: self.classes.is_none(), probabilities: false };
-        let validated = self.validated(Some(Rule::of(&self.store)), VALIDATION_ROWS, detail)?;
-        if validated.is_empty() {
-            return Err(Error::NothingToValidate);
-        }
-        let pairs = validated.iter().map(|(actual, answer)| (*actual, answer.value)).collect();
-        let difficulties =
-            validated.iter().filter(|_| detail.difficulty).map(|(_, answer)| answer.difficulty);
-        let calibration = Calibration::new(pairs, difficulties.collect(), self.store.columns.len());
-        Ok(self.calibration.get_or_init(|| calibration))
-    }
-
-    /// The scores to expect on new rows: those of its own validation, allowing for the tuning having
-    /// seen the same rows.
-    pub fn expected(&self) -> Result<Scores> {
-        let mut scores = self.scores(&self.calibration()?.pairs);
-        let optimism = self.settings.optimism.unwrap_or(1.0);
-        scores.model = match scores.model {
-            Score::Errors { rmse, mae, r2 } => Score::Errors {
-                rmse: rmse * optimism,
-                mae: mae * optimism,
-                r2: 1.0 - (1.0 - r2) * optimism * optimism,
-            },
-            Score::Accuracy(right) => {
-                Score::Accuracy((1.0 - (1.0 - right) * optimism * optimism).max(0.0))
-            }
-        };
-        Ok(scores)
     }
 
     fn evaluation(&self, pairs: &[(f64, f64)], notes: Vec<Note>) -> Evaluation {

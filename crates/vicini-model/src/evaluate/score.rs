@@ -24,6 +24,30 @@ pub enum Score {
     Accuracy(f64),
 }
 
+impl Score {
+    /// The RMSE, or for classes the root of the share that were wrong.
+    pub(super) fn error(self) -> f64 {
+        match self {
+            Self::Errors { rmse, .. } => rmse,
+            Self::Accuracy(right) => (1.0 - right).sqrt(),
+        }
+    }
+
+    /// With that error multiplied by `factor`.
+    pub(super) fn worsened(self, factor: f64) -> Self {
+        match self {
+            Self::Errors { rmse, mae, r2 } => Self::Errors {
+                rmse: rmse * factor,
+                mae: mae * factor,
+                r2: 1.0 - (1.0 - r2) * factor * factor,
+            },
+            Self::Accuracy(right) => {
+                Self::Accuracy((1.0 - (1.0 - right) * factor * factor).max(0.0))
+            }
+        }
+    }
+}
+
 /// A model's score beside that of always predicting the training mean, or the commonest class.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]

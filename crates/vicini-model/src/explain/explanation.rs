@@ -9,7 +9,7 @@ use vicini_core::statistics::quantile;
 use vicini_core::{Metric, Result, quoted};
 
 use crate::Model;
-use crate::data::{Column, Format, Frame, Kind, Note, Value};
+use crate::data::{Column, Conformed, Format, Frame, Kind, Note, Value};
 
 /// A query is far from the data when its nearest row is this many times farther than that of almost
 /// any training row.
@@ -61,8 +61,24 @@ pub struct Explanation {
 impl Model {
     /// Explains the prediction for each row of `queries`.
     pub fn explain(&self, queries: &Frame) -> Result<Vec<Explanation>> {
-        let (store, (columns, notes)) = (&self.store, self.conform(queries)?);
-        let points = self.encode(&columns, 0..queries.row_count())?;
+        let ((columns, notes), mut all) = (self.conform(queries)?, Vec::new());
+        for (model, rows) in self.routes(&columns, 0..queries.row_count())? {
+            all.extend(
+                rows.iter().copied().zip(model.explain_rows(queries, &columns, &rows, &notes)?),
+            );
+        }
+        all.sort_by_key(|&(row, _)| row);
+        Ok(all.into_iter().map(|(_, explanation)| explanation).collect())
+    }
+
+    fn explain_rows(
+        &self,
+        queries: &Frame,
+        columns: &Conformed<'_>,
+        rows: &[usize],
+        notes: &[Note],
+    ) -> Result<Vec<Explanation>> {
+        let (store, points) = (&self.store, self.points_at(columns, rows)?);
         let (geometry, usual) = (self.index.geometry()?, self.usual_distance()?);
         let shown: Vec<usize> =
             store.roles.labels.iter().chain(&store.roles.inputs).copied().collect();
@@ -102,15 +118,15 @@ impl Model {
             let pairs = weighted
                 .map(|(neighbour, weight)| (neighbour.row, query.point.into(), weight.abs()));
 
-            let (nearest, mut notes) = (query.near.nearest_distance(), notes.clone());
+            let (nearest, mut notes) = (query.near.nearest_distance(), notes.to_vec());
             let (is_far, own) =
-                (nearest > FAR * usual, |column: usize| columns[column][query.number]);
+                (nearest > FAR * usual, |column: usize| columns[column][rows[query.number]]);
             notes.extend(is_far.then(|| self.far_note(nearest / usual, own)));
             let cell = |(&column, source): (&usize, &&Column)| match own(column).is_nan() {
                 true => Value::Missing,
-                false => {
-                    store.schema.fields[column].format.show(Value::of(&source.cells, query.number))
-                }
+                false => store.schema.fields[column]
+                    .format
+                    .show(Value::of(&source.cells, rows[query.number])),
             };
             let labels = store.roles.labels.iter().map(|_| Value::Missing);
             Explanation {
@@ -126,7 +142,7 @@ impl Model {
                 notes,
             }
         });
-        explanations.map_err(|error| self.about_column(error, &columns, 0))
+        explanations.map_err(|error| self.about_column(error, columns, rows))
     }
 
     /// Each input's share of the distance between two typical rows, the largest first. With learned

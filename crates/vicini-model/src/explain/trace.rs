@@ -18,6 +18,10 @@ impl Model {
         }
         // Refuses what prediction refuses, such as a query whose distances would overflow.
         self.predict(query)?;
+        let answering = self.answering(query)?;
+        if !std::ptr::eq(answering, self) {
+            return answering.trace(query, observer);
+        }
         let (settings, geometry) = (&self.settings, self.index.geometry()?);
         let point = &self.encode(&self.conform(query)?.0, 0..1)?;
         let coordinates: Vec<String> =
@@ -48,6 +52,12 @@ impl Model {
         self.add_up(&order, &near, &estimator.weights, observer);
         observer(Step::Decided(&prediction));
         Ok(prediction)
+    }
+
+    /// The model that answers the first of `queries`: this one, or that [for later rows](Model::for_later_rows).
+    pub fn answering(&self, queries: &Frame) -> Result<&Self> {
+        let routes = self.routes(&self.conform(queries)?.0, 0..queries.row_count().min(1))?;
+        Ok(routes.first().map_or(self, |&(model, _)| model))
     }
 
     /// Adds up the first neighbours, one for each of `weights`.

@@ -1,5 +1,6 @@
 //! From columns to features: the coordinates that distances are measured between.
 
+mod encoding;
 mod textbook;
 mod transform;
 mod vector;
@@ -10,6 +11,7 @@ use vicini_core::Result;
 use vicini_core::rows::Floats;
 use vicini_core::runtime::{Executor, memory};
 
+pub(crate) use self::encoding::Residuals;
 pub(crate) use self::textbook::{SECONDS_PER_DAY, check_places, point_metric, present, textbook};
 pub(crate) use self::transform::{Basis, Feature, Transform};
 pub(crate) use self::vector::norm;

@@ -21,6 +21,12 @@ impl Feature {
         }
     }
 
+    /// For a target encoding, how many of its levels have an effect.
+    pub fn effect_count(&self) -> usize {
+        let Transform::TargetEncoding { effects } = &self.transform else { return 0 };
+        effects.iter().filter(|&&effect| effect != 0.0).count()
+    }
+
     pub fn is_vector(&self) -> bool {
         matches!(self.transform, Transform::Vector { .. })
     }

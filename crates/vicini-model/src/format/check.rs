@@ -16,6 +16,20 @@ pub fn check(store: &mut Store, settings: &Settings) -> Result<(), &'static str>
         store.roles.all_mut().all(|column| *column < count) && !store.roles.inputs.is_empty(),
         "column roles",
     )?;
+    let has_single_values = |&column: &usize| store.columns[column].kind != Kind::Vector;
+    let is_entity = |own: &Vec<usize>| !own.is_empty() && own.iter().all(has_single_values);
+    require(
+        store.roles.entities.iter().all(is_entity)
+            && store.roles.horizon.is_none_or(|horizon| horizon > 0.0),
+        "column roles",
+    )?;
+    if let Some(later) = &settings.later {
+        require(
+            later.ensemble.task == settings.ensemble.task && store.time_column().is_some(),
+            "settings",
+        )?;
+        check(store, later)?;
+    }
     let Store { columns, roles, ids, next_id, .. } = &*store;
     let mut is_input = vec![false; count];
     roles.inputs.iter().for_each(|&column| is_input[column] = true);

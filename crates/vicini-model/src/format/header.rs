@@ -34,10 +34,6 @@ mirror!(v1::Separator, Separator {
     [v1::Separator::Byte(byte)] = [Separator::Byte(byte)]
     [v1::Separator::Whitespace] = [Separator::Whitespace]
 });
-mirror!(v1::Roles, Roles {
-    [v1::Roles { inputs, target, weight, group, time, labels }]
-        = [Roles { inputs, target, weight, group, time, labels }]
-});
 mirror!(v1::Basis, Basis {
     [v1::Basis { column, fill, floor, mean }] = [Basis { column, fill, floor, mean }]
 });
@@ -120,10 +116,6 @@ pub fn write(store: &Store, settings: &Settings, notes: &[Note]) -> v2::Header {
         }
         column
     };
-    let recipe = |&Member { k, weights, aggregate, regularisation, trend, share, .. }: &Member| {
-        let (weights, aggregate) = (weights.to_string(), aggregate.to_string());
-        v1::Recipe { k, weights, aggregate, damping: regularisation, trend, share }
-    };
     let hint = |Hint { purpose, setting, value }| v2::Hint {
         purpose,
         setting: setting.name().into(),
@@ -133,12 +125,15 @@ pub fn write(store: &Store, settings: &Settings, notes: &[Note]) -> v2::Header {
         |Note { text, hints, .. }| v2::Note { text, hints: hints.into_iter().map(hint).collect() };
     let Schema { names, missing, dialect: Dialect { separator, encoding, lacks_header }, fields } =
         store.schema.clone();
-    let Settings { metric, scale, features, ensemble, optimism } = settings.clone();
+    let Roles { inputs, target, weight, group, time, labels, entities, horizon } =
+        store.roles.clone();
     v2::Header {
         rows: store.ids.len(),
         next_id: store.next_id,
         columns: store.columns.iter().zip(&fields).map(column).collect(),
-        roles: store.roles.clone().into(),
+        roles: v1::Roles { inputs, target, weight, group, time, labels },
+        entities,
+        horizon,
         source: v2::Source {
             names,
             missing,
@@ -146,18 +141,9 @@ pub fn write(store: &Store, settings: &Settings, notes: &[Note]) -> v2::Header {
             encoding,
             header: !lacks_header,
         },
-        settings: v1::Settings {
-            task: ensemble.task.to_string(),
-            metric: metric.to_string(),
-            scale: scale.map(|scale| scale.to_string()),
-            ties: ensemble.ties.to_string(),
-            features: each(features),
-            recipes: ensemble.members.iter().map(recipe).collect(),
-            farthest: ensemble.clamp.range,
-            is_amount: ensemble.clamp.at_zero,
-            optimism,
-        },
-        nearest_wins_tied_votes: ensemble.nearest_wins,
+        settings: write_settings(settings),
+        later: settings.later.as_deref().map(write_settings),
+        nearest_wins_tied_votes: settings.ensemble.nearest_wins,
         notes: notes.iter().cloned().map(note).collect(),
     }
 }
@@ -176,6 +162,9 @@ pub fn read(
         settings,
         notes,
         nearest_wins_tied_votes,
+        later,
+        entities,
+        horizon,
         ..
     } = header;
     let (mut fields, mut columns) = (Vec::new(), Vec::new());
@@ -213,32 +202,18 @@ pub fn read(
     let v2::Source { names, missing, separator, encoding, header } = source;
     let dialect = Dialect { separator: separator.map(Into::into), encoding, lacks_header: !header };
     let schema = Schema { names, fields, missing, dialect };
+    let v1::Roles { inputs, target, weight, group, time, labels } = roles;
     let store = Store {
         schema,
         columns,
-        roles: roles.into(),
+        roles: Roles { inputs, target, weight, group, time, labels, entities, horizon },
         ids,
         next_id,
         first_copies: Default::default(),
     };
 
-    let member = |v1::Recipe { k, weights, aggregate, damping, trend, share }| {
-        let member = Member::new(k, weights.parse()?, aggregate.parse()?);
-        Ok(member.regularised(damping, trend).with_share(share))
-    };
-    let settings = Settings {
-        metric: Options::metric_named(&settings.metric)?,
-        scale: settings.scale.map(|scale| scale.parse()).transpose()?,
-        features: each(settings.features),
-        ensemble: Ensemble {
-            task: settings.task.parse()?,
-            ties: settings.ties.parse()?,
-            members: settings.recipes.into_iter().map(member).collect::<Result<_>>()?,
-            clamp: Clamp { range: settings.farthest, at_zero: settings.is_amount },
-            nearest_wins: nearest_wins_tied_votes,
-        },
-        optimism: settings.optimism,
-    };
+    let mut settings = read_settings(settings, nearest_wins_tied_votes)?;
+    settings.later = later.map(|later| read_settings(later, false)).transpose()?.map(Box::new);
     let hint = |v2::Hint { purpose, setting, value }| {
         Some(Hint { purpose, setting: Setting::named(&setting)?, value })
     };
@@ -248,4 +223,49 @@ pub fn read(
         note
     };
     Ok((store, settings, notes.into_iter().map(note).collect()))
+}
+
+fn write_settings(settings: &Settings) -> v2::Settings {
+    let recipe = |&Member { k, weights, aggregate, regularisation, trend, share, .. }: &Member| {
+        let (weights, aggregate) = (weights.to_string(), aggregate.to_string());
+        v1::Recipe { k, weights, aggregate, damping: regularisation, trend, share }
+    };
+    let Settings { metric, scale, features, ensemble, optimism, .. } = settings.clone();
+    let first = v1::Settings {
+        task: ensemble.task.to_string(),
+        metric: metric.to_string(),
+        scale: scale.map(|scale| scale.to_string()),
+        ties: ensemble.ties.to_string(),
+        features: each(features),
+        recipes: ensemble.members.iter().map(recipe).collect(),
+        farthest: ensemble.clamp.range,
+        is_amount: ensemble.clamp.at_zero,
+        optimism,
+    };
+    v2::Settings { first, exact_match_decides: ensemble.exact_match_decides }
+}
+
+fn read_settings(
+    v2::Settings { first: settings, exact_match_decides }: v2::Settings,
+    nearest_wins: bool,
+) -> Result<Settings> {
+    let member = |v1::Recipe { k, weights, aggregate, damping, trend, share }| {
+        let member = Member::new(k, weights.parse()?, aggregate.parse()?);
+        Ok(member.regularised(damping, trend).with_share(share))
+    };
+    Ok(Settings {
+        metric: Options::metric_named(&settings.metric)?,
+        scale: settings.scale.map(|scale| scale.parse()).transpose()?,
+        features: each(settings.features),
+        ensemble: Ensemble {
+            task: settings.task.parse()?,
+            ties: settings.ties.parse()?,
+            members: settings.recipes.into_iter().map(member).collect::<Result<_>>()?,
+            clamp: Clamp { range: settings.farthest, at_zero: settings.is_amount },
+            nearest_wins,
+            exact_match_decides,
+        },
+        optimism: settings.optimism,
+        later: None,
+    })
 }

@@ -3,7 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::v1::{self, Roles, Separator, Settings};
+use super::v1::{self, Roles, Separator};
 
 #[derive(Serialize, Deserialize)]
 pub struct Header {
@@ -13,8 +13,19 @@ pub struct Header {
     pub roles: Roles,
     pub source: Source,
     pub settings: Settings,
+    /// Those for queries dated after all the rows.
+    pub later: Option<Settings>,
+    pub entities: Vec<Vec<usize>>,
+    pub horizon: Option<f64>,
     pub nearest_wins_tied_votes: bool,
     pub notes: Vec<Note>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Settings {
+    #[serde(flatten)]
+    pub first: v1::Settings,
+    pub exact_match_decides: bool,
 }
 
 /// The fields after `levels` say how its cells were spelt, and each suits one kind.
@@ -133,7 +144,10 @@ impl From<v1::Header> for Header {
             columns,
             roles: table.roles,
             source,
-            settings,
+            settings: Settings { first: settings, exact_match_decides: false },
+            later: None,
+            entities: Vec::new(),
+            horizon: None,
             notes,
         }
     }

@@ -15,7 +15,7 @@ impl Tuner<'_> {
     /// The candidates that the user's options allow, simplest first.
     pub(super) fn candidates(&self, greatest_k: usize, with_local_fits: bool) -> Vec<Member> {
         let Options { weights, aggregate, .. } = *self.options;
-        let greatest_k = greatest_k.min(self.rows().saturating_sub(1)).max(1);
+        let greatest_k = greatest_k.min(self.validator.rows.len().saturating_sub(1)).max(1);
         let up_to = |ks: &[usize]| {
             let mut ks: Vec<usize> = ks.iter().map(|&k| k.min(greatest_k)).collect();
             ks.dedup();

@@ -1,7 +1,6 @@
 //! Derived features, for the learned metric to choose among.
 
 use vicini_core::predict::Ldl;
-use vicini_core::rows::sample_rows;
 use vicini_core::statistics::quantile;
 
 use super::tuner::Tuner;
@@ -55,7 +54,7 @@ impl Tuner<'_> {
     /// For each number column that the others nearly determine, what they leave of it. Rooms per
     /// household says more than either count, yet is a tiny share of the distance between them.
     pub(super) fn residuals(&self, numeric: &[Feature]) -> Vec<Feature> {
-        let rows = sample_rows(&self.validation_rows(), 10_000);
+        let rows = self.validator.sample(10_000);
         let (mut basis, mut columns, mut deviations) = (Vec::new(), Vec::new(), Vec::new());
         for feature in
             numeric.iter().filter(|feature| self.store.columns[feature.column].kind == Kind::Number)

@@ -7,6 +7,8 @@ use vicini_core::runtime::Executor;
 use vicini_core::statistics::quantile;
 
 const STEPS: usize = 10;
+/// The examples are summed in this many parts, whatever the threads. Their spread gives a sum's error.
+const PARTS: usize = 40;
 pub(super) const NEIGHBOURS: usize = 48;
 type PerNeighbour = [f32; NEIGHBOURS];
 
@@ -41,8 +43,7 @@ pub(super) fn minimise(
     rate: f64,
     executor: &Executor,
 ) -> Result<Vec<f64>> {
-    // Of a fixed size, so that threads do not change the sums. Their spread gives a slope's error.
-    let groups = || examples.chunks(examples.len().div_ceil(40));
+    let groups = || examples.chunks(examples.len().div_ceil(PARTS));
     let nanos = (examples.len() * (100 + 15 * logs.len())) as f64;
     let (mut moves, mut delta) = (vec![0.0; logs.len()], None);
     for _ in 0..=STEPS {
@@ -58,20 +59,58 @@ pub(super) fn minimise(
             continue;
         }
         for (feature, (log, last_move)) in logs.iter_mut().zip(&mut moves).enumerate() {
-            let gradient = parts.iter().map(|(_, gradient)| gradient[feature]);
-            let slope: f64 = gradient.clone().sum();
-            let error = gradient
-                .map(|part| (part - slope / parts.len() as f64).powi(2))
-                .sum::<f64>()
-                .sqrt();
+            let slopes = parts.iter().map(|(_, gradient)| gradient[feature]);
             // The extra is a slight pull towards 0, which removes features that make no difference.
-            let t_statistic = if error > 0.0 { slope / error + 0.3 } else { 0.0 };
+            let t_statistic = t_statistic(slopes).map_or(0.0, |own| own + 0.3);
             *last_move =
                 0.5 * *last_move + 0.5 * t_statistic / (t_statistic * t_statistic + 9.0).sqrt();
             *log -= rate * *last_move;
         }
     }
     Ok(logs)
+}
+
+/// Backward elimination. Each of `needed` is a feature's position, and the t statistic by which the loss
+/// must rise without it. Returns whether to keep each of so many `features`.
+pub(super) fn worth_keeping(
+    examples: &[Example],
+    features: usize,
+    needed: &[(usize, f64)],
+    executor: &Executor,
+) -> Result<Vec<bool>> {
+    let mut factors = vec![1.0; features];
+    let losses = |factors: &[f32], delta: f32| {
+        let nanos = (examples.len() * (100 + 15 * features)) as f64;
+        executor.map(nanos, examples.chunks(examples.len().div_ceil(PARTS).max(1)), |examples| {
+            Ok(dispatch!(executor.level(), simd => accumulate(simd, examples, factors, delta)).0)
+        })
+    };
+    let total_weight: f32 = examples.iter().map(|example| example.weight).sum();
+    let delta = 3.0 * losses(&factors, 0.0)?.iter().sum::<f64>() as f32 / total_weight;
+    let mut with = losses(&factors, delta)?;
+    for &(feature, needed) in needed {
+        // Where it has chosen nearly all the neighbours, they cannot show what it is worth.
+        let differences = examples.iter().flat_map(|example| &example.differences[feature]);
+        let is_testable = 5 * differences.filter(|&&difference| difference > 0.0).count()
+            > examples.len() * NEIGHBOURS;
+        if !is_testable || factors.iter().filter(|&&factor| factor > 0.0).count() == 1 {
+            continue;
+        }
+        factors[feature] = 0.0;
+        let without = losses(&factors, delta)?;
+        match t_statistic(without.iter().zip(&with).map(|(without, with)| without - with)) {
+            Some(rise) if rise > needed => factors[feature] = 1.0,
+            _ => with = without,
+        }
+    }
+    Ok(factors.into_iter().map(|factor| factor > 0.0).collect())
+}
+
+/// That of the sum of independent `parts`, or `None` if they are all equal.
+fn t_statistic(parts: impl ExactSizeIterator<Item = f64> + Clone) -> Option<f64> {
+    let (sum, count) = (parts.clone().sum::<f64>(), parts.len() as f64);
+    let error = parts.map(|part| (part - sum / count).powi(2)).sum::<f64>().sqrt();
+    (error > 0.0).then(|| sum / error)
 }
 
 /// The pseudo-Huber loss `sqrt(error² + delta²)`, and its gradient in the factors. The squared error

@@ -5,10 +5,10 @@ use vicini_core::rows::sample_rows;
 use vicini_core::runtime::Executor;
 use vicini_core::{Aggregate, Error, Metric, Result, Scale, Weights};
 
-use super::tuner::{FIRST_ROWS, Tuner, optimism};
+use super::tuner::{FIRST_ROWS, Loss, Tuner};
 use super::{metric_learning, stacking};
 use crate::data::{Kind, Options};
-use crate::features::{self, Feature};
+use crate::features::{self, Feature, Transform};
 use crate::settings::Settings;
 
 impl Tuner<'_> {
@@ -23,7 +23,7 @@ impl Tuner<'_> {
         }
         // The loss of the best candidate, and the settings with the best that is no local fit.
         let tried = |settings: Settings| {
-            let gram = self.gram(&self.index(&settings)?, &candidates, &rows)?;
+            let gram = self.gram(&settings, None, &candidates, &rows)?;
             let ranked = stacking::ranked(&gram);
             let best = ranked[0];
             let plain =
@@ -50,12 +50,14 @@ impl Tuner<'_> {
                 .map(|second| better(first, second)),
         };
 
-        let mut plain = tried(self.textbook.clone())?;
+        let textbook =
+            self.without_idle_time(self.textbook.with_members(vec![Member::plain(24)]), &rows)?;
+        let mut plain = tried(textbook)?;
         let mut kinds =
             self.store.roles.inputs.iter().map(|&column| self.store.columns[column].kind);
         // Many columns in one unit, such as pixels, are often best left in it.
         if scale.is_none() && kinds.len() > 12 && kinds.all(|kind| kind == Kind::Number) {
-            let executor = Executor::new(&self.resources.runtime)?;
+            let executor = Executor::new(&self.validator.resources.runtime)?;
             let features =
                 features::textbook(self.store, Scale::None, &self.textbook.metric, &executor)?;
             plain = better(
@@ -77,15 +79,29 @@ impl Tuner<'_> {
             plain = with_best_metric(plain)?;
         }
         let features = self.learn_features(plain.1.features.clone())?;
+        // Categories that proved to be noise are left out of the textbook's distance too.
+        let is_noise = |own: &Feature| {
+            own.transform == Transform::Category
+                && features.iter().all(|kept| kept.column != own.column)
+        };
+        let kept: Vec<Feature> =
+            plain.1.features.iter().filter(|own| !is_noise(own)).cloned().collect();
+        if !kept.is_empty() && kept.len() < plain.1.features.len() {
+            plain = tried(Settings { features: kept, ..plain.1 })?;
+        }
+        let learned = Settings {
+            features,
+            scale: None,
+            ..self.textbook.with_members(vec![Member::plain(24)])
+        };
         let (mut loss, learned) =
-            with_best_metric(tried(Settings { features, scale: None, ..self.textbook.clone() })?)?;
-        if loss > 0.4 * plain.0 && learned.features.len() * 200 > eligible.len() {
-            let losses = self.losses(&learned, &rows)?;
-            loss *= optimism(
-                learned.features.len(),
-                eligible.len(),
-                losses.iter().map(|loss| loss.minimised),
-            );
+            with_best_metric(tried(self.without_idle_time(learned, &rows)?)?)?;
+        if loss > 0.4 * plain.0
+            && (learned.features.len() * 200 > eligible.len() || self.validator.rule.has_clusters())
+        {
+            loss *= self.optimism(learned.features.len(), &self.losses(&learned, &rows)?, |loss| {
+                loss.minimised
+            });
         }
         Ok(if loss < 0.8 * plain.0 {
             learned
@@ -96,13 +112,35 @@ impl Tuner<'_> {
         })
     }
 
+    /// When later rows are predicted, `settings` without the time itself, unless it clearly helps. Its
+    /// cycles stay. The blocks are too few to show a small gain, and a query may lie far past them.
+    pub(super) fn without_idle_time(&self, settings: Settings, rows: &[u32]) -> Result<Settings> {
+        let time = self.validator.rule.blocks.and_then(|_| self.store.time_column());
+        let is_time = |feature: &Feature| {
+            Some(feature.column) == time && !matches!(feature.transform, Transform::Fourier { .. })
+        };
+        let features: Vec<Feature> =
+            settings.features.iter().filter(|own| !is_time(own)).cloned().collect();
+        if features.is_empty()
+            || features.len() == settings.features.len()
+            || !settings.metric.takes_scales()
+        {
+            return Ok(settings);
+        }
+        let (without, rows) =
+            (Settings { features, ..settings.clone() }, sample_rows(rows, 2 * FIRST_ROWS));
+        let loss =
+            |settings| self.losses(settings, &rows).map(|losses| Loss::total(losses).minimised);
+        Ok(if loss(&settings)? < 0.9 * loss(&without)? { settings } else { without })
+    }
+
     /// The textbook's features under cosine distance, if it is to be tried.
     fn cosine_features(&self) -> Result<Vec<Feature>> {
         if self.options.metric.is_some() || !self.store.has_vectors() {
             return Ok(Vec::new());
         }
         let scale = self.textbook.scale.unwrap_or(Scale::Standard);
-        let executor = Executor::new(&self.resources.runtime)?;
+        let executor = Executor::new(&self.validator.resources.runtime)?;
         features::textbook(self.store, scale, &Metric::Cosine, &executor)
     }
 

@@ -16,11 +16,11 @@ use vicini_core::runtime::Executor;
 use vicini_core::statistics::quantile;
 use vicini_core::{Metric, Result, Ties};
 
-use super::descent::{Example, NEIGHBOURS, minimise, starting_point};
+use super::descent::{Example, NEIGHBOURS, minimise, starting_point, worth_keeping};
 use super::tuner::Tuner;
-use crate::evaluate::Rule;
 use crate::features::{Feature, Transform, coordinates, encode, norm, spans};
 use crate::settings::Settings;
+use crate::validation::{Fold, Rule, Validator};
 
 /// Column weights are learned on a sample of at most this many rows.
 const MOST_ROWS: usize = 100_000;
@@ -37,14 +37,20 @@ impl Tuner<'_> {
     pub(super) fn learn_features(&self, base: Vec<Feature>) -> Result<Vec<Feature>> {
         if self.store.ids.len() > MOST_ROWS {
             let mut keep = vec![false; self.store.ids.len()];
-            let all: Vec<u32> = (0..keep.len() as u32).collect();
-            sample_rows(&all, MOST_ROWS).into_iter().for_each(|row| keep[row as usize] = true);
+            sample_rows(&self.validator.rows, MOST_ROWS)
+                .into_iter()
+                .for_each(|row| keep[row as usize] = true);
             let mut store = self.store.clone();
             store.retain(&keep);
             let targets =
                 &store.targets_from(0, store.classes(self.textbook.ensemble.task).as_ref());
-            return Tuner { store: &store, targets, rule: Rule::of(&store), ..*self }
-                .learn_features(base);
+            let rows: Vec<u32> = (0..store.ids.len() as u32).collect();
+            let mut rule = Rule::of(&store, &rows);
+            if let (Some(_), Some(time)) = (self.validator.rule.blocks, store.time_column()) {
+                rule = rule.forward(&store.columns[time].values, &rows, store.roles.horizon);
+            }
+            let validator = &Validator::new(&store, targets, self.validator.resources, rule, rows);
+            return Tuner { store: &store, validator, ..*self }.learn_features(base);
         }
         let (categories, numeric): (Vec<_>, Vec<_>) =
             base.into_iter().partition(|feature| feature.transform == Transform::Category);
@@ -64,8 +70,9 @@ impl Tuner<'_> {
         added.extend(categories.into_iter().map(|category| Feature { scale: 0.5, ..category }));
         added.iter_mut().for_each(|feature| feature.scale *= middling);
         if features.len() <= MOST_COLUMNS_TO_DERIVE_FROM {
-            // A date's cycles may matter although its trend does not, so they come from `numeric`.
-            let derived = numeric.iter().flat_map(|feature| self.derived_features(feature));
+            // A date's cycles may matter although its trend does not, so they come from the textbook.
+            let derived =
+                self.textbook.features.iter().flat_map(|feature| self.derived_features(feature));
             for mut feature in derived.chain(self.residuals(&features)) {
                 let own = features.iter().position(|own| own.column == feature.column);
                 match (&feature.transform, own) {
@@ -80,7 +87,53 @@ impl Tuner<'_> {
         }
         features.extend(added);
         self.descend(&mut features, first_round..ROUNDS)?;
+        self.drop_idle_categories(&mut features)?;
         Ok(features)
+    }
+
+    /// Only a regression or two classes have an effect that one number can hold.
+    fn target_encodings(
+        &self,
+        numeric: &[Feature],
+        categories: &[Feature],
+    ) -> Result<Vec<Feature>> {
+        let has_many_classes = self.textbook.ensemble.task == Task::Classify
+            && self.validator.targets.values.iter().any(|&class| class > 1.0);
+        if categories.is_empty() || has_many_classes {
+            return Ok(Vec::new());
+        }
+        let settings = Settings { features: numeric.to_vec(), ..self.textbook.clone() };
+        Ok(self.validator.residuals(&settings)?.encodings(self.store, categories))
+    }
+
+    /// Descent hardly moves the weight of a category whose levels seldom meet, so each must show that
+    /// it lowers the error. One whose levels have effects needs less proof.
+    fn drop_idle_categories(&self, features: &mut Vec<Feature>) -> Result<()> {
+        let categories: Vec<usize> = (0..features.len())
+            .filter(|&at| features[at].transform == Transform::Category)
+            .collect();
+        if categories.is_empty() {
+            return Ok(());
+        }
+        let examples = self.examples(features, &self.validator.sample(most_examples(features)))?;
+        let has_effects = |at: usize| {
+            features
+                .iter()
+                .any(|other| other.column == features[at].column && other.effect_count() > 0)
+        };
+        let needed: Vec<_> = categories
+            .into_iter()
+            .map(|at| (at, if has_effects(at) { 0.0 } else { 2.0 }))
+            .collect();
+        let mut is_kept = worth_keeping(
+            &examples,
+            features.len(),
+            &needed,
+            &Executor::new(&self.validator.resources.runtime)?,
+        )?
+        .into_iter();
+        features.retain(|_| is_kept.next() == Some(true));
+        Ok(())
     }
 
     /// The metric that neighbours are searched by while weights are learned. A vector's length depends
@@ -99,8 +152,12 @@ impl Tuner<'_> {
         let rows: Vec<u32> =
             (0..2 * PAIRS).map(|_| random.usize(..self.store.ids.len()) as u32).collect();
         let (columns, width) = (self.store.rows_at(&rows), coordinates(features));
-        let points =
-            encode(features, &columns, 0..rows.len(), &Executor::new(&self.resources.runtime)?)?;
+        let points = encode(
+            features,
+            &columns,
+            0..rows.len(),
+            &Executor::new(&self.validator.resources.runtime)?,
+        )?;
         let metric = self.learning_metric();
         let size = |(feature, span): (&Feature, Range<usize>)| {
             let differences = points
@@ -115,18 +172,17 @@ impl Tuner<'_> {
 
     fn descend(&self, features: &mut Vec<Feature>, rounds: Range<usize>) -> Result<()> {
         let (executor, eligible) =
-            (Executor::new(&self.resources.runtime)?, self.validation_rows());
+            (Executor::new(&self.validator.resources.runtime)?, self.validator.predicted());
         let mut random = fastrand::Rng::with_seed(rounds.start as u64);
         for round in rounds {
             // Early rounds need only a rough direction, and are the slowest to search.
             let size = MOST_EXAMPLES * (round + 3) / (ROUNDS + 2);
             let mut rows = random.choose_multiple(
                 eligible.iter().copied(),
-                size.min(200_000 / features.len()).min(1_000_000 / coordinates(features)).max(500),
+                size.min(most_examples(features)).max(500),
             );
             rows.sort_unstable();
-            let mut examples = self.examples(features, &rows)?;
-            random.shuffle(&mut examples);
+            let examples = self.examples(features, &rows)?;
             let Some(start) = starting_point(&examples, round == 0) else { return Ok(()) };
             let rate = 0.2 * (1.0 - 0.7 * round as f64 / ROUNDS as f64);
             let logs = minimise(&examples, vec![start; features.len()], rate, &executor)?;
@@ -144,21 +200,37 @@ impl Tuner<'_> {
         Ok(())
     }
 
+    /// They are shuffled, but those whose errors may go together stay together. So the parts that a
+    /// slope's error is read from are independent.
     fn examples(&self, features: &[Feature], rows: &[u32]) -> Result<Vec<Example>> {
         let plain = self.textbook.with_members(vec![Member::plain(NEIGHBOURS)]);
         let mut settings =
             Settings { metric: self.learning_metric(), features: features.to_vec(), ..plain };
         settings.ensemble.ties = Ties::First;
-        let (index, ensemble, targets) = (self.index(&settings)?, &settings.ensemble, self.targets);
-        let search = self.rule.restrict(FilteredSearch::new(&index, targets, ensemble), rows);
-        let nanos = (2 * NEIGHBOURS * index.columns()) as f64;
+        let examples = self.validator.map(&settings, None, rows, &|fold| self.examples_of(fold))?;
+        let scrambled = self
+            .validator
+            .rule
+            .clusters(rows)
+            .into_iter()
+            .map(|cluster| fastrand::Rng::with_seed(cluster).u64(..));
+        let mut examples: Vec<_> =
+            scrambled.zip(examples).filter_map(|(key, example)| Some((key, example?))).collect();
+        examples.sort_by_key(|&(key, _)| key);
+        Ok(examples.into_iter().map(|(_, example)| example).collect())
+    }
+
+    fn examples_of(&self, fold: Fold<'_>) -> Result<Vec<Option<Example>>> {
+        let (Fold { settings, search, rows }, targets) = (fold, self.validator.targets);
+        let (features, ensemble) = (&settings.features, &settings.ensemble);
+        let nanos = (2 * NEIGHBOURS * search.index.columns()) as f64;
         let (search, geometry) =
-            (FilteredSearch { k: NEIGHBOURS - 1, nanos, ..search }, index.geometry()?);
+            (FilteredSearch { k: NEIGHBOURS - 1, nanos, ..search }, search.index.geometry()?);
         let heaviest = targets.row_weights.iter().copied().fold(f64::MIN_POSITIVE, f64::max);
         let weight = |row: usize| {
             targets.row_weights.get(row).map_or(1.0, |weight| (weight / heaviest).max(1e-12) as f32)
         };
-        let examples = search.map(&index.points_of(rows), &|_, query| {
+        search.map(&fold.points(), &|_, query| {
             let (row, neighbours) = (rows[query.number] as usize, &query.near.neighbours);
             let mut example = Example {
                 weight: weight(row),
@@ -182,7 +254,10 @@ impl Tuner<'_> {
             // A row with an exact copy is predicted right under any weights, and only asks for larger ones.
             let is_informative = neighbours.first()?.distance > 0.0 || example.errors[0] != 0.0;
             is_informative.then_some(example)
-        })?;
-        Ok(examples.into_iter().flatten().collect())
+        })
     }
+}
+
+fn most_examples(features: &[Feature]) -> usize {
+    MOST_EXAMPLES.min(200_000 / features.len()).min(1_000_000 / coordinates(features)).max(500)
 }

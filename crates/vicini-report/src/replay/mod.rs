@@ -25,6 +25,7 @@ pub struct Replay<'a> {
 impl<'a> Replay<'a> {
     /// `query` is one row, with the model's inputs in order.
     pub fn record(model: &'a Model, query: &Frame) -> Result<Self> {
+        let model = model.answering(query)?;
         // Which passes are worth showing is known only at the end of a run, so it takes two.
         let mut nearest = HashSet::new();
         model.trace(query, &mut |step| {
@@ -34,7 +35,12 @@ impl<'a> Replay<'a> {
         })?;
         let mut recorder = Recorder::new(model, nearest)?;
         let prediction = model.trace(query, &mut |step| recorder.observe(step))?;
-        let query = query.columns().iter().map(|column| model.schema().show(column, 0)).collect();
+        let query = query
+            .columns()
+            .iter()
+            .take(model.inputs().len())
+            .map(|column| model.schema().show(column, 0))
+            .collect();
         Ok(Self { recorder, query, prediction })
     }
 

@@ -86,7 +86,7 @@ fn staircase(scene: &Scene, model: &Model, steps: &[f64]) -> Result<Json> {
 
 /// Null if there are too few points to calibrate on.
 fn band(scene: &Scene, model: &Model, xs: &[f64]) -> Result<Json> {
-    let extras = Extras { coverage: scene.band, probabilities: false };
+    let extras = Extras { coverage: scene.band, ..Extras::default() };
     let interval = match model.predict_with(&scene.queries(&on_the_line(xs))?, extras) {
         Err(Error::TooFewForCoverage { .. }) => None,
         predictions => predictions?.interval,
@@ -103,7 +103,7 @@ fn grid(scene: &Scene, model: &Model) -> Result<Json> {
     let row = |row| (0..GRID_SIDE).map(move |column| [middle(column), SIDE - middle(row)]);
     let places: Vec<_> = (0..GRID_SIDE).flat_map(row).collect();
     let class_count = model.classes().map_or(0, |classes| classes.len());
-    let extras = Extras { coverage: None, probabilities: class_count > 0 };
+    let extras = Extras { probabilities: class_count > 0, ..Extras::default() };
     let predictions = model.predict_with(&scene.queries(&places)?, extras)?;
     // A colour needs three decimals, and the reply is a third as long for it.
     let rounded = |value: f64| (value * 1000.0).round() / 1000.0;

@@ -56,7 +56,11 @@ pub fn answer(fitted: &Fitted, Question { cells, slide, .. }: Question) -> Resul
 /// With probabilities, or with an interval if there are enough rows for one.
 fn predict(model: &Model, queries: &Frame) -> vicini::Result<Predictions> {
     let is_vote = model.task() == Task::Classify;
-    let extras = Extras { coverage: (!is_vote).then_some(COVERAGE), probabilities: is_vote };
+    let extras = Extras {
+        coverage: (!is_vote).then_some(COVERAGE),
+        probabilities: is_vote,
+        ..Extras::default()
+    };
     match model.predict_with(queries, extras) {
         Err(Error::TooFewForCoverage { .. }) => model.predict(queries),
         outcome => outcome,

@@ -1,15 +1,20 @@
 //! The validation error of every member of an ensemble, from one search.
 
 use vicini_core::Result;
-use vicini_core::neighbours::FilteredSearch;
+use vicini_core::neighbours::DynamicIndex;
 use vicini_core::predict::{LocalEstimator, Query, Task};
+use vicini_core::runtime::Executor;
 
-use super::validation::Rule;
+use super::validator::Validator;
+use crate::settings::Settings;
 
+#[derive(Clone, Copy)]
 pub(crate) struct Sweep<'a> {
-    /// Its ensemble's members are the candidates.
-    pub search: FilteredSearch<'a>,
-    pub rule: Rule<'a>,
+    pub validator: &'a Validator<'a>,
+    /// Their members are the candidates.
+    pub settings: &'a Settings,
+    /// The validator's rows under those settings, if they have been indexed.
+    pub index: Option<&'a DynamicIndex>,
     /// The validation rows.
     pub rows: &'a [u32],
 }
@@ -20,7 +25,7 @@ type Measure<'a> = dyn Fn(&mut LocalEstimator<'_>, Query<'_>, f64) -> Vec<f64> +
 impl Sweep<'_> {
     /// Each member's mean squared error, or for classes the share that it gets wrong.
     pub fn errors(&self) -> Result<Vec<f64>> {
-        let (task, count) = (self.search.ensemble.task, self.search.ensemble.members.len());
+        let (task, count) = (self.settings.ensemble.task, self.settings.ensemble.members.len());
         let rows = self.each_row(&|estimator, query, target| {
             let error = |member| match estimator.predict_member(member, query) {
                 value if task == Task::Regress => (value - target).powi(2),
@@ -38,7 +43,7 @@ impl Sweep<'_> {
     /// The Gram matrix of the members' residuals: the mean product for each pair, from which the
     /// squared error of any stacking follows. For classes, the residuals are those of the probabilities.
     pub fn gram(&self) -> Result<Vec<Vec<f64>>> {
-        let (ensemble, count) = (self.search.ensemble, self.search.ensemble.members.len());
+        let (ensemble, count) = (&self.settings.ensemble, self.settings.ensemble.members.len());
         // For each row, one residual after another, each for every member.
         let rows = self.each_row(&|estimator, query, target| {
             let (mut errors, mut classes) = (vec![0.0; count], vec![target as usize]);
@@ -65,26 +70,35 @@ impl Sweep<'_> {
         })?;
         let total = rows.iter().map(|(weight, _)| weight).sum::<f64>().max(f64::MIN_POSITIVE);
         let terms: usize = rows.iter().map(|(_, errors)| errors.len()).sum();
-        self.search.index.executor()?.map(0.3 * (terms * count) as f64, 0..count, |member| {
-            let mut products = vec![0.0; count];
-            for (weight, errors) in &rows {
-                for errors in errors.chunks(count).filter(|errors| errors[member] != 0.0) {
-                    let factor = weight / total * errors[member];
-                    products.iter_mut().zip(errors).for_each(|(sum, error)| *sum += factor * error);
+        Executor::new(&self.validator.resources.runtime)?.map(
+            0.3 * (terms * count) as f64,
+            0..count,
+            |member| {
+                let mut products = vec![0.0; count];
+                for (weight, errors) in &rows {
+                    for errors in errors.chunks(count).filter(|errors| errors[member] != 0.0) {
+                        let factor = weight / total * errors[member];
+                        products
+                            .iter_mut()
+                            .zip(errors)
+                            .for_each(|(sum, error)| *sum += factor * error);
+                    }
                 }
-            }
-            Ok(products)
-        })
+                Ok(products)
+            },
+        )
     }
 
     /// The row weight and the errors of each row that has any neighbours.
     fn each_row(&self, measure: &Measure<'_>) -> Result<Vec<(f64, Vec<f64>)>> {
-        let Self { search, rule, rows } = *self;
-        let (points, targets) = (search.index.points_of(rows), search.targets);
-        let measured = rule.restrict(search, rows).map(&points, &|estimator, query| {
-            let row = rows[query.number] as usize;
-            (!query.near.neighbours.is_empty())
-                .then(|| (targets.row_weight(row), measure(estimator, query, targets.values[row])))
+        let (Self { validator, settings, index, rows }, targets) = (*self, self.validator.targets);
+        let measured = validator.map(settings, index, rows, &|fold| {
+            fold.search.map(&fold.points(), &|estimator, query| {
+                let row = fold.rows[query.number] as usize;
+                (!query.near.neighbours.is_empty()).then(|| {
+                    (targets.row_weight(row), measure(estimator, query, targets.values[row]))
+                })
+            })
         })?;
         Ok(measured.into_iter().flatten().collect())
     }

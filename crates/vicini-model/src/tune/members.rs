@@ -1,0 +1,73 @@
+//! Chooses how to predict from the neighbours, once the distance is chosen.
+
+use vicini_core::predict::Member;
+use vicini_core::rows::sample_rows;
+use vicini_core::{Aggregate, Result, Weights};
+
+use super::stacking;
+use super::tuner::{FIRST_ROWS, Loss, Tuner};
+use crate::settings::Settings;
+
+/// With wide vectors, each fold scores its candidates on only this many rows.
+const ROWS_IN_A_WIDE_FOLD: usize = 200;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum SearchSpace {
+    /// Textbook distance, and one member.
+    Small,
+    Full,
+}
+
+impl Tuner<'_> {
+    pub(super) fn choose(&self, space: SearchSpace) -> Result<Settings> {
+        let rows = self.validator.predicted();
+        let mut settings = match space {
+            SearchSpace::Full if rows.len() >= 20 => self.choose_distance(&rows)?,
+            _ => {
+                self.without_idle_time(self.textbook.with_members(vec![Member::plain(24)]), &rows)?
+            }
+        };
+        let index = self.validator.index(&settings.with_members(vec![Member::plain(64)]))?;
+        let gram = |candidates: &[Member], most_rows: usize| {
+            let is_hurried =
+                self.has_wide_vectors() && self.validator.rows.len() < self.store.ids.len();
+            let most_rows = if is_hurried { ROWS_IN_A_WIDE_FOLD } else { most_rows };
+            self.gram(&settings, Some(&index), candidates, &sample_rows(&rows, most_rows))
+        };
+
+        // First every candidate on a few rows, up to a greater k if the best plain one had the greatest.
+        let best = settings.ensemble.members[0];
+        let wants_more = best.k >= 24 && best.weights != Weights::Distance;
+        let mut candidates = self.candidates(if wants_more { 400 } else { 120 }, true);
+        let mut products = gram(&candidates, FIRST_ROWS)?;
+        if rows.len() > FIRST_ROWS {
+            let is_cheap =
+                |&at: &usize| candidates[at].aggregate == Aggregate::Mean && candidates[at].k <= 32;
+            let mut finalists: Vec<usize> =
+                stacking::stack(&products, 5).into_iter().map(|(at, _)| at).collect();
+            finalists.extend(stacking::ranked(&products).into_iter().take(3));
+            finalists.extend((0..candidates.len()).filter(is_cheap));
+            finalists.sort_unstable();
+            finalists.dedup();
+            candidates = finalists.into_iter().map(|at| candidates[at]).collect();
+            products = gram(&candidates, 5 * FIRST_ROWS)?;
+        }
+        let stacked = stacking::stack(&products, if space == SearchSpace::Full { 3 } else { 1 });
+        settings.ensemble.members =
+            stacked.into_iter().map(|(at, share)| candidates[at].with_share(share)).collect();
+        self.with_exact_matches(settings, &rows)
+    }
+
+    /// Where the table has copies, a query may be one more. Validation cannot show that an exact match
+    /// should then decide, but it shows if that does harm among rows that are only alike.
+    fn with_exact_matches(&self, settings: Settings, rows: &[u32]) -> Result<Settings> {
+        if self.validator.rule.copies.is_none() {
+            return Ok(settings);
+        }
+        let (mut matching, rows) = (settings.clone(), sample_rows(rows, FIRST_ROWS));
+        matching.ensemble.exact_match_decides = true;
+        let loss =
+            |settings| self.losses(settings, &rows).map(|losses| Loss::total(losses).minimised);
+        Ok(if loss(&matching)? <= 1.01 * loss(&settings)? { matching } else { settings })
+    }
+}

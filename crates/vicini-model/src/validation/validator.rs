@@ -1,0 +1,280 @@
+//! Applies a rule to the searches and the target encodings that predict training rows.
+
+use std::collections::BTreeMap;
+use std::sync::OnceLock;
+
+use foldhash::HashMap;
+use vicini_core::neighbours::{DynamicIndex, Filter, FilteredSearch};
+use vicini_core::predict::{Member, Targets, Task};
+use vicini_core::rows::sample_rows;
+use vicini_core::{Metric, Result};
+
+use super::rule::Rule;
+use crate::data::{Resources, Store};
+use crate::features::{Feature, Residuals, Transform};
+use crate::settings::{Answer, Detail, Settings, answers};
+
+const FOLDS: usize = 5;
+/// Groups of this many rows are left out of the index, since a search would pass over too many.
+const LARGE_GROUP: usize = 400;
+/// Target encodings are learned from at most this many rows.
+const ROWS_TO_ENCODE: usize = 20_000;
+
+/// Some rows of a table, to be predicted from one another.
+pub(crate) struct Validator<'a> {
+    pub store: &'a Store,
+    pub targets: &'a Targets,
+    pub resources: &'a Resources,
+    pub rule: Rule<'a>,
+    /// The rows that take part, in order.
+    pub rows: Vec<u32>,
+    /// Under a rule with groups, each row's fold.
+    group_folds: Vec<u8>,
+    has_large_groups: bool,
+    residuals: OnceLock<Residuals>,
+}
+
+/// Rows that are predicted together, with settings that have learned nothing from them.
+#[derive(Clone, Copy)]
+pub(crate) struct Fold<'a> {
+    pub settings: &'a Settings,
+    /// Its query `i` is `rows[i]`.
+    pub search: FilteredSearch<'a>,
+    pub rows: &'a [u32],
+}
+
+impl Fold<'_> {
+    pub fn points(&self) -> Vec<f64> {
+        self.search.index.points_of(self.rows)
+    }
+}
+
+/// What sets one fold apart from the rows that may inform all of it.
+#[derive(Clone, Copy)]
+struct Split {
+    origin: f64,
+    fold: Option<usize>,
+}
+
+impl<'a> Validator<'a> {
+    pub fn new(
+        store: &'a Store,
+        targets: &'a Targets,
+        resources: &'a Resources,
+        rule: Rule<'a>,
+        rows: Vec<u32>,
+    ) -> Self {
+        let (mut group_folds, mut groups) = (Vec::new(), HashMap::default());
+        if rule.groups.is_some() {
+            group_folds.resize(store.ids.len(), 0);
+            for (&row, cluster) in rows.iter().zip(rule.clusters(&rows)) {
+                let next = groups.len();
+                let (number, size) = groups.entry(cluster).or_insert((next, 0_usize));
+                (group_folds[row as usize], *size) = ((*number % FOLDS) as u8, *size + 1);
+            }
+        }
+        let pairs: usize = groups.values().map(|(_, size)| size * size).sum();
+        let has_large_groups = pairs > LARGE_GROUP * rows.len();
+        Self {
+            store,
+            targets,
+            resources,
+            rule,
+            rows,
+            group_folds,
+            has_large_groups,
+            residuals: OnceLock::new(),
+        }
+    }
+
+    /// The same on only some of the rows.
+    pub fn on(&self, rows: Vec<u32>) -> Self {
+        let blocks = self.rule.blocks.and_then(|blocks| blocks.on(&rows, self.store.roles.horizon));
+        Self::new(self.store, self.targets, self.resources, Rule { blocks, ..self.rule }, rows)
+    }
+
+    /// The rows that the rule predicts.
+    pub fn predicted(&self) -> Vec<u32> {
+        self.rows.iter().copied().filter(|&row| self.rule.predicts(row as usize)).collect()
+    }
+
+    /// At most `most` of those.
+    pub fn sample(&self, most: usize) -> Vec<u32> {
+        sample_rows(&self.predicted(), most)
+    }
+
+    /// An index of its rows.
+    pub fn index(&self, settings: &Settings) -> Result<DynamicIndex> {
+        settings.index_of(self.store, Some(&self.rows), self.resources)
+    }
+
+    /// For cross-validation: each fold's rows, and the rows that may inform all of them.
+    pub fn folds(&self) -> Vec<(Vec<u32>, Vec<u32>)> {
+        let rows = self.predicted();
+        let fold = |(split, positions): (Split, Vec<usize>)| {
+            (positions.into_iter().map(|at| rows[at]).collect(), self.informants(split))
+        };
+        self.splits(&rows, true, self.rule.blocks.is_none()).into_iter().map(fold).collect()
+    }
+
+    fn fold_of(&self, row: usize) -> usize {
+        let first = self.rule.copies.map_or(row, |copies| copies[row] as usize) as u64;
+        // Hashed, so that a periodic table cannot fall into step.
+        let hashed = || (first.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as usize % FOLDS;
+        self.group_folds.get(row).map_or_else(hashed, |&fold| fold.into())
+    }
+
+    /// Divides the positions of `rows` by their time, by their fold, or by both.
+    fn splits(&self, rows: &[u32], by_time: bool, by_fold: bool) -> Vec<(Split, Vec<usize>)> {
+        let (blocks, mut splits) = (self.rule.blocks.filter(|_| by_time), BTreeMap::new());
+        for (at, row) in rows.iter().map(|&row| row as usize).enumerate() {
+            let fold = by_fold.then(|| self.fold_of(row));
+            let key = (blocks.map(|blocks| blocks.part(row, FOLDS)), fold);
+            let (split, positions) =
+                splits.entry(key).or_insert((Split { origin: f64::INFINITY, fold }, Vec::new()));
+            split.origin =
+                blocks.map_or(split.origin, |blocks| split.origin.min(blocks.origin(row)));
+            positions.push(at);
+        }
+        splits.into_values().collect()
+    }
+
+    fn informs(&self, Split { origin, fold }: Split, row: usize) -> bool {
+        let is_early = self
+            .rule
+            .blocks
+            .is_none_or(|blocks| origin == f64::INFINITY || blocks.times[row] <= origin);
+        is_early && fold.is_none_or(|fold| self.fold_of(row) != fold)
+    }
+
+    fn informants(&self, split: Split) -> Vec<u32> {
+        self.rows.iter().copied().filter(|&row| self.informs(split, row as usize)).collect()
+    }
+
+    /// What `work` makes of each of `rows`, in their order, or `None` for one that no row may inform.
+    /// `index` holds its rows under `settings`, and is built if it is needed and not given.
+    pub fn map<T>(
+        &self,
+        settings: &Settings,
+        index: Option<&DynamicIndex>,
+        rows: &[u32],
+        work: &dyn Fn(Fold<'_>) -> Result<Vec<Option<T>>>,
+    ) -> Result<Vec<Option<T>>> {
+        let run = |settings: &Settings, index: &DynamicIndex, rows: &[u32]| {
+            let allows = |query: usize, other: usize| self.rule.allows(rows[query] as usize, other);
+            let is_plain = !self.rule.has_clusters() && self.rule.copies.is_none();
+            let filter = if is_plain { Filter::OtherRows(rows) } else { Filter::Allowed(&allows) };
+            let search = FilteredSearch {
+                filter,
+                ..FilteredSearch::new(index, self.targets, &settings.ensemble)
+            };
+            work(Fold { settings, search, rows })
+        };
+        let refits = self.must_refit_encodings(settings);
+        let has_large_blocks = self.rule.blocks.is_some_and(|blocks| blocks.are_large);
+        if !(refits || has_large_blocks || self.has_large_groups) {
+            return match index {
+                Some(index) => run(settings, index, rows),
+                None => run(settings, &self.index(settings)?, rows),
+            };
+        }
+
+        let by_fold = self.has_large_groups
+            || (refits && (self.rule.groups.is_some() || self.rule.blocks.is_none()));
+        let encoder = refits
+            .then(|| self.residuals(settings))
+            .transpose()?
+            .map(|residuals| residuals.encoder(self.store, &settings.features));
+        let mut results: Vec<Option<T>> = rows.iter().map(|_| None).collect();
+        for (split, positions) in self.splits(rows, refits || has_large_blocks, by_fold) {
+            let mut settings = settings.clone();
+            if let Some(encoder) = &encoder {
+                encoder.refit(&mut settings.features, &|row| self.informs(split, row));
+            }
+            // The filter leaves out the rest.
+            let indexed = self.informants(Split {
+                origin: if has_large_blocks { split.origin } else { f64::INFINITY },
+                fold: split.fold.filter(|_| self.has_large_groups),
+            });
+            if indexed.is_empty() {
+                continue;
+            }
+            let own: Vec<u32> = positions.iter().map(|&at| rows[at]).collect();
+            let resources = Resources { queries: Some(own.len()), ..self.resources.clone() };
+            let index = settings.index_of(self.store, Some(&indexed), &resources)?;
+            positions
+                .into_iter()
+                .zip(run(&settings, &index, &own)?)
+                .for_each(|(at, result)| results[at] = result);
+        }
+        Ok(results)
+    }
+
+    /// The answer for each of `rows` that some row may inform.
+    pub fn answers(
+        &self,
+        settings: &Settings,
+        index: Option<&DynamicIndex>,
+        rows: &[u32],
+        detail: Detail,
+    ) -> Result<Vec<(u32, Answer)>> {
+        let found = self.map(settings, index, rows, &|fold| {
+            let answers = answers(fold.search, &fold.points(), detail)?.into_iter();
+            Ok(answers.map(|answer| Some(answer).filter(|answer| !answer.value.is_nan())).collect())
+        })?;
+        Ok(rows.iter().zip(found).filter_map(|(&row, answer)| Some((row, answer?))).collect())
+    }
+
+    /// With a hundred rows for each effect, a row's share in its own is too small to matter.
+    fn must_refit_encodings(&self, settings: &Settings) -> bool {
+        let effects: usize = settings.features.iter().map(Feature::effect_count).sum();
+        effects > 0
+            && (self.rule.has_clusters() || 100 * effects > self.rows.len().min(ROWS_TO_ENCODE))
+    }
+
+    /// How far rows lie above or below what their numbers predict. The first call decides which
+    /// numbers, and their weights: those of its `settings`.
+    pub fn residuals(&self, settings: &Settings) -> Result<&Residuals> {
+        if let Some(residuals) = self.residuals.get() {
+            return Ok(residuals);
+        }
+        let is_number = |feature: &&Feature| {
+            !matches!(feature.transform, Transform::Category | Transform::TargetEncoding { .. })
+        };
+        let mut numeric = settings.with_members(vec![Member::plain(30)]);
+        numeric.features = settings.features.iter().filter(is_number).cloned().collect();
+        numeric.ensemble.task = Task::Regress;
+        if !self.store.has_vectors() {
+            numeric.metric = Metric::Manhattan;
+        }
+        let (rows, targets) = (sample_rows(&self.rows, ROWS_TO_ENCODE), &self.targets.values);
+        let residuals = match numeric.features[..] {
+            [] => rows
+                .iter()
+                .map(|&row| (row, targets[row as usize] / settings.ensemble.clamp.range))
+                .collect(),
+            _ => {
+                // The earliest rows need residuals too.
+                let rule = Rule { blocks: None, ..self.rule };
+                let all =
+                    Self::new(self.store, self.targets, self.resources, rule, self.rows.clone());
+                let answers = all.answers(
+                    &numeric,
+                    None,
+                    &rows,
+                    Detail { difficulty: true, ..Detail::default() },
+                )?;
+                // Each is measured in its own neighbours' spread, so that large targets do not decide alone.
+                let spreads = answers.iter().map(|(_, answer)| answer.difficulty.spread);
+                let floor = 0.1 * spreads.sum::<f64>() / answers.len() as f64;
+                let relative = |(row, answer): &(u32, Answer)| {
+                    let residual = (targets[*row as usize] - answer.value)
+                        / (answer.difficulty.spread + floor);
+                    (*row, if residual.is_finite() { residual } else { 0.0 })
+                };
+                answers.iter().map(relative).collect()
+            }
+        };
+        Ok(self.residuals.get_or_init(|| Residuals::new(residuals, self.rule.copies)))
+    }
+}
