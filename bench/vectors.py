@@ -13,7 +13,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import vicini
-from jobs import Array, latent
+from jobs import Array, latent, normal
 from timing import Report, best_times, milliseconds, once
 from vicini.neighbors import KNeighborsRegressor
 
@@ -36,22 +36,20 @@ def fit_and_predict(make: Any, X: Any, y: Array, queries: Any) -> Any:
     return make().fit(X, y).predict(queries)
 
 
-def time_fixed_k(X: Array, y: Array, queries: Array) -> None:
-    title = f"Fit and predict, {ROWS:,} x {WIDTH} float32, k = {K}: times the drop-in's time"
-    report = Report(title, ["Metric", "Queries", "Drop-in ms", *FORMS])
-    for metric in ("euclidean", "cosine"):
-        drop_in = partial(KNeighborsRegressor, K, metric=metric)
-        model = partial(vicini.Regressor, K, metric=metric)
-        for count in (10, 1000, len(queries)):
-            jobs = {"drop-in": partial(fit_and_predict, drop_in, X, y, queries[:count])}
-            for name, form in FORMS.items():
-                jobs[name] = partial(fit_and_predict, model, form(X), y, form(queries[:count]))
-            times = best_times(jobs, rounds=5, pause_seconds=0)
-            theirs, expected = times.pop("drop-in")
-            for _, predicted in times.values():
-                np.testing.assert_allclose(predicted, expected, rtol=1e-12, atol=1e-12)
-            ratios = (f"{ours / theirs:.2f}" for ours, _ in times.values())
-            report.row(metric, f"{count:,}", milliseconds(theirs), *ratios)
+def time_fixed_k(report: Report, data: str, vectors: Array, y: Array, metric: str) -> None:
+    X, queries = np.split(vectors, [ROWS])
+    drop_in = partial(KNeighborsRegressor, K, metric=metric)
+    model = partial(vicini.Regressor, K, metric=metric)
+    for count in (10, 1000, len(queries)):
+        jobs = {"drop-in": partial(fit_and_predict, drop_in, X, y, queries[:count])}
+        for name, form in FORMS.items():
+            jobs[name] = partial(fit_and_predict, model, form(X), y, form(queries[:count]))
+        times = best_times(jobs, rounds=5, pause_seconds=0)
+        theirs, expected = times.pop("drop-in")
+        for _, predicted in times.values():
+            np.testing.assert_allclose(predicted, expected, rtol=1e-12, atol=1e-12)
+        ratios = (f"{ours / theirs:.2f}" for ours, _ in times.values())
+        report.row(data, metric, f"{count:,}", milliseconds(theirs), *ratios)
 
 
 def time_tuning(rng: np.random.Generator, vectors: Array, targets: Array) -> None:
@@ -74,7 +72,13 @@ def run(seed: int) -> None:
     rng = np.random.default_rng(seed)
     vectors = latent(rng, ROWS + 10_000, WIDTH).astype(np.float32)
     targets = np.sin(2.0 * vectors[:, :6]).sum(axis=1) + rng.normal(scale=0.3, size=len(vectors))
-    time_fixed_k(vectors[:ROWS], targets[:ROWS], vectors[ROWS:])
+    title = f"Fit and predict, {ROWS:,} x {WIDTH} float32, k = {K}: times the drop-in's time"
+    report = Report(title, ["Data", "Metric", "Queries", "Drop-in ms", *FORMS])
+    for metric in ("euclidean", "cosine"):
+        time_fixed_k(report, "clustered", vectors, targets[:ROWS], metric)
+    # Its index is the quickest to build, so the model's own copy counts for the most.
+    noise = normal(rng, len(vectors), WIDTH).astype(np.float32)
+    time_fixed_k(report, "normal", noise, targets[:ROWS], "euclidean")
     time_tuning(rng, vectors, targets)
 
 
