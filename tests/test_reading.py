@@ -77,7 +77,7 @@ def test_a_date_past_any_calendar_cannot_be_plotted(tmp_path):
 def test_a_trace_says_yes_and_no_if_the_table_did(tmp_path):
     (tmp_path / "t.csv").write_text("x,g,y\n1,Yes,yes\n2,No,no\n3,Yes,yes\n4.5,No,no\n")
     shown = run(tmp_path, "trace", "t.csv", "--target=y", "-k1", "--at=1,yes").stdout
-    assert "g = Yes" in shown and "true" not in shown
+    assert ("g = Yes" in shown, "true" in shown) == (True, False)
 
 
 @pytest.mark.parametrize("convert", [pa.table, lambda frame: pl.from_arrow(pa.table(frame))])

@@ -146,7 +146,7 @@ def test_a_reply_that_would_be_too_large_is_refused(tmp_path):
     """Every row is a class of its own, and half of them tie for the first place."""
     table = tmp_path / "classes.csv"
     table.write_text("x,y\n" + "".join(f"{row % 2},c{row}\n" for row in range(2000)))
-    with listening("serve", table, "--target", "y", "-k", "1") as (_, url):
+    with listening("serve", table, "--target=y", "--task=classify", "-k1") as (_, url):
         status, reply = call(url, "/predict", {"rows": [[0]] * 5001, "probabilities": True})
         assert (status, "limit of 10000000" in reply["error"]) == (413, True)
         status, reply = call(url, "/explain", {"rows": [[0]] * 201})

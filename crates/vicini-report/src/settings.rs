@@ -36,6 +36,10 @@ pub fn settings_lines(model: &Model) -> Vec<String> {
         }
     };
     let unit = model.unit(model.target().0).map_or(String::new(), |unit| format!(" in {unit}"));
+    let directions = match &model.normalised_inputs()[..] {
+        [] => String::new(),
+        names => format!("; {} by direction alone", vicini_core::quoted(names)),
+    };
     let inputs = model.inputs().len();
     let columns = if inputs == 1 { "column" } else { "columns" };
     vec![
@@ -45,7 +49,7 @@ pub fn settings_lines(model: &Model) -> Vec<String> {
             model.task(),
             model.row_count()
         )),
-        format!("Distance: {}, {scaling}", model.metric()),
+        printable(&format!("Distance: {}, {scaling}{directions}", model.metric())),
         format!("Method:   {method}{}", if model.is_tuned() { ", chosen by tuning" } else { "" }),
     ]
 }
@@ -76,6 +80,7 @@ pub fn settings_json(model: &Model) -> Json {
         "blend": model.members().iter().map(member).collect::<Json>(),
         "metric": model.metric().name(),
         "scale": model.scale().map_or("learned", vicini::Scale::name),
+        "normalised": model.normalised_inputs(),
         "ties": model.ties().name(),
     })
 }
