@@ -136,7 +136,7 @@ pub(crate) fn answers(
         let mut answer = Answer { value: estimator.predict(query), ..Answer::default() };
         answer.held = estimator.held;
         if detail.difficulty {
-            answer.difficulty = Difficulty::of(query.near, answer.value);
+            answer.difficulty = Difficulty::of(query.near, &estimator.weights, answer.value);
         }
         if detail.probabilities {
             answer.probabilities = estimator.tally.votes[..].into();

@@ -9,7 +9,7 @@ mod difficulty;
 mod knots;
 mod scale;
 
-use vicini_core::statistics::{design_effect, sorted};
+use vicini_core::statistics::{design_effect, extent, sorted};
 
 pub(crate) use self::difficulty::Difficulty;
 use self::knots::Knots;
@@ -33,6 +33,10 @@ pub(crate) struct Calibration {
     middles: Knots,
     /// The greatest distance that a validation row had to its nearest.
     farthest: f64,
+    /// The least and the greatest target, if so many rows have it that it must be a limit, as for a score.
+    pub limits: [f64; 2],
+    /// Whether hardly any row had another, that is no copy of it, at distance 0.
+    pub are_matches_copies: bool,
 }
 
 #[derive(Clone)]
@@ -102,6 +106,16 @@ impl Calibration {
         }
         let band =
             |band: &&[usize]| Ratios::new(band.iter().map(|&at| ratios[at]).collect(), dependence);
+        let targets = &store.target().values;
+        let (low, high) = extent(targets.iter().copied());
+        let limit = |(extreme, none): (f64, f64)| {
+            let count = targets.iter().filter(|&&target| target == extreme).count();
+            if count as f64 >= (targets.len() as f64 / 100.0).max(20.0 * dependence) {
+                extreme
+            } else {
+                none
+            }
+        };
         Self {
             middles: Knots(
                 bands.iter().map(|band| observed[band[band.len() / 2]].prediction).collect(),
@@ -110,6 +124,10 @@ impl Calibration {
             sizes: Ratios::new(sizes.clone(), design_effect(&sizes, clusters)),
             signed: Ratios::new(ratios, dependence),
             farthest: observed.iter().map(|row| row.difficulty.distance).fold(0.0, f64::max),
+            limits: [(low, f64::NEG_INFINITY), (high, f64::INFINITY)].map(limit),
+            are_matches_copies: 100
+                * observed.iter().filter(|row| row.difficulty.distance == 0.0).count()
+                < observed.len(),
             scale,
         }
     }

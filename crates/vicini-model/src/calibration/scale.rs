@@ -12,6 +12,10 @@ use super::knots::{Knots, Position};
 use crate::data::{Kind, Store};
 
 const SWEEPS: usize = 8;
+/// After this many sweeps the powers are damped and then fixed. Full powers would give every row the same
+/// coverage, but at a high price in width for the few hardest. The factors then restore each segment's.
+const SWEEPS_FOR_POWERS: usize = 4;
+const DAMPING: [f64; 2] = [0.8, 0.6];
 /// With more columns, fitting takes long and gains little.
 const MOST_COLUMNS: usize = 64;
 /// For the spread and the distance: what is added to each, as a share of its mean, so that none is 0.
@@ -172,7 +176,7 @@ impl Scale {
 
         for sweep in 0..SWEEPS {
             let large = large(&ratios);
-            for part in 0..2 {
+            for part in (0..2).filter(|_| sweep <= SWEEPS_FOR_POWERS) {
                 let scores = Scores::of(&ratios, large, dependence);
                 let centre = logs.iter().map(|logs| logs[part]).sum::<f64>() / count;
                 let offsets = || logs.iter().map(|logs| logs[part] - centre);
@@ -183,7 +187,9 @@ impl Scale {
                 let pull = scores.variance / POWER_VARIANCE;
                 let step = (slope + pull * (USUAL_POWERS[part] - scale.powers[part]))
                     / (offsets().map(|offset| offset * offset).sum::<f64>() + pull);
-                let step = (scale.powers[part] + step).clamp(0.0, 1.2) - scale.powers[part];
+                let damping = if sweep == SWEEPS_FOR_POWERS { DAMPING[part] } else { 1.0 };
+                let step =
+                    damping * (scale.powers[part] + step).clamp(0.0, 1.2) - scale.powers[part];
                 ratios
                     .iter_mut()
                     .zip(offsets())

@@ -29,8 +29,8 @@ pub(crate) struct Errors {
     pub scale: f64,
     /// How far below 0 the prediction would have been.
     held: f64,
-    /// The least target that there can be.
-    floor: f64,
+    /// The least and the greatest target that there can be.
+    limits: [f64; 2],
 }
 
 impl Errors {
@@ -38,7 +38,9 @@ impl Errors {
     pub fn quantile(&self, probability: f64) -> f64 {
         let offset = self.scale * self.calibration.ratio(self.prediction, probability);
         // A fit that was held at 0 is wrong by about as much as it was moved.
-        (self.prediction + offset + self.held * (2.0 * probability - 1.0).max(0.0)).max(self.floor)
+        (self.prediction + offset + self.held * (2.0 * probability - 1.0).max(0.0))
+            .max(self.limits[0])
+            .min(self.limits[1])
     }
 
     /// The central interval, widened if need be to hold the prediction.
@@ -103,12 +105,23 @@ impl<'a> Quantiles<'a> {
             difficulty: answer.difficulty,
             cell: &|column| rows[column][row],
         };
+        let [low, high] = calibration.limits;
+        // A prediction past a limit shows that it is none.
+        let low = if answer.value < low { f64::NEG_INFINITY } else { low };
+        let high = if answer.value > high { f64::INFINITY } else { high };
+        let is_copy = settings.ensemble.exact_match_decides
+            && calibration.are_matches_copies
+            && answer.difficulty.distance == 0.0;
         Ok(Errors {
-            scale: calibration.scale(case) * settings.optimism.unwrap_or(1.0),
+            scale: if is_copy {
+                0.0
+            } else {
+                calibration.scale(case) * settings.optimism.unwrap_or(1.0)
+            },
             calibration,
             prediction: answer.value,
             held: answer.held,
-            floor: if settings.ensemble.clamp.at_zero { 0.0 } else { f64::NEG_INFINITY },
+            limits: [if settings.ensemble.clamp.at_zero { low.max(0.0) } else { low }, high],
         })
     }
 
