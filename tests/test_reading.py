@@ -70,7 +70,7 @@ def test_a_date_past_any_calendar_cannot_be_plotted(tmp_path):
     days = pa.array([0, 10**9, 2 * 10**9, 2**63 - 1], pa.timestamp("ms"))
     pq.write_table(pa.table({"x": [1.0, 2, 4, 8], "day": days}), tmp_path / "days.parquet")
     done = run(tmp_path, "evaluate", "days.parquet", "--target=day", "-k1", "--plot=out.svg")
-    assert (done.returncode, "cannot be plotted" in done.stderr) == (1, True)
+    assert (done.returncode, "a date that a calendar has" in done.stderr) == (1, True)
     assert not (tmp_path / "out.svg").exists()
 
 

@@ -3,13 +3,13 @@
 use std::ops::Range;
 use std::path::Path;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 use plotters::coord::Shift;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 use vicini::Cells;
 use vicini::table::{Curve, Evaluation, Task};
-use vicini_model::data::cell::{format_date, to_datetime};
+use vicini_model::data::cell::format_date;
 use vicini_report::{Confusion, cell, number, printable};
 
 use crate::output::Text;
@@ -116,12 +116,6 @@ pub fn scatter(evaluation: &Evaluation, title: &str) -> Result<String> {
             number(value)
         }
     };
-    let is_drawable =
-        |&value: &f64| !matches!(evaluation.actual, Cells::Date(_)) || to_datetime(value).is_some();
-    ensure!(
-        actual.iter().all(is_drawable),
-        "the target has a date that is past any calendar, so it cannot be plotted"
-    );
     svg(|area| {
         let range = padded(actual.iter().chain(predicted).copied());
         let mut chart = frame(area, title).build_cartesian_2d(range.clone(), range.clone())?;

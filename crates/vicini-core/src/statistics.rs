@@ -51,3 +51,17 @@ pub fn extent(values: impl Iterator<Item = f64>) -> (f64, f64) {
     };
     values.fold((f64::INFINITY, f64::NEG_INFINITY), widen)
 }
+
+/// Kish's design effect: how many times the variance of the mean of `values` is what it would be, if those
+/// that share one of `clusters` did not go together. It is at least 1.
+pub fn design_effect(values: &[f64], clusters: &[u64]) -> f64 {
+    let mean = values.iter().sum::<f64>() / values.len() as f64;
+    let mut deviations: Vec<(u64, f64)> =
+        clusters.iter().zip(values).map(|(&cluster, value)| (cluster, value - mean)).collect();
+    deviations.sort_by_key(|&(cluster, _)| cluster);
+    let sum = |cluster: &[(u64, f64)]| cluster.iter().map(|(_, deviation)| deviation).sum::<f64>();
+    let together: f64 =
+        deviations.chunk_by(|a, b| a.0 == b.0).map(|cluster| sum(cluster).powi(2)).sum();
+    let apart: f64 = deviations.iter().map(|(_, deviation)| deviation * deviation).sum();
+    (together / apart).max(1.0)
+}

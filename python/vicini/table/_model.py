@@ -71,7 +71,7 @@ class Model(BaseEstimator):
         Columns to read as numbers. Their other cells become missing, and a note counts them.
     decimal : {"point", "comma"}, default=None
         The decimal mark of numbers that are given as text, if their cells do not show it.
-    date_order : {"dmy", "mdy"}, default=None
+    date_order : {"dmy", "mdy", "ymd"}, default=None
         How to read a date that is given as text such as "01/02/2024".
     n_jobs : int, default=None
         How many threads. None and -1 use every core, within OMP_NUM_THREADS.

@@ -104,7 +104,11 @@ impl Message {
         let row = self.row.map(|row| format!("row {row}, "));
         let advice = |alike: &[Hint]| {
             let steps = alike.iter().map(&advise).collect::<Option<Vec<_>>>()?;
-            Some(format!("; {}, {}", alike[0].purpose, steps.join(" and ")))
+            // "pass --a and --b": the words before the first flag are said once.
+            let opening = steps[0].find("--").map_or("", |flag| &steps[0][..flag]);
+            let flags: Vec<&str> =
+                steps.iter().map(|step| step.strip_prefix(opening).unwrap_or(step)).collect();
+            Some(format!("; {}, {opening}{}", alike[0].purpose, flags.join(" and ")))
         };
         let hints = self.hints.chunk_by(|a, b| a.purpose == b.purpose).filter_map(advice);
         row.into_iter().chain([self.text.clone()]).chain(hints).collect()

@@ -57,6 +57,7 @@ pub enum Error {
     BadCell { name: String, row: usize, value: f64, expected: &'static str },
     UnreadableCells(Vec<Unreadable>),
     MixedTarget(Vec<Unreadable>),
+    PaddedTarget { name: String, example: String },
     TooManyClasses { name: String, classes: usize, rows: usize, examples: Vec<String> },
     NoTargets,
     NoFeatures { reasons: String },

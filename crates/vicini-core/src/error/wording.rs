@@ -23,6 +23,9 @@ impl Error {
                 message.hints.retain(|hint| hint.setting != Setting::Text);
                 message.hint_value("if they are classes", Setting::Task, "classify")
             }
+            Self::PaddedTarget { name, .. } => message
+                .hint_value("for numbers", Setting::Number, name)
+                .hint_value("for classes", Setting::Task, "classify"),
             Self::TooManyClasses { name, .. } => message
                 .hint_value("if they are numbers", Setting::Number, name)
                 .hint_value("to look labels up with a k of your own", Setting::Task, "classify"),
@@ -101,6 +104,11 @@ impl Error {
                 format!("column {name:?}: found {value:?}, where it must be {expected}")
             }
             Self::UnreadableCells(cells) | Self::MixedTarget(cells) => cells::describe(cells),
+            Self::PaddedTarget { name, example } => {
+                format!(
+                    "the target {name:?} has cells such as {example:?}, which could be numbers or codes"
+                )
+            }
             Self::TooManyClasses { name, classes, rows, examples } => format!(
                 "the target {name:?} is text with {classes} classes in {rows} rows, such as {}, \
                  which is too many to learn from",

@@ -70,6 +70,7 @@ fn names_are_found_and_made_distinct() {
         (",a,a,a_2\n0,1,2,3\n1,4,5,6\n", "column_1 a a_3 a_2"),
         (",name\n0,x\n1,y\n", "column_1 name"),
         ("country,2019,2020\nx,5,6\ny,7,8\n", "country 2019 2020"),
+        ("store,06:00,07:00\nx,5,6\ny,7,8\n", "store 06:00 07:00"),
         ("0,1\n0.5,1.5\n2.5,3.5\n", "0 1"),
         ("\"a\" \"b\"\n\"r1\" 1 2\n\"r2\" 3 4\n", "column_1 a b"),
         ("a,b\n", "a b"),

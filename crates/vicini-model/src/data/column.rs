@@ -250,6 +250,12 @@ impl StoredColumn {
             Kind::Boolean => {
                 require(name, &values, "true or false", |value| value == 0.0 || value == 1.0)?
             }
+            Kind::Date => require(
+                name,
+                &values,
+                "a date that a calendar has, in seconds since 1970",
+                |value| value.abs() < 8e12,
+            )?,
             _ => require(name, &values, WITHIN_LARGEST, |value| value.abs() <= LARGEST_CELL)?,
         }
         Ok(ConformedColumn::of(values))

@@ -68,16 +68,22 @@ impl Evidence<'_> {
             }
             _ => {}
         }
+        if let Some(chosen) = trained
+            .zip(profile.marks.comma)
+            .and_then(|((trained, _), readings)| trained.choose(readings))
+        {
+            return Some(chosen);
+        }
         let trained_mark = trained.map(|(_, mark)| mark).filter(|_| is_alike || !is_semicolon);
         match (others, trained_mark) {
             ([Decimal::Comma], Some(Decimal::Point)) if profile.marks.point.is_some() => None,
             (_, None) if self.shows_thousands() => {
-                Some(if profile.marks.has_comma { Decimal::Point } else { Decimal::Comma })
+                Some(if profile.marks.comma.is_some() { Decimal::Point } else { Decimal::Comma })
             }
             ([] | [Decimal::Point], _) if is_local && profile.marks.point.is_some() => None,
             (&[decimal], _) => Some(decimal),
             // A later cell with a point must not be taken for thousands unseen.
-            ([], Some(Decimal::Comma)) if !is_alike && !profile.marks.has_comma => None,
+            ([], Some(Decimal::Comma)) if !is_alike && profile.marks.comma.is_none() => None,
             ([], Some(decimal)) => Some(decimal),
             ([], None) if !is_semicolon => Some(Decimal::Point),
             _ => None,
@@ -91,7 +97,7 @@ impl Evidence<'_> {
         let has_smaller = (100.0..1000.0).contains(&marks.largest_unmarked)
             && marks.least.is_some_and(|least| 10.0 * least < marks.largest_unmarked);
         let are_prices = self.unit.is_some_and(is_money) && marks.round == numbers.ambiguous;
-        let has_one_mark = marks.point.is_some() != marks.has_comma;
+        let has_one_mark = marks.point.is_some() != marks.comma.is_some();
         has_one_mark && ((has_smaller && marks.round > 0) || (are_prices && marks.round >= 3))
     }
 }

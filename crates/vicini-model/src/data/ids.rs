@@ -2,7 +2,7 @@
 //! chance could not give those values. No rule depends on the order of the rows.
 
 use foldhash::HashSet;
-use vicini_core::statistics::extent;
+use vicini_core::statistics::{design_effect, extent};
 
 use super::frame::{Cells, Column, Texts};
 use super::names::words;
@@ -38,7 +38,7 @@ pub(super) enum Id {
 }
 
 impl Id {
-    pub fn of(columns: &[Column], at: usize) -> Option<Self> {
+    pub fn of(columns: &[Column], at: usize, target: usize) -> Option<Self> {
         let Column { name, cells } = &columns[at];
         let words = words(name);
         let has_at_an_end = |wanted: &[&str]| {
@@ -56,7 +56,9 @@ impl Id {
             Cells::Number(values) if values.iter().any(|value| value.fract().abs() > 0.0) => {
                 return None;
             }
-            Cells::Number(values) => of_numbers(values).filter(|_| !has_at_an_end(&["year"])),
+            Cells::Number(values) => {
+                of_numbers(values, &columns[target].cells).filter(|_| !has_at_an_end(&["year"]))
+            }
             Cells::Text(texts) => are_serials(texts).then_some(Self::Serial),
             _ => return None,
         };
@@ -95,7 +97,7 @@ fn distinct_count(cells: &Cells) -> usize {
 }
 
 /// For whole numbers.
-fn of_numbers(values: &[f64]) -> Option<Id> {
+fn of_numbers(values: &[f64], target: &Cells) -> Option<Id> {
     let ((low, high), count) = (extent(values.iter().copied()), values.len() as f64);
     let is_time = [
         (19e6, 21e6),
@@ -114,7 +116,8 @@ fn of_numbers(values: &[f64]) -> Option<Id> {
     let has_one_length = low >= 1e7 && low.log10().floor() == high.log10().floor() && !is_time;
     let id = match high - low + 1.0 == count {
         true => Id::RunningCount,
-        false if is_crowded || has_one_length => Id::Serial,
+        // Large amounts never repeat either.
+        false if is_crowded || (has_one_length && !goes_with(values, target)) => Id::Serial,
         false => return None,
     };
     let mut seen = HashSet::default();
@@ -124,6 +127,19 @@ fn of_numbers(values: &[f64]) -> Option<Id> {
     let step =
         || values.iter().fold(0, |step, value| greatest_common_divisor(step, (value - low) as u64));
     (never_repeat && step() == 1).then_some(id)
+}
+
+/// Whether the targets differ between the quarters of `values` by more than chance.
+fn goes_with(values: &[f64], target: &Cells) -> bool {
+    let number = |row: usize| match target {
+        Cells::Text(texts) => f64::from(texts.codes()[row]),
+        _ => target.numbers().map_or(f64::NAN, |targets| targets[row]),
+    };
+    let mut rows: Vec<usize> = (0..values.len()).filter(|&row| !number(row).is_nan()).collect();
+    rows.sort_by(|&a, &b| values[a].total_cmp(&values[b]));
+    let targets: Vec<f64> = rows.iter().map(|&row| number(row)).collect();
+    let quarters: Vec<u64> = (0..rows.len()).map(|rank| (4 * rank / rows.len()) as u64).collect();
+    design_effect(&targets, &quarters) > 2.5
 }
 
 fn greatest_common_divisor(a: u64, b: u64) -> u64 {

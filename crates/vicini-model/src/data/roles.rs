@@ -73,7 +73,7 @@ impl Roles {
             for column in (0..columns.len())
                 .filter(|&column| !taken.contains(&Some(column)) && !ignored.contains(&column))
             {
-                match Reason::for_leaving_out(columns, column) {
+                match Reason::for_leaving_out(columns, column, roles.target) {
                     Some(reason) => left_out.push((reason, column)),
                     None => roles.inputs.push(column),
                 }

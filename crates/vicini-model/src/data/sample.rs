@@ -90,12 +90,24 @@ impl Sample {
         };
         let example = match grammar {
             Grammar::Duration => Some(&profile.durations.example),
-            Grammar::Date if profile.versions == profile.filled => Some(&profile.dates.example),
+            Grammar::Date if profile.versions > 0 && profile.versions == profile.filled => {
+                Some(&profile.dates.example)
+            }
             Grammar::Date => profile.month_and_year.as_ref(),
             _ => None,
         };
         let guess = example.and_then(|cell| reading_note(name, cell, &format));
         notes.extend(guess.map(|note| note.hint_value("for categories", Setting::Text, name)));
+        if format == (Format::Date { order: Some(DateOrder::YearFirst) })
+            && self.options.date_order.is_none()
+        {
+            let note = reading_note(name, &profile.dates.example, &format);
+            notes.extend(
+                note.map(|note| {
+                    note.hint_value("if the day comes first", Setting::DateOrder, "dmy")
+                }),
+            );
+        }
         notes.extend(categories_note(name, profile, grammar));
         format
     }
@@ -119,6 +131,13 @@ impl Sample {
                     .and_then(|cell| reading_note(name, cell, &format))
                     .map(|note| note.hint_value("for categories", Setting::Text, name)),
             ),
+        }
+        if let Some(cells) = cells.filter(|cells| profile.units.is_apart(cells)) {
+            let (plain, unit) = (&profile.units.bare.example, &cells.unit);
+            let text = format!(
+                "column {name:?}: plain numbers such as {plain:?} are taken to be in {unit} too, though their size differs"
+            );
+            notes.push(Note::new(text).hint_value("for categories", Setting::Text, name));
         }
         format
     }
@@ -151,6 +170,12 @@ impl Sample {
                 );
                 format
             }
+            // A few queries could as well start with their day.
+            format @ Format::Date { order: Some(DateOrder::YearFirst) }
+                if self.options.date_order.is_none() && profile.could_be_year_first() =>
+            {
+                format
+            }
             Format::Date { order } => Format::Date { order: self.date_order(profile).or(order) },
             format => format,
         }
@@ -176,7 +201,7 @@ impl Sample {
             if guess == Some(Decimal::Comma) {
                 profile.marks.point.is_some()
             } else {
-                profile.marks.has_comma
+                profile.marks.comma.is_some()
             },
         )
     }
@@ -191,8 +216,13 @@ impl Sample {
         // Those who write dates with dots put the day first.
         let is_dotted = profile.dotted_dates > 0 && profile.dotted_dates == profile.dates.ambiguous;
         let of_others = self.orders.first().copied().filter(|_| self.orders.len() == 1);
-        (self.options.date_order.or(profile.date_order()).or(of_others))
-            .or(is_dotted.then_some(DateOrder::DayFirst))
+        (self
+            .options
+            .date_order
+            .or(profile.is_year_first().then_some(DateOrder::YearFirst))
+            .or(profile.date_order())
+            .or(of_others))
+        .or(is_dotted.then_some(DateOrder::DayFirst))
     }
 }
 
@@ -218,7 +248,14 @@ fn categories_note(name: &str, profile: &Profile, grammar: Grammar) -> Option<No
             let note = Note::new(text + ", so it is read as categories");
             return Some(note.hint_value("if that marks a missing cell", Setting::Missing, word));
         }
-        _ if 4 * numbers < filled => return None,
+        _ if 4 * numbers < filled
+            && !units.first().is_some_and(|first| {
+                profile.units.is_apart(first)
+                    && 4 * first.count >= filled.min(4 * profile.units.bare.count)
+            }) =>
+        {
+            return None;
+        }
         (_, Some(word), _) if 2 * profile.units.quantities() < numbers + filled => {
             format!("mixes numbers with text such as {:?}", excerpt(word))
         }

@@ -33,6 +33,8 @@ named! {
         DayFirst = "dmy",
         /// 2 January.
         MonthFirst = "mdy",
+        /// For a date such as 24-02-01: 1 February 2024.
+        YearFirst = "ymd",
     }
 }
 

@@ -92,6 +92,14 @@ fn check_not_amounts(name: &str, texts: &Texts, asked: Option<Task>) -> Result<(
     let mut column = Parsed::new(format);
     column.extend(&raw.column(0), &missing);
     match column.doubts(name) {
+        doubts
+            if doubts.is_empty() && texts.levels().len() > FEW && profile.digits.code.is_some() =>
+        {
+            Err(Error::PaddedTarget {
+                name: name.into(),
+                example: profile.digits.code.clone().unwrap_or_default(),
+            })
+        }
         doubts if doubts.is_empty() => Ok(()),
         doubts => Err(Error::MixedTarget(doubts)),
     }

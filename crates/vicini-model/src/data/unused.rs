@@ -14,8 +14,8 @@ pub(super) enum Reason {
 
 impl Reason {
     /// For the one of `columns` at this position.
-    pub fn for_leaving_out(columns: &[Column], at: usize) -> Option<Self> {
-        if let Some(id) = Id::of(columns, at) {
+    pub fn for_leaving_out(columns: &[Column], at: usize, target: usize) -> Option<Self> {
+        if let Some(id) = Id::of(columns, at, target) {
             return Some(Self::Id(id));
         }
         match &columns[at].cells {

@@ -59,6 +59,9 @@ fn numbers_keep_their_value_and_their_unit_with_a_note() {
         ("1 stop|2 stops", "1|2", Some("stop")),
         ("1 pokój|2 pokoje|5 pokoi", "1|2|5", Some("pokój")),
         ("築5年|築6年", "5|6", Some("築 年")),
+        ("141 kW (191 PS)|85 kW (116 PS)", "141|85", Some("kW")),
+        ("７６㎡|８０㎡", "76|80", Some("m2")),
+        ("500+|10,000+", "500|10000", Some("+")),
         ("45,000 kms|40 kms|9000", "45000|40|9000", Some("kms")),
         ("$3,610/mo|$900/mo", "3610|900", Some("$/mo")),
         ("$361K|$1.2M|$950", "361000|1200000|950", Some("$")),
@@ -87,6 +90,13 @@ fn what_only_looks_like_a_quantity_stays_as_it_is() {
     for cells in [
         "Store 1|Store 2|Store 30",
         "A3|A4|A6",
+        "Bus 5|Bus 12|Bus 140|Bus 38",
+        "0.25|40%|0.5|0.1",
+        "$821K|450|$300K|620",
+        "1.85m|1.70m|1.62M",
+        "5 mW|20 MW|7 mW|9 MW",
+        "6m|18m|2y|3y",
+        "1|1½|2|2½|3½|4½|5½",
         "SKU 10023|SKU 48211|SKU 77109",
         "P001|P020|P500",
         "3 Main St|5 Main St|7 Oak Rd",
@@ -107,6 +117,10 @@ fn what_only_looks_like_a_quantity_stays_as_it_is() {
     {
         assert_eq!(shown(&read(cells).frame), values);
     }
+    let bearings = (1..36).map(|tens| format!("{tens:02}0")).collect::<Vec<_>>().join("|");
+    assert!(shown(&read(&bearings).frame).starts_with("10|20|30"));
+    assert_eq!(shown(&read("1|#SPILL!|#WERT!|#name?").frame), "1|||");
+    assert_has(notes(&read("0.25|40%|0.5|0.1").notes), &["mixes plain numbers", "\"40%\""]);
     assert_has(notes(&read("01001|90210").notes), &["codes such as \"01001\"", "`number`"]);
     assert_has(notes(&read("1.2kg|2kg|800g|900g").notes), &["mixes units", "\"800g\""]);
 }
@@ -129,6 +143,24 @@ fn partial_dates_keep_their_order_and_a_doubtful_one_is_noted() {
             (values, is_noted)
         );
     }
+}
+
+#[test]
+fn dates_that_start_with_a_short_year_keep_their_order() {
+    let table = read("24-09-02|23-08-10|22-01-30");
+    assert_eq!(shown(&table.frame), "2024-09-02|2023-08-10|2022-01-30");
+    assert_has(notes(&table.notes), &["\"24-09-02\" is read as 2024-09-02", "`date_order`"]);
+    let model = model_of(&table, "y", None).unwrap();
+    let (query, _) =
+        model.convert(&raw("25-01-13"), Purpose::Predict, &ReadOptions::default()).unwrap();
+    assert_eq!(shown(&query), "2025-01-13");
+    assert_eq!(shown(&read("31-01-05|28-02-21").frame), "2005-01-31|2021-02-28");
+    let typed =
+        RawFrame::from_iter([("x", RawColumn::Typed(vicini::Kind::Date, vec![0.0].into()))]);
+    assert_eq!(
+        Table::read(&typed, &[0], &ReadOptions::default(), &Runtime::default()).unwrap().notes,
+        []
+    );
 }
 
 #[test]
@@ -165,6 +197,7 @@ fn a_query_is_in_its_training_unit_or_is_refused() {
     assert_eq!(ask("10 km|20 km", usual, "15 KM|16|1.5k km").unwrap(), "15|16|1500");
     assert_eq!(ask("640 €|950 €", usual, "1.100 €").unwrap(), "1100");
     assert_eq!(ask("01001|90210", usual, "1001|1001.0|01001").unwrap(), "01001|01001|01001");
+    assert_eq!(ask("118.000 €|1.250.000 €", usual, "350,000 €").unwrap(), "350000");
     assert_eq!(ask("10|20", usual, "$15").unwrap(), "15");
     for options in [usual, &forced()] {
         assert_has(ask("10 km|20 km", options, "15 miles").unwrap_err(), &["15 miles", "\"km\""]);
@@ -207,6 +240,8 @@ fn a_target_that_could_only_give_a_senseless_model_is_refused() {
     let names = read(&column(|row| format!("name {}", row % 190)));
     assert!(matches!(model_of(&names, "x", None), Err(Error::TooManyClasses { classes: 190, .. })));
     assert!(model_of(&names, "x", Some(Task::Classify)).is_ok());
+    let padded = read(&column(|row| format!("{:05}", 1000 + 7 * (row % 30))));
+    assert_has(model_of(&padded, "x", None).unwrap_err(), &["\"01000\"", "`number`", "`task`"]);
     let grades = read(&column(|row| ["1", "2", "other"][row % 3].into()));
     assert_eq!(model_of(&grades, "x", None).unwrap().task(), Task::Classify);
 }

@@ -135,6 +135,7 @@ fn an_id_needs_evidence_from_its_values() {
         ("Unnamed: 0", 30, scattered, false),
         ("ref", 300, |row| (row * 1.5).floor(), false),
         ("listing", 60, |row| 7e9 + row * row * 7919.0 + row % 3.0, false),
+        ("revenue", 60, |row| (5e7 + 3e7 * row.sin()).round(), true),
         ("income", 300, scattered, true),
         ("depth", 600, |row| 2.0 * row, true),
         ("epoch", 60, |row| 1.7e9 + row * row * 7919.0 + row % 3.0, true),

@@ -18,10 +18,10 @@ const MULTIPLIERS: [(i32, &str); 9] = [
     (3, "thousand tsd тыс тис tys rb 千 천"),
     (4, "万 萬 만"),
     (5, "lakh lakhs lac lacs"),
-    (6, "million millions millionen millones mio mn mln млн juta jt"),
+    (6, "million millions millionen millones mio mn mln млн juta jt triệu"),
     (7, "crore crores cr"),
     (8, "億 亿 억"),
-    (9, "billion billions bn mrd mld млрд miliar"),
+    (9, "billion billions bn mrd mld млрд miliar tỷ"),
     (12, "trillion tn"),
     (2, "百"),
 ];
@@ -61,6 +61,13 @@ impl<'a> Amount<'a> {
         }
         amount.take_sign();
         amount.take_multiplier()?;
+        // The same in another unit, as in 141 kW (191 PS).
+        if let Some((unit, other)) =
+            amount.suffix.strip_suffix(')').and_then(|text| text.split_once(" ("))
+            && other.starts_with(|first: char| first.is_ascii_digit())
+        {
+            amount.suffix = unit;
+        }
         amount.has_sound_unit().then_some(amount)
     }
 
@@ -138,10 +145,12 @@ impl<'a> Amount<'a> {
             after_dash.starts_with(is_digit) || suffix.starts_with(['.', ',', ':', '_', '@']);
         // 4.5/5 is a rating, but 1/2/24 is a date.
         let is_slashed_twice = suffix.starts_with('/') && suffix[1..].contains(['/', '-']);
+        // 10,000+ is the least of a band.
         !self.has_unit()
+            || (prefix.is_empty() && *suffix == "+")
             || (letters().any(is_meaningful)
                 && letters().count() <= LONGEST_UNIT
-                && !letters().any(|letter| letter.is_control() || "<>≤≥+~±=".contains(letter))
+                && !letters().any(|letter| letter.is_control() || "<>≤≥+~±=¼½¾⅓⅔".contains(letter))
                 && !prefix.ends_with(['-', '_', '/', '#', '(', '['])
                 && !continues
                 && !is_slashed_twice)
@@ -233,6 +242,10 @@ pub fn unit_key(unit: &str) -> String {
     let is_kept =
         |&letter: &char| !letter.is_whitespace() && letter != '.' && !is_combining_mark(letter);
     let key: String = unit.nfkd().filter(is_kept).flat_map(char::to_lowercase).collect();
+    if unit.starts_with("mW") {
+        // A milliwatt is no megawatt.
+        return unit.into();
+    }
     let singular = key.strip_suffix('s').filter(|stem| stem.chars().count() > 1).unwrap_or(&key);
     match singular {
         "st" | "nd" | "rd" => "th",
@@ -301,7 +314,7 @@ mod tests {
         ] {
             assert_eq!(read(cell), Some((values, unit.into())), "{cell}");
         }
-        let others = "|.|$|--1|(-1)|1,2,3|1 2|1.2.3|inf|1e999|1e308k|60 - 64|<5|4+|A-12|#12|12.jpg|6:15|1/2/24";
+        let others = "|.|$|--1|(-1)|1,2,3|1 2|1.2.3|inf|1e999|1e308k|60 - 64|<5|1½|A-12|#12|12.jpg|6:15|1/2/24";
         others.split('|').for_each(|cell| assert_eq!(read(cell), None, "{cell}"));
     }
 

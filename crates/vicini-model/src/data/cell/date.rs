@@ -39,7 +39,7 @@ const LONGEST_DATE: usize = 80;
 pub struct Date {
     pub shape: &'static str,
     parts: &'static str,
-    values: [u32; 3],
+    pub values: [u32; 3],
     /// Seconds after midnight UTC.
     time: f64,
 }
@@ -70,10 +70,15 @@ impl Date {
         is_sound.then_some(Self { shape, parts, values, time })
     }
 
-    /// `order` matters only where day and month are both numbers and come before the year.
+    /// `order` matters only where day and month are both numbers, and no year of four digits leads.
     pub fn value(&self, order: DateOrder) -> Option<f64> {
         let (mut year, mut month, mut day, mut week) = (0, 1, 1, None);
-        for (part, value) in self.parts.bytes().zip(self.values) {
+        let parts = match (self.shape, order) {
+            ("nnn", DateOrder::YearFirst) => "ymd",
+            ("nnY", DateOrder::YearFirst) => return None,
+            _ => self.parts,
+        };
+        for (part, value) in parts.bytes().zip(self.values) {
             match (part, order) {
                 (b'y', _) => {
                     year = value as i32

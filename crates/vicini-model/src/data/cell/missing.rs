@@ -4,10 +4,7 @@ use super::amount::Amount;
 use crate::data::schema::Decimal;
 
 /// Missing in any column, in any case.
-const ANYWHERE: [&str; 13] = [
-    "?", "n/a", "#n/a", "<na>", "null", "\\n", "#div/0!", "#value!", "#ref!", "#name?", "#num!",
-    "#null!", "***",
-];
+const ANYWHERE: [&str; 7] = ["?", "n/a", "#n/a", "<na>", "null", "\\n", "***"];
 /// Missing among values, in any case. Among text they may be real: "None" is a kind of garage.
 const AMONG_VALUES: [&str; 9] =
     ["na", "n.a.", "nan", "-nan", "nat", "none", "nil", "missing", "$-"];
@@ -41,7 +38,9 @@ impl NaValues {
     }
 
     fn has(&self, cell: &str) -> bool {
-        self.has_own(cell) || ANYWHERE.iter().any(|mark| mark.eq_ignore_ascii_case(cell))
+        self.has_own(cell)
+            || is_sheet_error(cell)
+            || ANYWHERE.iter().any(|mark| mark.eq_ignore_ascii_case(cell))
     }
 
     pub(super) fn has_among_text(&self, cell: &str, na_is_code: bool) -> bool {
@@ -68,4 +67,19 @@ impl NaValues {
     pub(crate) fn filter(&self, value: f64) -> f64 {
         if self.numbers.contains(&value) { f64::NAN } else { value }
     }
+}
+
+/// Such as `#DIV/0!`, `#NAME?` or `#WERT!`, in any language.
+fn is_sheet_error(cell: &str) -> bool {
+    let name = cell.strip_prefix('#').and_then(|rest| rest.strip_suffix(['!', '?']));
+    let is_usual = |name: &str| {
+        ["div/0", "value", "ref", "name", "num", "null"]
+            .iter()
+            .any(|own| own.eq_ignore_ascii_case(name))
+    };
+    name.is_some_and(|name| {
+        is_usual(name)
+            || ((3..=12).contains(&name.len())
+                && !name.contains(|letter: char| letter.is_lowercase() || letter == ' '))
+    })
 }

@@ -6,6 +6,7 @@ use vicini_core::CellFault;
 
 use super::amount::Amount;
 use super::date::Date;
+use super::text::with_ascii_digits;
 use super::{Faults, NaValues, duration, number, tidy};
 use crate::data::frame::{Cells, Kind};
 use crate::data::raw::{RawCell, RawColumn};
@@ -87,6 +88,11 @@ impl Format {
     }
 
     fn parse_slowly(&self, cell: RawCell<'_>, missing: &NaValues) -> Result<f64, CellFault> {
+        if let RawCell::Text(text) = cell
+            && let Cow::Owned(narrow) = with_ascii_digits(text)
+        {
+            return self.parse(RawCell::Text(&narrow), missing);
+        }
         let wrong = match self {
             Self::Boolean { .. } => CellFault::WrongType("true, false, yes or no"),
             Self::Date { .. } => CellFault::WrongType("a date, such as 2024-03-31"),

@@ -3,12 +3,14 @@
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
+use vicini_core::statistics::extent;
 
 use super::amount::{Amount, is_symbol};
 use super::codes::Digits;
 use super::date::Date;
 use super::duration::{self, Clock};
 use super::parse::boolean;
+use super::text::with_ascii_digits;
 use super::units::{UnitCells, Units};
 use super::{NaValues, number};
 use crate::data::frame::Kind;
@@ -28,7 +30,7 @@ pub enum CellType {
     Missing,
     /// A number, a boolean, a date or a vector.
     Value(Kind),
-    /// Any other text. That includes `8GB` and `2020 sales`, which could be names.
+    /// Any other text. That includes `8GB`, `06:00` and `2020 sales`, which could be names.
     Word,
 }
 
@@ -41,7 +43,7 @@ impl CellType {
                 if amount.has_unit() { is_symbol(&amount.unit()) } else { amount.power == 0 };
             is_plain && Decimal::ALL.iter().any(|&way| amount.value(way).is_some())
         };
-        let is_date = |date: Date| DateOrder::ALL.iter().any(|&way| date.value(way).is_some());
+        let is_date = |date: Date| DateOrder::ALL[..2].iter().any(|&way| date.value(way).is_some());
         Self::Value(match cell {
             "" => return Self::Empty,
             _ if missing.has_among_values(cell) => return Self::Missing,
@@ -49,7 +51,6 @@ impl CellType {
             _ if !cell.bytes().any(|byte| byte.is_ascii_digit()) => return Self::Word,
             _ if Amount::split(cell).is_some_and(is_number) => Kind::Number,
             _ if Date::split(cell).is_some_and(is_date) => Kind::Date,
-            _ if cell.contains(':') && duration::parse(cell, false).is_some() => Kind::Number,
             _ if vectors::parse(cell).is_some() => Kind::Vector,
             _ => return Self::Word,
         })
@@ -108,7 +109,8 @@ impl Readings {
 pub(crate) struct Marks {
     /// The first whose mark is a point, read as a fraction and as thousands.
     pub point: Option<[f64; 2]>,
-    pub has_comma: bool,
+    /// The first whose mark is a comma, read as thousands and as a fraction.
+    pub comma: Option<[f64; 2]>,
     /// How many end in 0, and the least of them all as a fraction.
     pub round: usize,
     pub least: Option<f64>,
@@ -145,11 +147,17 @@ pub struct Profile {
     pub(crate) month_and_year: Option<String>,
     /// Whether a date such as 05.2024 is written as no number would be.
     has_padded_date: bool,
+    /// The first and the last parts of the dates such as 24-09-02, that could start with their year.
+    year_first: Vec<[u32; 2]>,
 
     pub(crate) durations: Readings,
     /// The greatest first part of the times that have two parts, and of those with three.
     longest_clocks: [Option<f64>; 2],
     has_lap_time: bool,
+    /// How many are like 6m, which alone may be metres, and whether one is like 2y, beside which that
+    /// may be months.
+    lone_m: usize,
+    has_years: bool,
 
     /// By their spelling.
     booleans: BTreeMap<String, usize>,
@@ -186,7 +194,7 @@ impl Profile {
                 profile.has_text = !texts.is_empty();
                 for (text, times) in texts {
                     if !missing.has_among_values(text.trim()) {
-                        profile.add_text(text.trim(), times);
+                        profile.add_text(&with_ascii_digits(text.trim()), times);
                     }
                 }
             }
@@ -264,7 +272,7 @@ impl Profile {
         if let (true, [Some(point), Some(comma)]) = (is_ambiguous, readings) {
             match amount.digits.contains('.') {
                 true => _ = marks.point.get_or_insert([point, comma]),
-                false => marks.has_comma = true,
+                false => _ = marks.comma.get_or_insert([point, comma]),
             }
             marks.round += times * usize::from(amount.digits.ends_with('0'));
             marks.least = Some(point.abs().min(comma.abs()).min(marks.least.unwrap_or(f64::MAX)));
@@ -294,6 +302,9 @@ impl Profile {
         self.has_padded_date |= cell.starts_with('0');
         self.versions += times
             * usize::from(date.shape == "nnn" && is_dotted && !is_padded && !cell.contains(':'));
+        if date.shape == "nnn" && date.value(DateOrder::YearFirst).is_some() {
+            self.year_first.extend(std::iter::repeat_n([date.values[0], date.values[2]], times));
+        }
         if date.shape == "Mn" && self.month_and_year.is_none() {
             self.month_and_year = Some(cell.into());
         }
@@ -302,6 +313,9 @@ impl Profile {
 
     fn add_duration(&mut self, cell: &str, times: usize) -> Option<()> {
         self.durations.add(cell, [duration::parse(cell, false), None], times)?;
+        let unit = cell.trim_start_matches(|letter: char| !letter.is_alphabetic());
+        self.lone_m += times * usize::from(unit.eq_ignore_ascii_case("m"));
+        self.has_years |= unit.starts_with(['y', 'Y']);
         if let Some((clock, "")) = Clock::split(cell).filter(|_| !cell.ends_with(['m', 'M', '.'])) {
             // An hour of 06 is a time of day, and counts as the greatest.
             let first =
@@ -348,7 +362,7 @@ impl Profile {
             Some(Kind::Text) => return Grammar::Text,
             None => {}
         }
-        match self.digits.code_length() {
+        match self.digits.code_length(self.distinct <= FEW_LEVELS) {
             Some(length) if 2 * numbers > filled => Grammar::Code(length),
             // 05.2024 is no fraction, and "May 2024" is not the unit of 16 May 2024.
             _ if dates > 0 && dates == filled && (self.has_padded_date || is_worded) => {
@@ -362,7 +376,11 @@ impl Profile {
                 Grammar::Number
             }
             _ if dates == filled || (nearly_all(dates) && self.versions < dates) => Grammar::Date,
-            _ if nearly_all_worded(durations) => Grammar::Duration,
+            _ if nearly_all_worded(durations)
+                && (self.lone_m == 0 || (self.lone_m < durations && !self.has_years)) =>
+            {
+                Grammar::Duration
+            }
             _ if self.booleans.values().sum::<usize>() == filled => Grammar::Boolean,
             _ if matches!(self.vectors.first_key_value(), Some((2.., &count)) if count == filled) => {
                 Grammar::Vector
@@ -430,6 +448,20 @@ impl Profile {
 
     pub(crate) fn date_order(&self) -> Option<DateOrder> {
         self.dates.majority(DateOrder::ALL)
+    }
+
+    /// Whether its dates are like 24-09-02: the first parts are a few recent years, and the last vary as
+    /// days do. Dates at the ends of months start with 28 or more.
+    pub(crate) fn is_year_first(&self) -> bool {
+        let span = |part: usize| extent(self.year_first.iter().map(|parts| f64::from(parts[part])));
+        let ((first, last), (low, high)) = (span(0), span(1));
+        self.could_be_year_first()
+            && (13.0..28.0).contains(&first)
+            && high - low > 2.0 * (last - first + 2.0)
+    }
+
+    pub(crate) fn could_be_year_first(&self) -> bool {
+        self.year_first.len() == self.dates.total
     }
 
     /// How many cells are dates.

@@ -12,3 +12,9 @@ pub fn tidy(cell: &str) -> Cow<'_, str> {
     }
     cell.nfc().map(|letter| if letter == '\u{a0}' { ' ' } else { letter }).collect()
 }
+
+/// The same with full-width digits and signs, as in ７６㎡, in their usual forms.
+pub fn with_ascii_digits(cell: &str) -> Cow<'_, str> {
+    let is_wide = !cell.is_ascii() && cell.contains(|letter| ('０'..='９').contains(&letter));
+    if is_wide { cell.nfkc().collect() } else { cell.into() }
+}

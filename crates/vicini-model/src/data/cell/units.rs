@@ -63,8 +63,14 @@ impl UnitCells {
                 *seen;
             let is_sparse = high - low > 3.0 * distinct as f64;
             let is_round = 2 * round > distinct && high >= 1000.0;
-            let is_spread =
-                is_apart && low.abs().to_string().len() != high.to_string().len() && high >= 100.0;
+            // Such as USD, Rs, Rp. or kr, and not Bus or BA.
+            let letters = self.unit.chars().take_while(|letter| letter.is_alphabetic());
+            let is_code = (letters.clone().count() == 3) == letters.clone().all(char::is_uppercase)
+                && letters.count() <= 3;
+            let is_spread = is_apart
+                && low.abs().to_string().len() != high.to_string().len()
+                && high >= 100.0
+                && is_code;
             let is_short =
                 self.unit.split([' ', '/']).next().is_some_and(|word| word.chars().count() <= 4);
             is_padded || !(has_marks || (is_short && is_sparse && (is_round || is_spread)))
@@ -83,14 +89,20 @@ pub(crate) struct Units {
     by_key: HashMap<String, UnitCells>,
     /// The first cell with a multiplier.
     multiplied: Option<String>,
+    /// How many have one that is not a million, which M is and m may be.
+    multiplied_otherwise: usize,
 }
 
 impl Units {
     pub fn add(&mut self, cell: &str, amount: &Amount<'_>, value: f64, times: usize) {
+        self.multiplied_otherwise += times * usize::from(amount.power > 0 && amount.power != 6);
         if amount.power > 0 && self.multiplied.is_none() {
             self.multiplied = Some(cell.into());
         }
         if !amount.has_unit() {
+            if self.bare.example.is_empty() {
+                self.bare.example = cell.into();
+            }
             return self.bare.add(cell, amount, value, times);
         }
         let (unit, position) = (amount.unit(), self.by_key.len());
@@ -113,7 +125,9 @@ impl Units {
             .by_key
             .values()
             .any(|cells| !cells.is_letter && !is_money(&cells.unit) && cells.count > 1);
-        let has_company = self.multiplied.is_some()
+        let count: usize = letters().map(|cells| cells.count).sum();
+        // One 2k among heights in metres proves nothing.
+        let has_company = (self.multiplied.is_some() && 20 * self.multiplied_otherwise >= count)
             || self.by_key.len() > 1
                 && self.by_key.values().all(|cells| cells.is_letter || is_money(&cells.unit));
         let letter = letters().min_by_key(|cells| cells.position).map(|cells| &cells.example);
@@ -147,14 +161,23 @@ impl Units {
         let Some(&first) = ranked.first().filter(|first| is_forced || !first.are_labels()) else {
             return (None, bare);
         };
-        // Plain numbers of quite another size are in another unit. NaN, for none, is not.
-        let is_apart = (first.typical_exponent() - self.bare.typical_exponent()).abs() > 5.0;
+        let is_apart = self.is_apart(first);
         match (is_symbol(&first.unit), first.count >= bare) {
-            (true, _) => (Some(first), first.count + bare),
-            (_, true) if is_apart && bare > few => (Some(first), first.count),
-            (_, false) if is_apart || first.count <= few => (None, bare),
+            // Neither kind can be told to be the strays, so none fits.
+            (true, _) | (_, true)
+                if is_apart && 20 * bare.min(first.count) > bare + first.count =>
+            {
+                (Some(first), 0)
+            }
+            (false, false) if is_apart || first.count <= few => (None, bare),
             _ => (Some(first), first.count + bare),
         }
+    }
+
+    /// Whether the plain numbers are of quite another size than those in this unit.
+    pub fn is_apart(&self, cells: &UnitCells) -> bool {
+        // NaN, for none, is not.
+        (cells.typical_exponent() - self.bare.typical_exponent()).abs() > 5.0
     }
 
     /// How many cells are quantities of any unit, and not numbered labels.
