@@ -15,7 +15,7 @@ const SWEEPS: usize = 8;
 /// After this many sweeps the powers are damped and then fixed. Full powers would give every row the same
 /// coverage, but at a high price in width for the few hardest. The factors then restore each segment's.
 const SWEEPS_FOR_POWERS: usize = 4;
-const DAMPING: [f64; 2] = [0.8, 0.6];
+const DAMPING: [f64; 2] = [0.7, 0.45];
 /// With more columns, fitting takes long and gains little.
 const MOST_COLUMNS: usize = 64;
 /// For the spread and the distance: what is added to each, as a share of its mean, so that none is 0.
@@ -96,13 +96,15 @@ impl Term {
         let freedom =
             estimates.iter().filter(|(_, precision)| *precision > 0.0).count() as f64 - 1.0;
         let is_real = chi_squared > freedom + 2.5 * (2.0 * freedom).sqrt() && freedom > 0.0;
-        // One level that stands far out must not be shrunk as if all were alike, hence the floor.
         let prior = if is_real { (chi_squared - freedom) / total } else { 0.0 };
+        // Numbers mostly restate the difficulty, whose damping they would undo.
+        let damping = if self.column.is_some() && self.knots.is_some() { DAMPING[0] } else { 1.0 };
         self.parameters = 0.0;
         for (factor, (effect, precision)) in self.factors.iter_mut().zip(estimates) {
+            // One level that stands far out is not shrunk as if all were alike.
             let own =
                 if is_real { prior.max((effect - centre).powi(2) - 9.0 / precision) } else { 0.0 };
-            let kept = own * precision / (own * precision + 1.0);
+            let kept = damping * own * precision / (own * precision + 1.0);
             (*factor, self.parameters) = (exp(kept * (effect - centre)), self.parameters + kept);
         }
     }

@@ -83,9 +83,11 @@ fn repeats_by_chance(inputs: &[&StoredColumn], target: &StoredColumn, distinct: 
         && 2 * several.clone().map(Vec::len).sum::<usize>() > distinct.len()
     {
         let step = least_step(distinct.iter().map(|&row| target.values[row]).collect());
+        // People favour round values, so they meet more often than on an even grid.
+        let chance = chance_of_agreeing(target, distinct);
         let coincidences = |rows: &Vec<usize>| {
             let (low, high) = extent(rows.iter().map(|&row| target.values[row]));
-            pairs(rows.len()) / ((high - low) / step + 1.0)
+            pairs(rows.len()) * chance.max(((high - low) / step + 1.0).recip())
         };
         return several.map(coincidences).sum::<f64>() * distinct.len() as f64
             / (distinct.len() - points.len()) as f64;
