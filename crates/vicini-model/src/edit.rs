@@ -34,10 +34,7 @@ impl Model {
         self.settings.ensemble.clamp.at_zero &=
             self.store.target().values[first..].iter().all(|&target| target >= 0.0);
         self.measured = Default::default();
-        // One that cannot follow is built again when it is needed.
-        if self.forecaster.get_mut().is_some_and(|forecaster| forecaster.add(table).is_err()) {
-            self.forecaster.take();
-        }
+        self.change_specialists(|model| model.add(table).map(drop));
         Ok((first_id..self.store.next_id, notes))
     }
 
@@ -87,9 +84,7 @@ impl Model {
         }
         rows.into_iter().for_each(|row| self.index.remove(row));
         self.measured = Default::default();
-        if self.forecaster.get_mut().is_some_and(|forecaster| forecaster.remove(ids).is_err()) {
-            self.forecaster.take();
-        }
+        self.change_specialists(|model| model.remove(ids));
         if self.index.removed_count() > self.index.slots() / 4 {
             // The rows are gone either way; rebuilding only stops searches stepping over them.
             let (store, settings, notes) =

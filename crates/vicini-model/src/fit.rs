@@ -89,6 +89,7 @@ impl Model {
             scale: Some(scale),
             optimism: None,
             later: None,
+            newcomers: None,
         };
         settings.ensemble.clamp.at_zero &= !options.allow_negative;
         if options.k.is_none() {

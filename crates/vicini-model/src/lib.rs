@@ -18,7 +18,7 @@ mod situation;
 
 mod model;
 
-mod forecast;
+mod specialist;
 
 mod query;
 

@@ -33,7 +33,7 @@ pub struct Model {
     pub(crate) index: DynamicIndex,
     pub(crate) targets: Targets,
     pub(crate) resources: Resources,
-    pub(crate) forecaster: OnceLock<Box<Model>>,
+    pub(crate) specialists: [OnceLock<Box<Model>>; 2],
     pub(crate) measured: Measured,
 }
 
@@ -72,7 +72,7 @@ impl Model {
             index,
             targets,
             resources,
-            forecaster: OnceLock::new(),
+            specialists: Default::default(),
             measured: Measured::default(),
         })
     }

@@ -80,7 +80,7 @@ impl Model {
         let mut held = 0;
         self.answer_each(&columns, count, detail, &mut |model, rows, answers| {
             let mut calibrated =
-                widest.map(|coverage| model.quantiles_or(self, coverage)).transpose()?;
+                widest.map(|coverage| Quantiles::new(model, coverage)).transpose()?;
             for (&row, answer) in rows.iter().zip(answers) {
                 (values[row], held) = (answer.value, held + usize::from(answer.held > 0.0));
                 for &(class, probability) in
@@ -114,15 +114,6 @@ impl Model {
             values: self.cells(values),
             notes,
         })
-    }
-
-    /// A forecaster validates only its later rows, which may be too few.
-    pub(crate) fn quantiles_or<'a>(
-        &'a self,
-        other: &'a Self,
-        coverage: f64,
-    ) -> Result<Quantiles<'a>> {
-        Quantiles::new(self, coverage).or_else(|_| Quantiles::new(other, coverage))
     }
 }
 

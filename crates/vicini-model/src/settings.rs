@@ -22,8 +22,9 @@ pub(crate) struct Settings {
     pub ensemble: Ensemble,
     /// For a tuned model, how much larger errors on new rows are than validation suggests.
     pub optimism: Option<f64>,
-    /// Those of the [forecaster](crate::forecast), if there is one.
+    /// Those of its [specialists](crate::specialist), for later rows and for rows of a new entity.
     pub later: Option<Box<Settings>>,
+    pub newcomers: Option<Box<Settings>>,
 }
 
 impl Settings {

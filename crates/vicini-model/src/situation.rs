@@ -73,13 +73,13 @@ impl Entities {
         Self { name, columns: columns.into(), keys, known }
     }
 
-    /// A query that does not say which it belongs to is taken as new, which is the safer.
-    fn has(&self, queries: &Conformed<'_>, row: usize) -> bool {
-        let cells = self
+    /// Whether a query's is known, or `None` if it does not say which it belongs to.
+    fn has(&self, queries: &Conformed<'_>, row: usize) -> Option<bool> {
+        let key = key(self
             .columns
             .iter()
-            .map(|&column| queries[column].get(row).copied().unwrap_or(f64::NAN));
-        self.known.contains(&key(cells).to_bits())
+            .map(|&column| queries[column].get(row).copied().unwrap_or(f64::NAN)));
+        (!key.is_nan()).then(|| self.known.contains(&key.to_bits()))
     }
 }
 
@@ -129,9 +129,19 @@ impl Situations {
             .filter(|&lead| lead > 0.0)
     }
 
+    /// Whether a query has an id or a place that no row has.
+    pub fn names_new_entity(&self, queries: &Conformed<'_>, row: usize) -> bool {
+        self.entities.iter().any(|kind| kind.has(queries, row) == Some(false))
+    }
+
+    /// A query that does not say which entity it belongs to is taken as new, which is the safer.
     pub fn of_query(&self, queries: &Conformed<'_>, row: usize) -> Situation {
-        let entity =
-            || self.entities.iter().position(|kind| !kind.has(queries, row)).map(Novelty::Entity);
+        let entity = || {
+            self.entities
+                .iter()
+                .position(|kind| kind.has(queries, row) != Some(true))
+                .map(Novelty::Entity)
+        };
         let level = || {
             self.categories
                 .iter()
@@ -140,7 +150,7 @@ impl Situations {
                 .map(Novelty::Level)
         };
         let novelty = match &self.group {
-            Some(group) if !group.has(queries, row) => Novelty::Usual,
+            Some(group) if group.has(queries, row) != Some(true) => Novelty::Usual,
             Some(_) => entity().or_else(level).unwrap_or(Novelty::KnownGroup),
             None => entity().or_else(level).unwrap_or(Novelty::Usual),
         };

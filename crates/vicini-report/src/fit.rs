@@ -15,8 +15,8 @@ pub struct FitReport<'a> {
     importance: Vec<(String, f64)>,
     /// The headline first. Empty if no row can be predicted from the others.
     expectations: Vec<Expectation>,
-    /// The second tuning, if there is one.
-    later: Option<&'a Model>,
+    /// Each other tuning, with its key in JSON and the rows that it is for.
+    specialists: Vec<(&'static str, &'static str, &'a Model)>,
 }
 
 impl<'a> FitReport<'a> {
@@ -26,8 +26,12 @@ impl<'a> FitReport<'a> {
             Err(Error::NothingToValidate) => Vec::new(),
             expectations => expectations?,
         };
-        let later = Some(model.for_later_rows()?).filter(|&later| !std::ptr::eq(later, model));
-        Ok(Self { model, importance: model.importance()?, expectations, later })
+        let mut specialists = vec![
+            ("later", "For later rows:", model.for_later_rows()?),
+            ("newcomers", "For a new id or place:", model.for_new_entities()?),
+        ];
+        specialists.retain(|&(.., other)| !std::ptr::eq(other, model));
+        Ok(Self { model, importance: model.importance()?, expectations, specialists })
     }
 
     /// For a terminal.
@@ -36,14 +40,11 @@ impl<'a> FitReport<'a> {
         if self.model.scale().is_none() {
             lines.insert(2, format!("Columns:  {}", shares(self.importance.iter().cloned())));
         }
-        if let Some(later) = self.later {
-            lines.push(format!("Later:    past the last date, {}", method_words(later)));
-            if later.scale().is_none() {
-                lines.push(format!(
-                    "          by {}",
-                    shares(later.importance().unwrap_or_default().into_iter())
-                ));
-            }
+        for (_, rows, other) in &self.specialists {
+            let mut importance = other.importance().unwrap_or_default();
+            importance.retain(|&(_, share)| share > 0.0);
+            let columns = shares(importance.into_iter());
+            lines.push(format!("          {rows} {}, by {columns}", method_words(other)));
         }
         lines.extend(self.expectations.iter().map(|own| printable(&self.line(own))));
         if self.expectations.is_empty() {
@@ -98,9 +99,7 @@ impl<'a> FitReport<'a> {
     pub fn json(&self) -> Json {
         let mut json = settings_json(self.model);
         json["importance"] = self.importance.iter().cloned().collect();
-        if let Some(later) = self.later {
-            json["later"] = settings_json(later);
-        }
+        self.specialists.iter().for_each(|(key, _, other)| json[key] = settings_json(other));
         let entry = |Expectation { validation, scores, lead, last_known, .. }: &Expectation| {
             let mut entry = scores_json(scores.model);
             entry["validation"] = validation.to_string().into();

@@ -19,6 +19,8 @@ use crate::data::Store;
 
 /// So many independent rows give a quantile of their own half the say.
 const ENOUGH_ROWS: f64 = 150.0;
+/// By how many standard errors the coverage is raised, where rows depend on one another.
+const CAUTION: f64 = 0.6;
 const ROWS_IN_A_BAND: f64 = 500.0;
 const MOST_BANDS: usize = 10;
 
@@ -152,9 +154,11 @@ impl Calibration {
     /// probability. With few rows the errors are taken as symmetric, which needs half as many.
     pub fn ratio(&self, prediction: f64, probability: f64) -> f64 {
         let Ratios { values, effective } = &self.sizes;
-        // Dependent rows are fewer than they seem, so their quantile is taken further out.
-        let coverage =
-            (2.0 * probability - 1.0).abs() * (1.0 + 0.5 / effective - 0.5 / values.len() as f64);
+        // Few independent rows place a quantile only roughly, so it is taken a little further out.
+        let (coverage, doubt) =
+            ((2.0 * probability - 1.0).abs(), effective.recip() - (values.len() as f64).recip());
+        let coverage = coverage + CAUTION * (coverage * (1.0 - coverage) * doubt.max(0.0)).sqrt();
+        let probability = 0.5 + (coverage / 2.0).copysign(probability - 0.5);
         let size = self.sizes.above(coverage).unwrap_or(values[values.len() - 1]);
         let symmetric = if probability == 0.5 { 0.0 } else { size.copysign(probability - 0.5) };
         let overall = self.signed.refine(symmetric, probability);

@@ -68,7 +68,8 @@ impl Model {
             .enumerate()
             .filter(|_| self.validation() == Validation::LeaveOneOut);
         let new = kinds.map(|(at, kind)| {
-            self.expectation(with(Novelty::Entity(at)), Validation::ByGroup(kind.name.clone()))
+            self.for_new_entities()?
+                .expectation(with(Novelty::Entity(at)), Validation::ByGroup(kind.name.clone()))
         });
         for expectation in forward.into_iter().chain(known).chain(new) {
             match expectation {
@@ -85,7 +86,7 @@ impl Model {
     }
 
     fn forward_expectation(&self) -> Result<Expectation> {
-        let model = self.forecaster()?.unwrap_or(self);
+        let model = self.for_later_rows()?;
         let (column, _) = model.situations().time.ok_or(Error::NothingToValidate)?;
         let validation = Validation::ForwardInTime(self.store.columns[column].name.clone());
         model.expectation(

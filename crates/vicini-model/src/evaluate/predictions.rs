@@ -88,8 +88,8 @@ impl Model {
         };
         let (live, alone) = (self.index.live_rows(), Rule::leave_one_out(&self.store));
         let is_own_date = validation.is_some() && validation == self.forward_validation().as_ref();
-        if let (true, Some(forecaster)) = (is_own_date, self.forecaster()?) {
-            return forecaster.validate(validation, most_rows);
+        if is_own_date && self.settings.later.is_some() {
+            return self.for_later_rows()?.validate(validation, most_rows);
         }
         let own = Rule::of(&self.store, &live);
         let rule = match validation {

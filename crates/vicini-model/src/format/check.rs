@@ -23,12 +23,9 @@ pub fn check(store: &mut Store, settings: &Settings) -> Result<(), &'static str>
             && store.roles.horizon.is_none_or(|horizon| horizon > 0.0),
         "column roles",
     )?;
-    if let Some(later) = &settings.later {
-        require(
-            later.ensemble.task == settings.ensemble.task && store.time_column().is_some(),
-            "settings",
-        )?;
-        check(store, later)?;
+    for specialist in settings.later.iter().chain(&settings.newcomers) {
+        require(specialist.ensemble.task == settings.ensemble.task, "settings")?;
+        check(store, specialist)?;
     }
     let Store { columns, roles, ids, next_id, .. } = &*store;
     let mut is_input = vec![false; count];

@@ -143,6 +143,7 @@ pub fn write(store: &Store, settings: &Settings, notes: &[Note]) -> v2::Header {
         },
         settings: write_settings(settings),
         later: settings.later.as_deref().map(write_settings),
+        newcomers: settings.newcomers.as_deref().map(write_settings),
         nearest_wins_tied_votes: settings.ensemble.nearest_wins,
         notes: notes.iter().cloned().map(note).collect(),
     }
@@ -163,6 +164,7 @@ pub fn read(
         notes,
         nearest_wins_tied_votes,
         later,
+        newcomers,
         entities,
         horizon,
         ..
@@ -213,7 +215,9 @@ pub fn read(
     };
 
     let mut settings = read_settings(settings, nearest_wins_tied_votes)?;
-    settings.later = later.map(|later| read_settings(later, false)).transpose()?.map(Box::new);
+    let specialist =
+        |own: Option<_>| own.map(|own| read_settings(own, false).map(Box::new)).transpose();
+    (settings.later, settings.newcomers) = (specialist(later)?, specialist(newcomers)?);
     let hint = |v2::Hint { purpose, setting, value }| {
         Some(Hint { purpose, setting: Setting::named(&setting)?, value })
     };
@@ -267,5 +271,6 @@ fn read_settings(
         },
         optimism: settings.optimism,
         later: None,
+        newcomers: None,
     })
 }

@@ -15,6 +15,8 @@ pub struct Header {
     pub settings: Settings,
     /// Those for queries dated after all the rows.
     pub later: Option<Settings>,
+    /// Those for queries of a new entity.
+    pub newcomers: Option<Settings>,
     pub entities: Vec<Vec<usize>>,
     pub horizon: Option<f64>,
     pub nearest_wins_tied_votes: bool,
@@ -146,6 +148,7 @@ impl From<v1::Header> for Header {
             source,
             settings: Settings { first: settings, exact_match_decides: false },
             later: None,
+            newcomers: None,
             entities: Vec::new(),
             horizon: None,
             notes,

@@ -5,7 +5,7 @@ use vicini_core::rows::sample_rows;
 use vicini_core::runtime::Executor;
 use vicini_core::{Aggregate, Error, Metric, Result, Scale, Weights};
 
-use super::tuner::{FIRST_ROWS, Loss, Tuner};
+use super::tuner::{FIRST_ROWS, Tuner};
 use super::{metric_learning, stacking};
 use crate::data::{Kind, Options};
 use crate::features::{self, Feature, Transform};
@@ -112,7 +112,7 @@ impl Tuner<'_> {
         })
     }
 
-    /// When later rows are predicted, `settings` without the time itself, unless it clearly helps. Its
+    /// When later rows are predicted, `settings` without the time itself, unless it helps throughout. Its
     /// cycles stay. The blocks are too few to show a small gain, and a query may lie far past them.
     pub(super) fn without_idle_time(&self, settings: Settings, rows: &[u32]) -> Result<Settings> {
         let time = self.validator.rule.blocks.and_then(|_| self.store.time_column());
@@ -129,9 +129,18 @@ impl Tuner<'_> {
         }
         let (without, rows) =
             (Settings { features, ..settings.clone() }, sample_rows(rows, 2 * FIRST_ROWS));
-        let loss =
-            |settings| self.losses(settings, &rows).map(|losses| Loss::total(losses).minimised);
-        Ok(if loss(&settings)? < 0.9 * loss(&without)? { settings } else { without })
+        let (with, others) = (self.losses(&settings, &rows)?, self.losses(&without, &rows)?);
+        let Some(blocks) = self.validator.rule.blocks else { return Ok(settings) };
+        let mut parts = [[0.0; 2]; 4];
+        for (side, losses) in [with, others].iter().enumerate() {
+            losses
+                .iter()
+                .for_each(|loss| parts[blocks.quarter(loss.row as usize)][side] += loss.minimised);
+        }
+        let total = |side: usize| parts.iter().map(|part| part[side]).sum::<f64>();
+        let helps = total(0) < 0.9 * total(1)
+            && parts.iter().all(|[with, without]| *with <= 1.02 * without);
+        Ok(if helps { settings } else { without })
     }
 
     /// The textbook's features under cosine distance, if it is to be tried.

@@ -45,7 +45,14 @@ impl Tuner<'_> {
             let targets =
                 &store.targets_from(0, store.classes(self.textbook.ensemble.task).as_ref());
             let rows: Vec<u32> = (0..store.ids.len() as u32).collect();
-            let mut rule = Rule::of(&store, &rows);
+            let kept = |keys: &[f64]| {
+                keys.iter()
+                    .zip(&keep)
+                    .filter_map(|(&key, &is_kept)| is_kept.then_some(key))
+                    .collect()
+            };
+            let groups: Option<Vec<f64>> = self.validator.rule.groups.map(kept);
+            let mut rule = Rule { groups: groups.as_deref(), ..Rule::leave_one_out(&store) };
             if let (Some(_), Some(time)) = (self.validator.rule.blocks, store.time_column()) {
                 rule = rule.forward(&store.columns[time].values, &rows, store.roles.horizon);
             }
@@ -123,7 +130,7 @@ impl Tuner<'_> {
         };
         let needed: Vec<_> = categories
             .into_iter()
-            .map(|at| (at, if has_effects(at) { 0.0 } else { 2.0 }))
+            .map(|at| (at, if has_effects(at) { -1.0 } else { 2.0 }))
             .collect();
         let mut is_kept = worth_keeping(
             &examples,

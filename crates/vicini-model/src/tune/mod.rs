@@ -5,7 +5,7 @@
 //!    the best few.
 //! 3. On a small table, cross-validate all that. It shows the optimism of the tuned error, and
 //!    whether a smaller search would do better.
-//! 4. If the result leans on a date and so fails on later rows, tune again for those.
+//! 4. If the result fails on later rows, or on those of a new entity, tune again for those.
 
 mod candidates;
 mod derived;
@@ -23,12 +23,15 @@ use self::members::SearchSpace;
 use self::tuner::{FIRST_ROWS, Loss, Tuner};
 use crate::data::{Options, Resources, Store};
 use crate::settings::Settings;
+use crate::situation::{Novelty, Situation, Situations};
 use crate::validation::{Rule, Validator};
 
 /// Up to this many rows, the tuning is itself cross-validated.
 const SMALL_TABLE: usize = 1500;
-/// Later rows get a tuning of their own if their squared error is this many times that of others.
+/// Later rows get a tuning of their own if their squared error is this many times that of others, and
+/// rows of a new entity if theirs is this many.
 const WORSE_LATER: f64 = 1.2;
+const WORSE_IF_NEW: f64 = 1.5;
 
 pub(crate) fn tune(
     store: &Store,
@@ -44,33 +47,51 @@ pub(crate) fn tune(
     let tuner = Tuner { store, textbook: &textbook, options, validator: &own };
     let mut settings = tuner.tune()?;
 
-    let is_used =
-        |&column: &usize| settings.features.iter().any(|feature| feature.column == column);
-    let Some(date) =
-        store.time_column().filter(|column| store.roles.time.is_none() && is_used(column))
-    else {
-        return Ok(settings);
-    };
-    let forward = validator(own.rule.forward(&store.columns[date].values, &rows, None));
-    let (later, rows) = (Tuner { validator: &forward, ..tuner }, forward.sample(2 * FIRST_ROWS));
-    let loss = |tuner: &Tuner, settings: &Settings| {
-        Ok::<_, Error>(
-            Loss::total(tuner.losses(settings, &rows)?).minimised
-                * settings.optimism.unwrap_or(1.0).powi(2),
-        )
-    };
-    let as_it_is = loss(&later, &settings)?;
-    if forward.rule.blocks.is_some()
-        && rows.len() >= 20
-        && as_it_is > WORSE_LATER * loss(&tuner, &settings)?
+    let used = settings.used_columns();
+    if let Some(date) =
+        store.time_column().filter(|date| store.roles.time.is_none() && used.contains(date))
     {
-        let forecaster = later.tune()?;
-        settings.later = (loss(&later, &forecaster)? < as_it_is).then(|| forecaster.into());
+        let forward = validator(own.rule.forward(&store.columns[date].values, &rows, None));
+        settings.later = tuner.specialise(&settings, &forward, WORSE_LATER)?;
+    }
+    if store.roles.group.is_none() && !store.roles.entities.is_empty() {
+        let situations = Situations::of(store, &rows, &used);
+        if !situations.entities.is_empty() {
+            let rule = situations.rule(
+                store,
+                &rows,
+                Situation { novelty: Novelty::Entity(0), lead: None },
+            );
+            let apart = Validator::new(store, targets, resources, rule, rows.clone());
+            settings.newcomers = tuner.specialise(&settings, &apart, WORSE_IF_NEW)?;
+        }
     }
     Ok(settings)
 }
 
 impl Tuner<'_> {
+    /// Settings for the rows that `harder` imitates, if `usual` has over `worse` times its loss there, and
+    /// another tuning does better.
+    fn specialise(
+        &self,
+        usual: &Settings,
+        harder: &Validator<'_>,
+        worse: f64,
+    ) -> Result<Option<Box<Settings>>> {
+        let (special, rows) = (Tuner { validator: harder, ..*self }, harder.sample(2 * FIRST_ROWS));
+        let loss = |tuner: &Tuner, settings: &Settings| {
+            let total = Loss::total(tuner.losses(settings, &rows)?).minimised;
+            Ok::<_, Error>(total * settings.optimism.unwrap_or(1.0).powi(2))
+        };
+        let as_it_is = loss(&special, usual)?;
+        if rows.len() < 20 || as_it_is <= worse * loss(self, usual)? {
+            return Ok(None);
+        }
+        // The usual settings have seen the rows that are now left out, so they must win clearly.
+        let settings = special.tune()?;
+        Ok((loss(&special, &settings)? < worse * as_it_is).then(|| settings.into()))
+    }
+
     fn tune(&self) -> Result<Settings> {
         let (validator, rows) = (self.validator, self.validator.predicted());
         if rows.len() < 2 || self.textbook.ensemble.clamp.range == 0.0 {

@@ -29,7 +29,7 @@ pub struct Loss {
     pub minimised: f64,
     /// For classes, 1 for a wrong one.
     pub reported: f64,
-    row: u32,
+    pub row: u32,
     /// For regression, with its sign.
     error: f64,
 }

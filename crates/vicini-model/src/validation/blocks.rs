@@ -110,6 +110,12 @@ impl<'a> Blocks<'a> {
         self.block(row) < self.count && self.block(row) % self.stride == 0.0
     }
 
+    /// Which quarter of the predicted time a row is in.
+    pub fn quarter(&self, row: usize) -> usize {
+        ((4.0 * (self.timeline.last - self.times[row]) / (self.count * self.length)) as usize)
+            .min(3)
+    }
+
     /// A row's place among `parts` runs of blocks, or its own block if they are large.
     pub fn part(&self, row: usize, parts: usize) -> usize {
         let block = self.block(row);
