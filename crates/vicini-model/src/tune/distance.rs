@@ -112,37 +112,6 @@ impl Tuner<'_> {
         })
     }
 
-    /// When later rows are predicted, `settings` without the time itself, unless it helps throughout. Its
-    /// cycles stay. The blocks are too few to show a small gain, and a query may lie far past them.
-    pub(super) fn without_idle_time(&self, settings: Settings, rows: &[u32]) -> Result<Settings> {
-        let time = self.validator.rule.blocks.and_then(|_| self.store.time_column());
-        let is_time = |feature: &Feature| {
-            Some(feature.column) == time && !matches!(feature.transform, Transform::Fourier { .. })
-        };
-        let features: Vec<Feature> =
-            settings.features.iter().filter(|own| !is_time(own)).cloned().collect();
-        if features.is_empty()
-            || features.len() == settings.features.len()
-            || !settings.metric.takes_scales()
-        {
-            return Ok(settings);
-        }
-        let (without, rows) =
-            (Settings { features, ..settings.clone() }, sample_rows(rows, 2 * FIRST_ROWS));
-        let (with, others) = (self.losses(&settings, &rows)?, self.losses(&without, &rows)?);
-        let Some(blocks) = self.validator.rule.blocks else { return Ok(settings) };
-        let mut parts = [[0.0; 2]; 4];
-        for (side, losses) in [with, others].iter().enumerate() {
-            losses
-                .iter()
-                .for_each(|loss| parts[blocks.quarter(loss.row as usize)][side] += loss.minimised);
-        }
-        let total = |side: usize| parts.iter().map(|part| part[side]).sum::<f64>();
-        let helps = total(0) < 0.9 * total(1)
-            && parts.iter().all(|[with, without]| *with <= 1.02 * without);
-        Ok(if helps { settings } else { without })
-    }
-
     /// The textbook's features under cosine distance, if it is to be tried.
     fn cosine_features(&self) -> Result<Vec<Feature>> {
         if self.options.metric.is_some() || !self.store.has_vectors() {

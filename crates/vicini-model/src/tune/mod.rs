@@ -14,6 +14,7 @@ mod distance;
 mod members;
 mod metric_learning;
 mod stacking;
+mod time;
 mod tuner;
 
 use vicini_core::runtime::Executor;
