@@ -6,7 +6,7 @@ use vicini_core::topk::check_k;
 use vicini_core::{Aggregate, Error, Metric, Result, Scale, Setting, Ties};
 
 use crate::data::{
-    Frame, Note, Options, Resources, Roles, Schema, Store, Table, choose_task,
+    FittedClassWeights, Frame, Note, Options, Resources, Roles, Schema, Store, Table, choose_task,
     with_ids_as_categories,
 };
 use crate::settings::Settings;
@@ -65,6 +65,10 @@ impl Model {
             features::check_places(&store, &conformed)?;
         }
         store.append(admitted, conformed)?;
+        if let Some(asked) = &options.class_weights {
+            store.class_weights =
+                Some(FittedClassWeights::new(asked, &store, store.classes(task))?);
+        }
         let times = store.roles.time.map(|column| &store.columns[column]);
         store.roles.horizon = options.horizon.map(|horizon| horizon.along(times)).transpose()?;
         notes.extend(store.missing_cells_note(&store.borrowed(), "training rows"));
@@ -88,6 +92,7 @@ impl Model {
             metric: features::point_metric(&store, metric),
             scale: Some(scale),
             optimism: None,
+            tempering: None,
             later: None,
         };
         settings.ensemble.clamp.at_zero &= !options.allow_negative;

@@ -9,6 +9,7 @@ mod cache;
 mod features;
 
 mod calibration;
+mod tempering;
 
 mod settings;
 
@@ -19,6 +20,7 @@ mod situation;
 mod model;
 
 mod forecast;
+mod probabilities;
 
 mod query;
 

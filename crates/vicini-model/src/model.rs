@@ -18,6 +18,7 @@ use crate::data::{
 use crate::features;
 use crate::settings::{Answer, Settings};
 use crate::situation::{Situation, Situations};
+use crate::tempering::Tempered;
 use crate::validation::{Rule, Validator};
 
 /// A fitted table model. It keeps its training rows, and the column types, scaling and categories
@@ -41,6 +42,7 @@ pub struct Model {
 #[derive(Clone, Default)]
 pub(crate) struct Measured {
     situations: OnceLock<Situations>,
+    pub tempered: OnceLock<Tempered>,
     pub validated: Cache<Situation, Validated>,
     pub calibrations: Cache<Situation, Calibration>,
     /// For a column, what errors are multiplied by when a query lacks it.

@@ -83,10 +83,9 @@ impl Model {
                 widest.map(|coverage| model.quantiles_or(self, coverage)).transpose()?;
             for (&row, answer) in rows.iter().zip(answers) {
                 (values[row], held) = (answer.value, held + usize::from(answer.held > 0.0));
-                for &(class, probability) in
-                    answer.probabilities.iter().filter(|_| extras.probabilities)
-                {
-                    probabilities[row * class_count + class] = probability;
+                if extras.probabilities {
+                    let own = &mut probabilities[row * class_count..][..class_count];
+                    model.fill_probabilities(&answer, own);
                 }
                 let Some(calibrated) = &mut calibrated else { continue };
                 let mut errors = calibrated.of_query(&columns, row, &answer)?;

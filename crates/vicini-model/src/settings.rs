@@ -8,6 +8,7 @@ use vicini_core::{Index, Metric, Result, Scale};
 use crate::calibration::Difficulty;
 use crate::data::{Resources, Store, Vectors};
 use crate::features::{self, Feature, Transform};
+use crate::tempering::Tempering;
 
 /// The mean radius of the Earth, in kilometres.
 const EARTH_RADIUS: f64 = 6371.0088;
@@ -22,6 +23,8 @@ pub(crate) struct Settings {
     pub ensemble: Ensemble,
     /// For a tuned model, how much larger errors on new rows are than validation suggests.
     pub optimism: Option<f64>,
+    /// For a tuned classifier, how its votes become probabilities.
+    pub tempering: Option<Tempering>,
     /// Those of the [forecaster](crate::forecast), if there is one.
     pub later: Option<Box<Settings>>,
 }
@@ -112,7 +115,7 @@ pub(crate) struct Answer {
     pub difficulty: Difficulty,
     /// How far below 0 it would have been, had it not been held there.
     pub held: f64,
-    /// The classes of its neighbours, and their probabilities.
+    /// The classes of its neighbours, and their shares of the vote. See [`Model::fill_probabilities`](crate::Model::fill_probabilities).
     pub probabilities: Box<[(usize, f64)]>,
 }
 

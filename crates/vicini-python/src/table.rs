@@ -7,7 +7,8 @@ use numpy::{IntoPyArray, PyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 use serde_json::{Value as Json, json};
 use vicini::table::{
-    Extras, Model, Note, Options, Purpose, RawColumn, ReadOptions, Resources, Table, Weights,
+    ClassWeights, Extras, Model, Note, Options, Purpose, RawColumn, ReadOptions, Resources, Table,
+    Weights,
 };
 use vicini::{Error, Frame, Kind};
 use vicini_report::FitReport;
@@ -89,6 +90,10 @@ impl TableModel {
             features: given.get_item("features")?.extract()?,
             ignore: given.get_item("ignore")?.extract()?,
             row_weights: given.get_item("row_weights")?.extract()?,
+            class_weights: match given.get_item("class_weights")?.extract() {
+                Ok(pairs) => Some(ClassWeights::Given(pairs)),
+                Err(_) => choice(given, "class_weights", str::parse)?,
+            },
             group: given.get_item("group")?.extract()?,
             time: given.get_item("time")?.extract()?,
             horizon: choice(given, "horizon", str::parse)?,

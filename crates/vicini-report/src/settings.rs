@@ -1,9 +1,9 @@
 //! What a model is.
 
 use serde_json::{Value as Json, json};
-use vicini::table::{Aggregate, Member, Model, Task};
+use vicini::table::{Aggregate, Member, Model, Task, Value};
 
-use crate::format::printable;
+use crate::format::{cell, cell_json, number, printable};
 
 fn member_words(member: &Member, task: Task) -> String {
     let what = match (member.aggregate, task) {
@@ -47,7 +47,7 @@ pub fn settings_lines(model: &Model) -> Vec<String> {
     };
     let inputs = model.inputs().len();
     let columns = if inputs == 1 { "column" } else { "columns" };
-    vec![
+    let mut lines = vec![
         printable(&format!(
             "Predicts: {}{unit} ({}), from {inputs} {columns} of {} rows",
             model.target().0,
@@ -56,7 +56,22 @@ pub fn settings_lines(model: &Model) -> Vec<String> {
         )),
         printable(&format!("Distance: {}, {scaling}{directions}", model.metric())),
         format!("Method:   {method}{}", if model.is_tuned() { ", chosen by tuning" } else { "" }),
-    ]
+    ];
+    if let Some(weights) = class_weights(model) {
+        const SHOWN: usize = 10;
+        let words =
+            |(class, weight): &(Value, f64)| format!("{} x {}", cell(class), number(*weight));
+        let shown: Vec<String> = weights.iter().take(SHOWN).map(words).collect();
+        let more = if weights.len() > SHOWN { ", ..." } else { "" };
+        let balanced = if model.is_balanced() { " (balanced)" } else { "" };
+        lines.push(printable(&format!("Votes:    {}{more}{balanced}", shown.join(", "))));
+    }
+    lines
+}
+
+fn class_weights(model: &Model) -> Option<Vec<(Value, f64)>> {
+    let (weights, classes) = (model.class_weights()?, model.classes()?);
+    Some((0..).map(|class| Value::of(&classes, class)).take(weights.len()).zip(weights).collect())
 }
 
 /// The same as JSON. `k`, `weights` and `aggregate` are those of the member with the largest share.
@@ -72,7 +87,7 @@ pub fn settings_json(model: &Model) -> Json {
             "share": member.share,
         })
     };
-    json!({
+    let mut json = json!({
         "target": model.target().0,
         "unit": model.unit(model.target().0),
         "task": model.task().name(),
@@ -87,5 +102,12 @@ pub fn settings_json(model: &Model) -> Json {
         "scale": model.scale().map_or("learned", vicini::Scale::name),
         "normalised": model.normalised_inputs(),
         "ties": model.ties().name(),
-    })
+    });
+    if let Some(weights) = class_weights(model) {
+        let entry =
+            |(class, weight): &(Value, f64)| json!({"class": cell_json(class), "weight": weight});
+        json["class_weights"] = weights.iter().map(entry).collect();
+        json["balanced"] = model.is_balanced().into();
+    }
+    json
 }

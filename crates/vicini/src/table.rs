@@ -29,8 +29,8 @@
 pub use vicini_core::predict::{Member, Task};
 pub use vicini_core::{Aggregate, Metric, Ties, Weights};
 pub use vicini_model::data::{
-    DateOrder, Decimal, Dialect, Field, Format, Horizon, Percent, RawCell, RawColumn, RawFrame,
-    RawTable, ReadOptions, Schema, Separator, Strays, Table, Value, Vector,
+    ClassWeights, DateOrder, Decimal, Dialect, Field, Format, Horizon, Percent, RawCell, RawColumn,
+    RawFrame, RawTable, ReadOptions, Schema, Separator, Strays, Table, Value, Vector,
 };
 pub use vicini_model::{
     Comparable, Curve, Evaluation, Expectation, Explanation, Extras, HeldOut, Model, Note, Options,

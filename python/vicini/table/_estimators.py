@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Mapping
+from inspect import signature
+from numbers import Real
 from os import PathLike
 from typing import Any
 
@@ -13,6 +16,11 @@ from .._arrays import Array, threads
 from .._native import TableModel
 from ._columns import Column, as_given, from_native
 from ._model import TUNED, Model
+
+ClassWeight = str | Mapping[Any, float] | None
+CLASS_WEIGHT = """class_weight : "balanced" or dict, default=None
+        Multiplies the votes of each class's rows. "balanced" gives every class the same total.
+    """
 
 
 class Regressor(RegressorMixin, Model):
@@ -44,9 +52,37 @@ class Regressor(RegressorMixin, Model):
 
 
 class Classifier(ClassifierMixin, Model):
-    __doc__ = f"Predicts a class from the most similar rows of a table.\n{Model.__doc__}"
+    __doc__ = f"Predicts a class from the most similar rows of a table.\n{Model.__doc__}".replace(
+        "n_jobs : ", CLASS_WEIGHT + "n_jobs : "
+    )
     __module__ = "vicini"
     _TASK = "classify"
+    # For pickles that are older than the parameter.
+    class_weight: ClassWeight = None
+
+    def __init__(
+        self, k: int | None = None, *, class_weight: ClassWeight = None, **options: Any
+    ) -> None:
+        super().__init__(k, **options)
+        self.class_weight = class_weight
+
+    # scikit-learn finds an estimator's parameters in its signature, so `options` are spelt out.
+    __init__.__signature__ = signature(Model.__init__).replace(  # type: ignore[attr-defined]
+        parameters=[
+            *signature(Model.__init__).parameters.values(),
+            signature(__init__).parameters["class_weight"],
+        ]
+    )
+
+    def _class_weights(self) -> str | list[tuple[str, float]] | None:
+        given = self.class_weight
+        if given is None or isinstance(given, str):
+            return given
+        if not isinstance(given, Mapping) or not all(isinstance(w, Real) for w in given.values()):
+            raise ValueError(
+                f'class_weight must be "balanced" or a dict from class to number, not {given!r}.'
+            )
+        return [(str(name), float(weight)) for name, weight in given.items()]
 
     def _target_column(self, y: Any) -> Column:
         kind, cells = as_given(y, "labels")
@@ -79,7 +115,10 @@ class Classifier(ClassifierMixin, Model):
         return from_native(*self._predict(X)[0]).astype(self.classes_.dtype)
 
     def predict_proba(self, X: Any) -> Array:
-        """Each class's share of the vote, in the order of `classes_`."""
+        """Each class's probability, in the order of `classes_`.
+
+        With a given `k` it is the class's share of the vote. Tuning calibrates those shares.
+        """
         return self._predict(X, probabilities=True)[1][0].reshape(-1, len(self.classes_))
 
 
@@ -92,4 +131,8 @@ def load(path: str | PathLike[str], n_jobs: int | None = None) -> Regressor | Cl
     estimator = kind(**{name: about[name] for name in (*fixed, "ties")}, n_jobs=n_jobs)
     is_from_array = about["names"][0] == "x0"
     estimator._adopt(model, has_names=not is_from_array)
+    if isinstance(estimator, Classifier) and "class_weights" in about:
+        weights = (entry["weight"] for entry in about["class_weights"])
+        by_class = dict(zip(estimator.classes_.tolist(), weights, strict=True))
+        estimator.class_weight = "balanced" if about["balanced"] else by_class
     return estimator

@@ -160,6 +160,7 @@ class Model(BaseEstimator):
             "ignore": _names(table.names, self.ignore),
             "time": next(iter(_names(table.names, self.time)), None),
             "row_weights": WEIGHT if WEIGHT in others else None,
+            "class_weights": self._class_weights(),
             "group": GROUP if GROUP in others else None,
         }
         source = self._source(table, table.names, others)
@@ -168,6 +169,9 @@ class Model(BaseEstimator):
         self._adopt(model, table.has_names, notes)
         _warn(notes)
         return self
+
+    def _class_weights(self) -> str | list[tuple[str, float]] | None:
+        return None
 
     def _target_vector(self, y: Any) -> Any:
         if isinstance(y, np.ndarray) and y.shape[1:] == (1,):

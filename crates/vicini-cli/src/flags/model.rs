@@ -2,7 +2,7 @@
 
 use clap::Args;
 use vicini::Scale;
-use vicini::table::{Aggregate, Horizon, Metric, Options, Task, Ties, Weights};
+use vicini::table::{Aggregate, ClassWeights, Horizon, Metric, Options, Task, Ties, Weights};
 
 use super::choice::{Choice, one_of};
 
@@ -53,6 +53,10 @@ pub struct ModelFlags {
     #[arg(long, value_name = "COL")]
     row_weights: Option<String>,
 
+    /// Multiply the votes of each class: balanced, or weights such as yes=5,no=1
+    #[arg(long, value_name = "WEIGHTS", allow_hyphen_values = true)]
+    class_weights: Option<ClassWeights>,
+
     /// Estimate errors by leaving out all rows that share this column's value
     #[arg(long, value_name = "COL")]
     group: Option<String>,
@@ -80,6 +84,7 @@ impl ModelFlags {
             features: (!flags.features.is_empty()).then_some(flags.features),
             ignore: flags.ignore,
             row_weights: flags.row_weights,
+            class_weights: flags.class_weights,
             group: flags.group,
             time: flags.time,
             horizon: flags.horizon,

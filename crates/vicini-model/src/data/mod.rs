@@ -8,6 +8,7 @@
 //! [`TableReader`] does that for a training table, and keeps the formats as its [`Schema`].
 
 pub mod cell;
+mod class_weights;
 mod classes;
 mod column;
 mod decimal;
@@ -31,6 +32,8 @@ mod unused;
 mod value;
 mod vectors;
 
+pub use class_weights::ClassWeights;
+pub(crate) use class_weights::FittedClassWeights;
 pub(crate) use classes::Classes;
 pub(crate) use column::{ConformedColumn, LARGEST_CELL, StoredColumn, UNSEEN, numbered, require};
 pub(crate) use decimal::Trained;

@@ -3,6 +3,7 @@
 use vicini_core::predict::Task;
 use vicini_core::{Aggregate, Error, Message, Metric, Result, Runtime, Scale, Ties, Weights};
 
+use super::class_weights::ClassWeights;
 use super::horizon::Horizon;
 use super::names::{Names, name_key};
 use super::schema::{DateOrder, Decimal};
@@ -24,6 +25,8 @@ pub struct Options {
     pub ignore: Vec<String>,
     /// A column of weights that multiply each row's vote. A weight of 0 removes the row.
     pub row_weights: Option<String>,
+    /// For classification: weights that multiply the votes of each class's rows.
+    pub class_weights: Option<ClassWeights>,
     /// A column of groups. Errors are then estimated by leaving out a row's whole group.
     pub group: Option<String>,
     /// A column of times. Errors are then estimated from earlier rows only.

@@ -6,6 +6,7 @@ use vicini_core::predict::{Targets, Task};
 use vicini_core::{Error, Result, counted, quoted};
 
 use super::cell::NaValues;
+use super::class_weights::FittedClassWeights;
 use super::classes::Classes;
 use super::column::{ConformedColumn, StoredColumn, UNSEEN, require};
 use super::frame::{Cells, Column, Frame, Kind};
@@ -21,6 +22,7 @@ pub(crate) struct Store {
     pub schema: Schema,
     pub columns: Vec<StoredColumn>,
     pub roles: Roles,
+    pub class_weights: Option<FittedClassWeights>,
     /// Rising. A row's id is its position among all the rows that the model was ever given.
     pub ids: Vec<u64>,
     pub next_id: u64,
@@ -56,6 +58,7 @@ impl Store {
             schema: Schema { fields, ..schema.clone() },
             columns: kept.iter().map(column).collect(),
             roles,
+            class_weights: None,
             ids: Vec::new(),
             next_id: 0,
             first_copies: OnceLock::new(),
@@ -116,8 +119,18 @@ impl Store {
         };
         let mut values = Vec::with_capacity(self.target().values.capacity() - first);
         values.extend(self.target().values[first..].iter().map(number));
-        let weights = self.roles.weight.map(|column| self.columns[column].values[first..].to_vec());
+        let mut weights =
+            self.roles.weight.map(|column| self.columns[column].values[first..].to_vec());
+        if let Some(by_class) = &self.class_weights {
+            let weight = |row| self.row_weight(row) * by_class.of(self.target().values[row]);
+            weights = Some((first..self.ids.len()).map(weight).collect());
+        }
         Targets { values, columns: 1, row_weights: weights.unwrap_or_default() }
+    }
+
+    /// A row's own weight, without that of its class.
+    pub fn row_weight(&self, row: usize) -> f64 {
+        self.roles.weight.map_or(1.0, |column| self.columns[column].values[row])
     }
 
     /// One cell, as its table showed it.

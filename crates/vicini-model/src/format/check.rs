@@ -3,9 +3,10 @@
 use vicini_core::Metric;
 use vicini_core::predict::{Member, Task};
 
-use crate::data::{Kind, LARGEST_CELL, Store, StoredColumn};
+use crate::data::{FittedClassWeights, Kind, LARGEST_CELL, Store, StoredColumn};
 use crate::features::{Feature, Transform};
 use crate::settings::Settings;
+use crate::tempering::Tempering;
 
 /// A right checksum shows only that a file is as it was written, not that vicini wrote it. The error
 /// names the part that is at fault.
@@ -69,6 +70,10 @@ pub fn check(store: &mut Store, settings: &Settings) -> Result<(), &'static str>
         roles.labels.iter().all(|&column| !is_input(column) && column != roles.target),
         "column roles",
     )?;
+
+    let mut class_weights = store.class_weights.iter().flat_map(|own| &own.by_value);
+    require(class_weights.all(|&(_, weight)| FittedClassWeights::allows(weight)), "class weights")?;
+    require(settings.tempering.is_none_or(Tempering::is_valid), "settings")?;
 
     let is_complete = |column: usize| all(&columns[column], &|value| !value.is_nan());
     require(store.lone_vector().is_none_or(is_complete), "cells")?;

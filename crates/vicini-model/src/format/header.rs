@@ -8,11 +8,12 @@ use vicini_core::{Error, Hint, Result, Setting};
 
 use super::{v1, v2};
 use crate::data::{
-    Dialect, Field, Format, Kind, Note, Options, Percent, Roles, Schema, Separator, Store,
-    StoredColumn, Strays, Vectors,
+    Dialect, Field, FittedClassWeights, Format, Kind, Note, Options, Percent, Roles, Schema,
+    Separator, Store, StoredColumn, Strays, Vectors,
 };
 use crate::features::{Basis, Feature, Transform};
 use crate::settings::Settings;
+use crate::tempering::Tempering;
 
 /// Defines `From` in both directions. Each side of an arm is both a pattern and an expression.
 macro_rules! mirror {
@@ -36,6 +37,13 @@ mirror!(v1::Separator, Separator {
 });
 mirror!(v1::Basis, Basis {
     [v1::Basis { column, fill, floor, mean }] = [Basis { column, fill, floor, mean }]
+});
+mirror!(v2::Tempering, Tempering {
+    [v2::Tempering { shrinkage, power }] = [Tempering { shrinkage, power }]
+});
+mirror!(v2::ClassWeights, FittedClassWeights {
+    [v2::ClassWeights { balanced, weights }]
+        = [FittedClassWeights { is_balanced: balanced, by_value: weights }]
 });
 
 fn each<From: Into<To>, To>(items: Vec<From>) -> Vec<To> {
@@ -134,6 +142,7 @@ pub fn write(store: &Store, settings: &Settings, notes: &[Note]) -> v2::Header {
         roles: v1::Roles { inputs, target, weight, group, time, labels },
         entities,
         horizon,
+        class_weights: store.class_weights.clone().map(Into::into),
         source: v2::Source {
             names,
             missing,
@@ -165,6 +174,7 @@ pub fn read(
         later,
         entities,
         horizon,
+        class_weights,
         ..
     } = header;
     let (mut fields, mut columns) = (Vec::new(), Vec::new());
@@ -207,6 +217,7 @@ pub fn read(
         schema,
         columns,
         roles: Roles { inputs, target, weight, group, time, labels, entities, horizon },
+        class_weights: class_weights.map(Into::into),
         ids,
         next_id,
         first_copies: Default::default(),
@@ -242,11 +253,15 @@ fn write_settings(settings: &Settings) -> v2::Settings {
         is_amount: ensemble.clamp.at_zero,
         optimism,
     };
-    v2::Settings { first, exact_match_decides: ensemble.exact_match_decides }
+    v2::Settings {
+        first,
+        exact_match_decides: ensemble.exact_match_decides,
+        tempering: settings.tempering.map(Into::into),
+    }
 }
 
 fn read_settings(
-    v2::Settings { first: settings, exact_match_decides }: v2::Settings,
+    v2::Settings { first: settings, exact_match_decides, tempering }: v2::Settings,
     nearest_wins: bool,
 ) -> Result<Settings> {
     let member = |v1::Recipe { k, weights, aggregate, damping, trend, share }| {
@@ -266,6 +281,7 @@ fn read_settings(
             exact_match_decides,
         },
         optimism: settings.optimism,
+        tempering: tempering.map(Into::into),
         later: None,
     })
 }

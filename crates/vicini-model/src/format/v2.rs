@@ -17,6 +17,7 @@ pub struct Header {
     pub later: Option<Settings>,
     pub entities: Vec<Vec<usize>>,
     pub horizon: Option<f64>,
+    pub class_weights: Option<ClassWeights>,
     pub nearest_wins_tied_votes: bool,
     pub notes: Vec<Note>,
 }
@@ -26,6 +27,21 @@ pub struct Settings {
     #[serde(flatten)]
     pub first: v1::Settings,
     pub exact_match_decides: bool,
+    /// Set for a tuned classifier.
+    pub tempering: Option<Tempering>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Tempering {
+    pub shrinkage: f64,
+    pub power: f64,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct ClassWeights {
+    pub balanced: bool,
+    /// Cells of the target column, rising, with their weights.
+    pub weights: Vec<(f64, f64)>,
 }
 
 /// The fields after `levels` say how its cells were spelt, and each suits one kind.
@@ -144,10 +160,11 @@ impl From<v1::Header> for Header {
             columns,
             roles: table.roles,
             source,
-            settings: Settings { first: settings, exact_match_decides: false },
+            settings: Settings { first: settings, exact_match_decides: false, tempering: None },
             later: None,
             entities: Vec::new(),
             horizon: None,
+            class_weights: None,
             notes,
         }
     }

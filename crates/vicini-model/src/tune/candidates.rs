@@ -31,9 +31,14 @@ impl Tuner<'_> {
                 [Weights::Uniform, Weights::Distance, Weights::Triangular, Weights::Triweight];
             for k in up_to(&[
                 1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 24, 32, 40, 50, 64, 80, 120, 180, 270, 400,
+                600, 900, 1350, 2000,
             ]) {
                 let weightings = weights.as_ref().map_or(&weightings[..], std::slice::from_ref);
-                candidates.extend(weightings.iter().map(|&weights| Member::new(k, weights, plain)));
+                // Only a rare class takes so many neighbours, and it needs a smooth kernel.
+                let skipped = if k > 400 { weightings.len().saturating_sub(2) } else { 0 };
+                candidates.extend(
+                    weightings[skipped..].iter().map(|&weights| Member::new(k, weights, plain)),
+                );
             }
         }
         // Weights by distance let an exact match decide alone.

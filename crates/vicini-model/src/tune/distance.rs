@@ -16,14 +16,14 @@ impl Tuner<'_> {
     /// With vectors, the choice is of cosine distance for each, and not of Manhattan distance.
     pub(super) fn choose_distance(&self, eligible: &[u32]) -> Result<Settings> {
         let Options { metric, scale, aggregate, .. } = self.options;
-        let rows = sample_rows(eligible, 2 * FIRST_ROWS);
-        let mut candidates = self.candidates(24, false);
+        let rows = self.sample(eligible, 2 * FIRST_ROWS);
+        let mut candidates = self.candidates(self.widened(24), false);
         if aggregate.is_none_or(|asked| asked == Aggregate::Kriging) {
             candidates.push(Member::new(24, Weights::Triangular, Aggregate::Kriging));
         }
         // The loss of the best candidate, and the settings with the best that is no local fit.
         let tried = |settings: Settings| {
-            let gram = self.gram(&settings, None, &candidates, &rows)?;
+            let gram = self.gram(&settings, &candidates, &rows)?;
             let ranked = stacking::ranked(&gram);
             let best = ranked[0];
             let plain =

@@ -7,6 +7,7 @@ use vicini_core::{Aggregate, Result, Weights};
 use super::stacking;
 use super::tuner::{FIRST_ROWS, Loss, Tuner};
 use crate::settings::Settings;
+use crate::validation::Sweep;
 
 /// With wide vectors, each fold scores its candidates on only this many rows.
 const ROWS_IN_A_WIDE_FOLD: usize = 200;
@@ -32,13 +33,18 @@ impl Tuner<'_> {
             let is_hurried =
                 self.has_wide_vectors() && self.validator.rows.len() < self.store.ids.len();
             let most_rows = if is_hurried { ROWS_IN_A_WIDE_FOLD } else { most_rows };
-            self.gram(&settings, Some(&index), candidates, &sample_rows(&rows, most_rows))
+            let (settings, rows) =
+                (&settings.with_members(candidates.to_vec()), &self.sample(&rows, most_rows));
+            let pilot = (0..candidates.len()).max_by_key(|&at| candidates[at].k);
+            Sweep { validator: self.validator, settings, index: Some(&index), rows }
+                .gram(self.rarity().as_ref(), pilot)
         };
 
         // First every candidate on a few rows, up to a greater k if the best plain one had the greatest.
         let best = settings.ensemble.members[0];
         let wants_more = best.k >= 24 && best.weights != Weights::Distance;
-        let mut candidates = self.candidates(if wants_more { 400 } else { 120 }, true);
+        let mut candidates =
+            self.candidates(if wants_more { self.widened(400) } else { 120 }, true);
         let mut products = gram(&candidates, FIRST_ROWS)?;
         if rows.len() > FIRST_ROWS {
             let is_cheap =

@@ -5,6 +5,9 @@
 //! weighted Manhattan distance. That is smooth in the weights, so gradient descent on their
 //! logarithms can lower its error. Then the neighbours are searched for again. A vector has one
 //! weight, for the length of its difference.
+//!
+//! A few dozen neighbours seldom hold a row of a rare class. So then the rows and their neighbours are a
+//! case-control sample: all the rare rows, and a share of the others.
 
 use std::ops::Range;
 
@@ -20,7 +23,7 @@ use super::descent::{Example, NEIGHBOURS, minimise, starting_point, worth_keepin
 use super::tuner::Tuner;
 use crate::features::{Feature, Transform, coordinates, encode, norm, spans};
 use crate::settings::Settings;
-use crate::validation::{Fold, Rule, Validator};
+use crate::validation::{Fold, Rarity, Rule, Validator};
 
 /// Column weights are learned on a sample of at most this many rows.
 const MOST_ROWS: usize = 100_000;
@@ -87,7 +90,7 @@ impl Tuner<'_> {
         }
         features.extend(added);
         self.descend(&mut features, first_round..ROUNDS)?;
-        self.drop_idle_categories(&mut features)?;
+        self.drop_idle_features(&mut features)?;
         Ok(features)
     }
 
@@ -107,15 +110,23 @@ impl Tuner<'_> {
     }
 
     /// Descent hardly moves the weight of a category whose levels seldom meet, so each must show that
-    /// it lowers the error. One whose levels have effects needs less proof.
-    fn drop_idle_categories(&self, features: &mut Vec<Feature>) -> Result<()> {
-        let categories: Vec<usize> = (0..features.len())
-            .filter(|&at| features[at].transform == Transform::Category)
-            .collect();
-        if categories.is_empty() {
+    /// it lowers the error. One whose levels have effects needs less proof. With a rare class there
+    /// are too few rows for descent to remove noise, so every feature must show it, the smallest first.
+    fn drop_idle_features(&self, features: &mut Vec<Feature>) -> Result<()> {
+        let is_category = |&at: &usize| features[at].transform == Transform::Category;
+        let (categories, mut others): (Vec<usize>, Vec<usize>) =
+            (0..features.len()).partition(is_category);
+        if self.rarity().is_some() {
+            let sizes = self.sizes(features)?;
+            others.sort_by(|&a, &b| sizes[a].total_cmp(&sizes[b]));
+        } else {
+            others.clear();
+        }
+        if categories.is_empty() && others.is_empty() {
             return Ok(());
         }
-        let examples = self.examples(features, &self.validator.sample(most_examples(features)))?;
+        let rows = sample_rows(&self.eligible(ROUNDS), most_examples(features));
+        let examples = self.examples(features, &rows)?;
         let has_effects = |at: usize| {
             features
                 .iter()
@@ -124,6 +135,7 @@ impl Tuner<'_> {
         let needed: Vec<_> = categories
             .into_iter()
             .map(|at| (at, if has_effects(at) { 0.0 } else { 2.0 }))
+            .chain(others.into_iter().map(|at| (at, tune_env("T", 1.5))))
             .collect();
         let mut is_kept = worth_keeping(
             &examples,
@@ -170,17 +182,24 @@ impl Tuner<'_> {
         Ok(spans(features).map(size).collect())
     }
 
+    /// The rows that examples are drawn from in this round.
+    fn eligible(&self, round: usize) -> Vec<u32> {
+        let mut rows = self.validator.predicted();
+        if let Some(rarity) = self.rarity() {
+            let mut random = fastrand::Rng::with_seed(round as u64);
+            rows.retain(|&row| is_drawn(&rarity, row as usize, &mut random));
+        }
+        rows
+    }
+
     fn descend(&self, features: &mut Vec<Feature>, rounds: Range<usize>) -> Result<()> {
-        let (executor, eligible) =
-            (Executor::new(&self.validator.resources.runtime)?, self.validator.predicted());
+        let executor = Executor::new(&self.validator.resources.runtime)?;
         let mut random = fastrand::Rng::with_seed(rounds.start as u64);
         for round in rounds {
             // Early rounds need only a rough direction, and are the slowest to search.
             let size = MOST_EXAMPLES * (round + 3) / (ROUNDS + 2);
-            let mut rows = random.choose_multiple(
-                eligible.iter().copied(),
-                size.min(most_examples(features)).max(500),
-            );
+            let mut rows = random
+                .choose_multiple(self.eligible(round), size.min(most_examples(features)).max(500));
             rows.sort_unstable();
             let examples = self.examples(features, &rows)?;
             let Some(start) = starting_point(&examples, round == 0) else { return Ok(()) };
@@ -207,7 +226,10 @@ impl Tuner<'_> {
         let mut settings =
             Settings { metric: self.learning_metric(), features: features.to_vec(), ..plain };
         settings.ensemble.ties = Ties::First;
-        let examples = self.validator.map(&settings, None, rows, &|fold| self.examples_of(fold))?;
+        let rarity = self.rarity();
+        let examples = self
+            .validator
+            .map(&settings, None, rows, &|fold| self.examples_of(fold, rarity.as_ref()))?;
         let scrambled = self
             .validator
             .rule
@@ -220,18 +242,30 @@ impl Tuner<'_> {
         Ok(examples.into_iter().map(|(_, example)| example).collect())
     }
 
-    fn examples_of(&self, fold: Fold<'_>) -> Result<Vec<Option<Example>>> {
+    fn examples_of(
+        &self,
+        fold: Fold<'_>,
+        rarity: Option<&Rarity<'_>>,
+    ) -> Result<Vec<Option<Example>>> {
         let (Fold { settings, search, rows }, targets) = (fold, self.validator.targets);
         let (features, ensemble) = (&settings.features, &settings.ensemble);
         let nanos = (2 * NEIGHBOURS * search.index.columns()) as f64;
-        let (search, geometry) =
-            (FilteredSearch { k: NEIGHBOURS - 1, nanos, ..search }, search.index.geometry()?);
-        let heaviest = targets.row_weights.iter().copied().fold(f64::MIN_POSITIVE, f64::max);
-        let weight = |row: usize| {
-            targets.row_weights.get(row).map_or(1.0, |weight| (weight / heaviest).max(1e-12) as f32)
+        let k =
+            rarity.map_or(NEIGHBOURS - 1, |rarity| (NEIGHBOURS as f64 / rarity.kept()) as usize);
+        let (search, geometry) = (FilteredSearch { k, nanos, ..search }, search.index.geometry()?);
+        // A case-control sample already does what class weights would.
+        let weight = |row| {
+            if rarity.is_some() { self.store.row_weight(row) } else { targets.row_weight(row) }
         };
+        let heaviest = (0..targets.row_weights.len()).map(weight).reduce(f64::max).unwrap_or(1.0);
+        let weight = |row: usize| (weight(row) / heaviest).max(1e-12) as f32;
         search.map(&fold.points(), &|_, query| {
-            let (row, neighbours) = (rows[query.number] as usize, &query.near.neighbours);
+            let row = rows[query.number] as usize;
+            let mut random = fastrand::Rng::with_seed(row as u64);
+            let neighbours: Vec<_> = (query.near.neighbours.iter())
+                .filter(|own| rarity.is_none_or(|rarity| is_drawn(rarity, own.row, &mut random)))
+                .take(NEIGHBOURS)
+                .collect();
             let mut example = Example {
                 weight: weight(row),
                 errors: [0.0; NEIGHBOURS],
@@ -256,6 +290,15 @@ impl Tuner<'_> {
             is_informative.then_some(example)
         })
     }
+}
+
+fn tune_env(name: &str, default: f64) -> f64 {
+    std::env::var(name).map_or(default, |text| text.parse().unwrap())
+}
+
+/// Whether a row is in a case-control sample.
+fn is_drawn(rarity: &Rarity<'_>, row: usize, random: &mut fastrand::Rng) -> bool {
+    rarity.is_rare_row(row) || random.f64() < rarity.kept()
 }
 
 fn most_examples(features: &[Feature]) -> usize {

@@ -42,7 +42,7 @@ pub(crate) fn tune(
     let validator = |rule| Validator::new(store, targets, resources, rule, rows.clone());
     let own = validator(Rule::of(store, &rows));
     let tuner = Tuner { store, textbook: &textbook, options, validator: &own };
-    let mut settings = tuner.tune()?;
+    let mut settings = tuner.tempered(tuner.tune()?)?;
 
     let is_used =
         |&column: &usize| settings.features.iter().any(|feature| feature.column == column);
@@ -64,7 +64,7 @@ pub(crate) fn tune(
         && rows.len() >= 20
         && as_it_is > WORSE_LATER * loss(&tuner, &settings)?
     {
-        let forecaster = later.tune()?;
+        let forecaster = later.tempered(later.tune()?)?;
         settings.later = (loss(&later, &forecaster)? < as_it_is).then(|| forecaster.into());
     }
     Ok(settings)

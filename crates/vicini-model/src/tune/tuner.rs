@@ -1,14 +1,15 @@
 //! The rows that tuning works on, and the validation loss of any settings on them.
 
 use vicini_core::Result;
-use vicini_core::neighbours::DynamicIndex;
 use vicini_core::predict::{Member, Task};
+use vicini_core::rows::sample_rows;
 use vicini_core::statistics::design_effect;
 
 use crate::data::{Options, Store};
 use crate::features::coordinates;
 use crate::settings::{Answer, Detail, Settings};
-use crate::validation::{Sweep, Validator};
+use crate::tempering::{Tempering, Vote, frequencies};
+use crate::validation::{Rarity, Sweep, Validator};
 
 /// Every candidate is tried on this many rows, and the promising ones on more.
 pub const FIRST_ROWS: usize = 1000;
@@ -51,24 +52,71 @@ impl Tuner<'_> {
         self.store.has_vectors() && coordinates(&self.textbook.features) > 32
     }
 
-    /// See [`Sweep::gram`].
+    /// `None` unless a class is rare.
+    pub fn rarity(&self) -> Option<Rarity<'_>> {
+        let has_classes = self.textbook.ensemble.task == Task::Classify;
+        has_classes.then(|| Rarity::of(self.validator.targets, &self.validator.rows))?
+    }
+
+    /// At most `most` of `rows`, stratified if a class is rare. The losses here allow for that.
+    pub fn sample(&self, rows: &[u32], most: usize) -> Vec<u32> {
+        self.rarity().map_or_else(|| sample_rows(rows, most), |rarity| rarity.sample(rows, most))
+    }
+
+    /// `k`, or more if a class is rare.
+    pub fn widened(&self, k: usize) -> usize {
+        self.rarity().map_or(k, |rarity| (k as f64 * rarity.widening()) as usize)
+    }
+
+    /// See [`Sweep::gram`]. It can be compared with that of other settings.
     pub fn gram(
         &self,
         settings: &Settings,
-        index: Option<&DynamicIndex>,
         candidates: &[Member],
         rows: &[u32],
     ) -> Result<Vec<Vec<f64>>> {
         let settings = &settings.with_members(candidates.to_vec());
-        Sweep { validator: self.validator, settings, index, rows }.gram()
+        Sweep { validator: self.validator, settings, index: None, rows }
+            .gram(self.rarity().as_ref(), None)
+    }
+
+    /// The answer for each of `rows` that can be predicted, with the row and its weight.
+    fn answers(&self, settings: &Settings, rows: &[u32]) -> Result<Vec<(u32, f64, Answer)>> {
+        let (rarity, detail) = (self.rarity(), Detail { probabilities: true, ..Detail::default() });
+        let importance = rarity.as_ref().map(|rarity| rarity.importance(rows));
+        let weighted = |(row, answer): (u32, Answer)| {
+            let importance = importance.as_ref().map_or(1.0, |of| of(row as usize));
+            (row, self.validator.targets.row_weight(row as usize) * importance, answer)
+        };
+        Ok(self
+            .validator
+            .answers(settings, None, rows, detail)?
+            .into_iter()
+            .map(weighted)
+            .collect())
+    }
+
+    /// For classes, `settings` with the tempering that calibrates their validation votes.
+    pub fn tempered(&self, settings: Settings) -> Result<Settings> {
+        let Some(classes) = self.store.classes(settings.ensemble.task) else { return Ok(settings) };
+        let (targets, rows) =
+            (self.validator.targets, self.sample(&self.validator.predicted(), 3 * FIRST_ROWS));
+        let vote = |(row, weight, answer): (u32, f64, Answer)| Vote {
+            class: targets.values[row as usize] as usize,
+            weight,
+            shares: answer.probabilities,
+        };
+        let votes: Vec<Vote> = self.answers(&settings, &rows)?.into_iter().map(vote).collect();
+        let all =
+            targets.values.iter().enumerate().map(|(row, &class)| (class, targets.row_weight(row)));
+        let tempering = Tempering::fit(&votes, &frequencies(classes.values.len(), all));
+        Ok(Settings { tempering: Some(tempering), ..settings })
     }
 
     /// The loss on each of `rows` that can be predicted.
     pub fn losses(&self, settings: &Settings, rows: &[u32]) -> Result<Vec<Loss>> {
-        let (targets, detail) =
-            (self.validator.targets, Detail { probabilities: true, ..Detail::default() });
-        let loss = |(row, answer): (u32, Answer)| {
-            let (target, weight) = (targets.values[row as usize], targets.row_weight(row as usize));
+        let loss = |(row, weight, answer): (u32, f64, Answer)| {
+            let target = self.validator.targets.values[row as usize];
             let error = (answer.value - target) / settings.ensemble.clamp.range;
             let term =
                 |&(class, p): &(usize, f64)| p * (p - 2.0 * f64::from(class as f64 == target));
@@ -81,7 +129,7 @@ impl Tuner<'_> {
             };
             Loss { minimised: weight * minimised, reported: weight * reported, row, error }
         };
-        Ok(self.validator.answers(settings, None, rows, detail)?.into_iter().map(loss).collect())
+        Ok(self.answers(settings, rows)?.into_iter().map(loss).collect())
     }
 
     /// How many times larger a squared error is on new rows than on those that `parameters` were fitted

@@ -4,11 +4,13 @@
 //! learned from targets: the neighbours, the target encodings and the folds of a cross-validation.
 
 mod blocks;
+mod rarity;
 mod rule;
 mod sweep;
 mod validator;
 
 pub(crate) use blocks::{Blocks, Timeline};
+pub(crate) use rarity::{Rarity, TIMES_RARER};
 pub(crate) use rule::Rule;
 pub use rule::Validation;
 pub(crate) use sweep::Sweep;

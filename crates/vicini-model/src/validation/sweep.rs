@@ -5,6 +5,7 @@ use vicini_core::neighbours::DynamicIndex;
 use vicini_core::predict::{LocalEstimator, Query, Task};
 use vicini_core::runtime::Executor;
 
+use super::rarity::Rarity;
 use super::validator::Validator;
 use crate::settings::Settings;
 
@@ -26,7 +27,7 @@ impl Sweep<'_> {
     /// Each member's mean squared error, or for classes the share that it gets wrong.
     pub fn errors(&self) -> Result<Vec<f64>> {
         let (task, count) = (self.settings.ensemble.task, self.settings.ensemble.members.len());
-        let rows = self.each_row(&|estimator, query, target| {
+        let rows = self.each_row(&|_| 1.0, &|estimator, query, target| {
             let error = |member| match estimator.predict_member(member, query) {
                 value if task == Task::Regress => (value - target).powi(2),
                 class => f64::from(class != target),
@@ -42,10 +43,17 @@ impl Sweep<'_> {
 
     /// The Gram matrix of the members' residuals: the mean product for each pair, from which the
     /// squared error of any stacking follows. For classes, the residuals are those of the probabilities.
-    pub fn gram(&self) -> Result<Vec<Vec<f64>>> {
+    ///
+    /// With a `rarity`, the rows may be a stratified sample, and rare classes get their
+    /// [emphasis](Rarity::emphasis), by the probabilities of the member at `pilot` if there is one.
+    pub fn gram(&self, rarity: Option<&Rarity<'_>>, pilot: Option<usize>) -> Result<Vec<Vec<f64>>> {
+        let importance = rarity.map(|rarity| rarity.importance(self.rows));
         let (ensemble, count) = (&self.settings.ensemble, self.settings.ensemble.members.len());
         // For each row, one residual after another, each for every member.
-        let rows = self.each_row(&|estimator, query, target| {
+        let weight = |row| {
+            self.validator.targets.row_weight(row) * importance.as_ref().map_or(1.0, |of| of(row))
+        };
+        let rows = self.each_row(&weight, &|estimator, query, target| {
             let (mut errors, mut classes) = (vec![0.0; count], vec![target as usize]);
             for member in 0..count {
                 errors[member] = match estimator.predict_member(member, query) {
@@ -64,6 +72,13 @@ impl Sweep<'_> {
                             classes.len() - 1
                         });
                     errors[place * count + member] += probability;
+                }
+            }
+            if let Some(rarity) = rarity {
+                for (errors, &class) in errors.chunks_mut(count).zip(&classes) {
+                    let pilot = pilot.map(|at| errors[at] + f64::from(class == classes[0]));
+                    let factor = rarity.emphasis(class, pilot).sqrt();
+                    errors.iter_mut().for_each(|error| *error *= factor);
                 }
             }
             errors
@@ -89,15 +104,18 @@ impl Sweep<'_> {
         )
     }
 
-    /// The row weight and the errors of each row that has any neighbours.
-    fn each_row(&self, measure: &Measure<'_>) -> Result<Vec<(f64, Vec<f64>)>> {
+    /// The `weight` and the errors of each row that has any neighbours.
+    fn each_row(
+        &self,
+        weight: &(dyn Fn(usize) -> f64 + Sync),
+        measure: &Measure<'_>,
+    ) -> Result<Vec<(f64, Vec<f64>)>> {
         let (Self { validator, settings, index, rows }, targets) = (*self, self.validator.targets);
         let measured = validator.map(settings, index, rows, &|fold| {
             fold.search.map(&fold.points(), &|estimator, query| {
                 let row = fold.rows[query.number] as usize;
-                (!query.near.neighbours.is_empty()).then(|| {
-                    (targets.row_weight(row), measure(estimator, query, targets.values[row]))
-                })
+                (!query.near.neighbours.is_empty())
+                    .then(|| (weight(row), measure(estimator, query, targets.values[row])))
             })
         })?;
         Ok(measured.into_iter().flatten().collect())
