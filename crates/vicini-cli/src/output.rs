@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail};
 use clap::Args;
 use serde_json::Value;
 use vicini::Column;
-use vicini_io::{Destination, Writer};
+use vicini_io::{Batch, Destination, Writer};
 
 use crate::{progress, report};
 
@@ -54,6 +54,10 @@ enum Form {
 }
 
 impl Report {
+    pub fn wants_rows(&self) -> bool {
+        matches!(self.form, Form::Rows(_))
+    }
+
     /// Only the form that was asked for is made.
     pub fn finish(
         self,
@@ -61,14 +65,26 @@ impl Report {
         json: &dyn Fn() -> Value,
         rows: Option<&dyn Fn() -> Vec<Column>>,
     ) -> Result<()> {
+        self.finish_beside(text, json, None, rows)
+    }
+
+    /// The same, with each of `rows` after the cells of its own in a batch.
+    pub fn finish_beside(
+        self,
+        text: &dyn Fn() -> String,
+        json: &dyn Fn() -> Value,
+        batch: Option<&Batch>,
+        rows: Option<&dyn Fn() -> Vec<Column>>,
+    ) -> Result<()> {
         match (self.form, rows) {
             (Form::Plain(out), _) => out.finish(&text()),
             (Form::Json(out), _) => out.finish(&vicini_report::json_text(&json())),
             (Form::Rows(mut writer), Some(rows)) => {
-                let notes = writer
-                    .write_columns(&rows())
-                    .and_then(|()| writer.finish())
-                    .context(self.name.clone())?;
+                let written = match batch {
+                    Some(batch) => writer.write(batch, &rows()),
+                    None => writer.write_columns(&rows()),
+                };
+                let notes = written.and_then(|()| writer.finish()).context(self.name.clone())?;
                 report::notes(&self.name, &notes);
                 Ok(())
             }

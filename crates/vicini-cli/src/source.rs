@@ -40,6 +40,12 @@ impl Source {
         Ok(inputs)
     }
 
+    /// Its path, if it is a table that can be read again.
+    pub fn table_file(&self) -> Option<&Path> {
+        let is_file = self.source != Path::new(STANDARD_STREAM) && self.source.is_file();
+        (is_file && !is_saved_model(&self.source)).then_some(&self.source)
+    }
+
     pub fn options(&self) -> Options {
         self.reading.options()
     }

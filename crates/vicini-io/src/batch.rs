@@ -3,9 +3,13 @@
 use std::sync::Arc;
 
 use vicini_model::data::cell::NaValues;
-use vicini_model::data::{Format, Frame, Kind, RawCell};
+use vicini_model::data::{
+    Column, Format, Frame, Kind, RawCell, RawTable, TableReader, find_column,
+};
 
 use crate::chunk::Chunk;
+use crate::error::Result;
+use crate::options::Options;
 use crate::place::Places;
 
 /// Consecutive rows from [`Queries`](crate::Queries).
@@ -16,6 +20,35 @@ pub struct Batch {
     pub places: Places,
     pub(crate) chunks: Vec<Chunk>,
     pub(crate) pass_through: Arc<PassThrough>,
+}
+
+impl Batch {
+    /// The number of rows that it gives back.
+    pub fn row_count(&self) -> usize {
+        self.chunks.iter().map(Chunk::row_count).sum()
+    }
+
+    /// Any one of the table's columns. One that the model does not need is read as a training table's is.
+    pub fn column(&self, name: &str, options: &Options) -> Result<Column> {
+        let first = self.chunks.first().ok_or(vicini_core::Error::NoRows)?;
+        let at = find_column(first.names(), name, "the table")?;
+        if let Some(needed) = self.frame.columns().iter().find(|own| own.name == first.names()[at])
+        {
+            return Ok(needed.clone());
+        }
+        let mut reader = TableReader::new(
+            first,
+            self.chunks.len() == 1,
+            &[at],
+            &options.cells,
+            &options.runtime,
+        )?;
+        let pushed = self.chunks.iter().try_for_each(|chunk| reader.push(chunk));
+        let table = pushed
+            .and_then(|()| reader.finish())
+            .and_then(|table| table.check(None).map(|()| table));
+        Ok(table.map_err(|error| self.places.locate(error))?.frame.into_columns().remove(0))
+    }
 }
 
 /// How a table's own columns are given back.

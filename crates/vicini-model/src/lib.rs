@@ -35,7 +35,10 @@ mod tune;
 mod fit;
 
 pub use data::{Note, Options, Resources};
-pub use evaluate::{Curve, Evaluation, Expectation, HeldOut, Score, Scores};
+pub use evaluate::{
+    ClassMetrics, ClassScore, Curve, ErrorMetrics, Evaluation, Expectation, HeldOut, Metrics,
+    Score, Scores, Segment,
+};
 pub use explain::{Comparable, Explanation, Measured, Step, step_places};
 pub use format::is_model_file;
 pub use model::Model;

@@ -12,7 +12,7 @@ use vicini_core::{Metric, Result, Scale, Ties};
 use crate::cache::Cache;
 use crate::calibration::Calibration;
 use crate::data::{
-    Cells, Classes, Column, Conformed, Format, Frame, Kind, Note, Resources, Schema, Store,
+    Cells, Classes, Column, Conformed, Format, Frame, Kind, Names, Note, Resources, Schema, Store,
     StoredColumn, Value, numbered,
 };
 use crate::features;
@@ -135,6 +135,14 @@ impl Model {
         let column =
             |kept: &StoredColumn| Column { name: kept.name.clone(), cells: kept.cells_at(&live) };
         Frame::new(self.store.columns.iter().map(column).collect())
+    }
+
+    /// One column of those.
+    pub fn column(&self, name: &str) -> Result<Column> {
+        let names = Names::new(self.store.columns.iter().map(|column| &column.name), "the model");
+        let kept = &self.store.columns[names.find(name)?];
+        let live: Vec<usize> = self.index.live_rows().into_iter().map(|row| row as usize).collect();
+        Ok(Column { name: kept.name.clone(), cells: kept.cells_at(&live) })
     }
 
     /// The classes, sorted, or `None` for regression.

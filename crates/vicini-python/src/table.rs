@@ -10,8 +10,9 @@ use vicini::table::{
     ClassWeights, Extras, Model, Note, Options, Purpose, RawColumn, ReadOptions, Resources, Table,
     Weights,
 };
-use vicini::{Error, Frame, Kind};
-use vicini_report::FitReport;
+use vicini::{Column, Error, Frame, Kind};
+use vicini_model::data::find_column;
+use vicini_report::{EvaluationReport, FitReport};
 
 use crate::call::{detached, runtime, to_python, worded};
 use crate::columns::{self, give_back};
@@ -51,6 +52,16 @@ impl Source<'_> {
         };
         Ok((table, options))
     }
+
+    /// One column, read as a training table's is.
+    fn column(&self, name: &str) -> PyResult<Column> {
+        let py = self.1.py();
+        let at = find_column(&self.0, name, "the table").map_err(|error| to_python(py, error))?;
+        let (raw, reading) = self.copy([at])?;
+        detached(py, || {
+            Ok(Table::read(&raw, &[at], &reading, &runtime(1))?.frame.into_columns().remove(0))
+        })
+    }
 }
 
 /// The choice that `given[key]` names, unless that is `None`.
@@ -74,6 +85,7 @@ fn texts<'a>(notes: impl IntoIterator<Item = &'a Note>) -> Vec<String> {
 
 type Array<'py> = Bound<'py, PyArray1<f64>>;
 type Cells<'py> = (&'static str, Bound<'py, PyAny>);
+type Named<'py> = Vec<(String, Cells<'py>)>;
 
 #[pymethods]
 impl TableModel {
@@ -212,6 +224,45 @@ impl TableModel {
             };
             Ok(model.explain(&queries)?.iter().map(shown).collect::<Json>().to_string())
         })
+    }
+
+    /// The report as text and as JSON, the columns of its rows, and notes. With no `test`, the model's own
+    /// columns come first. `by` is the name of a column, and the table that has it unless the model does.
+    fn evaluate<'py>(
+        &self,
+        py: Python<'py>,
+        test: Option<Source<'_>>,
+        by: Option<(String, Option<Source<'_>>)>,
+    ) -> PyResult<(String, String, Named<'py>, Vec<String>)> {
+        let by = by.map(|(name, source)| match source {
+            Some(source) => source.column(&name),
+            None => self.read(py, |model| model.column(&name)),
+        });
+        let test = test.map(|source| self.convert(py, source, Purpose::Evaluate));
+        let (by, test) = (by.transpose()?, test.transpose()?);
+        let (report, columns, notes) = self.read(py, |model| {
+            let (evaluation, mut columns, notes) = match &test {
+                Some((frame, notes)) => (model.evaluate(frame)?, Vec::new(), &notes[..]),
+                None => (model.evaluate_by_validation()?, model.rows()?.into_columns(), &[][..]),
+            };
+            // A longer column would be read by row id, which a test table has none of.
+            if let (Some(Column { name, cells }), Some((frame, _))) = (&by, &test)
+                && cells.len() != frame.row_count()
+            {
+                return Err(Error::ColumnLength {
+                    name: name.clone(),
+                    expected: frame.row_count(),
+                    found: cells.len(),
+                });
+            }
+            columns.retain(|column| column.cells.kind() != Kind::Vector);
+            columns.extend(evaluation.columns(evaluation.row_count())?);
+            let report = EvaluationReport::new(model, &evaluation, test.is_some(), by.as_ref())?;
+            Ok((report, columns, texts(notes.iter().chain(&evaluation.notes))))
+        })?;
+        let named = |Column { name, cells }| Ok((name, give_back(py, cells)?));
+        let columns = columns.into_iter().map(named).collect::<PyResult<_>>()?;
+        Ok((report.text(), report.json().to_string(), columns, notes))
     }
 
     /// What fitting chose and the error to expect, as text and as JSON.

@@ -6,6 +6,7 @@ use vicini::{Error, Kind};
 use vicini_core::counted;
 
 use crate::format::{number, printable, shares};
+use crate::metrics::{add_classes, rare_classes_lines};
 use crate::scores::scores_json;
 use crate::settings::{method_words, settings_json, settings_lines};
 
@@ -46,6 +47,8 @@ impl<'a> FitReport<'a> {
             }
         }
         lines.extend(self.expectations.iter().map(|own| printable(&self.line(own))));
+        let classes = self.expectations.first().and_then(|first| first.classes.as_ref());
+        lines.extend(classes.and_then(|classes| rare_classes_lines(self.model, classes)));
         if self.expectations.is_empty() {
             lines.push("Expect:   unknown, since no row can be predicted from the others".into());
         }
@@ -101,15 +104,18 @@ impl<'a> FitReport<'a> {
         if let Some(later) = self.later {
             json["later"] = settings_json(later);
         }
-        let entry = |Expectation { validation, scores, lead, last_known, .. }: &Expectation| {
-            let mut entry = scores_json(scores.model);
-            entry["validation"] = validation.to_string().into();
-            entry["baseline"] = scores_json(scores.baseline);
-            if let (Some(lead), Some(last_known)) = (*lead, *last_known) {
-                (entry["horizon"], entry["last_known"]) = (lead.into(), scores_json(last_known));
-            }
-            entry
-        };
+        let entry =
+            |Expectation { validation, scores, classes, lead, last_known, .. }: &Expectation| {
+                let mut entry = scores_json(scores.model);
+                entry["validation"] = validation.to_string().into();
+                classes.iter().for_each(|classes| add_classes(&mut entry, classes));
+                entry["baseline"] = scores_json(scores.baseline);
+                if let (Some(lead), Some(last_known)) = (*lead, *last_known) {
+                    (entry["horizon"], entry["last_known"]) =
+                        (lead.into(), scores_json(last_known));
+                }
+                entry
+            };
         for own in self.expectations.iter().rev().filter(|_| self.expectations.len() > 1) {
             json[match own.validation {
                 Validation::ForwardInTime(_) => "forward",

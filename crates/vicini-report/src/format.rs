@@ -5,17 +5,7 @@ use vicini::table::Value;
 use vicini::{Cells, Hint, Setting};
 use vicini_core::counted;
 use vicini_model::data::cell::format_date;
-
-/// To six significant digits, but with every digit before the point.
-pub fn number(value: f64) -> String {
-    match value.abs() {
-        0.0 => "0".into(),
-        1e5..1e15 => format!("{value:.0}"),
-        1e-4..1e5 => format!("{value:.5e}").parse().unwrap_or(value).to_string(),
-        _ if value.is_nan() => "-".into(),
-        _ => format!("{value:.4e}"),
-    }
-}
+pub use vicini_model::data::readable as number;
 
 /// A cell, for people to read.
 pub fn cell(value: &Value) -> String {

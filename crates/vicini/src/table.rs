@@ -33,6 +33,7 @@ pub use vicini_model::data::{
     RawFrame, RawTable, ReadOptions, Schema, Separator, Strays, Table, Value, Vector,
 };
 pub use vicini_model::{
-    Comparable, Curve, Evaluation, Expectation, Explanation, Extras, HeldOut, Model, Note, Options,
-    Predictions, Purpose, Resources, Score, Scores, Validation, is_model_file,
+    ClassMetrics, ClassScore, Comparable, Curve, ErrorMetrics, Evaluation, Expectation,
+    Explanation, Extras, HeldOut, Metrics, Model, Note, Options, Predictions, Purpose, Resources,
+    Score, Scores, Segment, Validation, is_model_file,
 };

@@ -1,7 +1,8 @@
 """The table model, as scikit-learn estimators. The model itself is the command's, in Rust."""
 
 from ._estimators import Classifier, Regressor, load
+from ._evaluation import Evaluation
 from ._explanation import Explanation
 from ._model import DataNote
 
-__all__ = ["Classifier", "DataNote", "Explanation", "Regressor", "load"]
+__all__ = ["Classifier", "DataNote", "Evaluation", "Explanation", "Regressor", "load"]

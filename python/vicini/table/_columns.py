@@ -43,6 +43,10 @@ class Table:
     def column(self, position: int) -> Column:
         return column(self._get(position))
 
+    def given(self, position: int) -> Any:
+        """A column as the user holds it."""
+        return self._get(position)
+
 
 @lru_cache(8)
 def _numbered(count: int) -> list[str]:

@@ -18,6 +18,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._arrays import Array, threads
 from .._native import TableModel
 from ._columns import Column, Table, as_given, column, vector
+from ._evaluation import Evaluation, native_cells, own_cells
 from ._explanation import Explanation, Explanations
 
 Self = TypeVar("Self", bound="Model")
@@ -246,6 +247,34 @@ class Model(BaseEstimator):
         return Explanations(
             Explanation(**fields) for fields in json.loads(self._model.explain(rows))
         )
+
+    def evaluate(self, X: Any = None, y: Any = None, by: Any = None) -> Evaluation:
+        """Scores on the rows of `X`, or with no table by the model's own validation.
+
+        Without `y`, the targets are the column of `X` that is named as in training. `by` gives
+        scores for each segment too. It is the name or the position of a column of `X`, or with no
+        `X` of one that the model keeps; or it holds a value for each row.
+        """
+        check_is_fitted(self)
+        if X is None and y is not None:
+            raise ValueError("y was given without X; give both, or neither.")
+        target = {} if y is None else {self._target: self._target_column(self._target_vector(y))}
+        test = None if X is None else self._rows(X, target)
+        if isinstance(by, str | Integral):
+            segments = _names(self._names if test is None else test[0], by)[0], test
+        elif by is not None:
+            name, cells = str(getattr(by, "name", "") or "segment"), vector(by, "by")
+            segments = name, self._source(Table({name: cells}), [name], {})
+        text, scores, added, notes = self._model.evaluate(test, None if by is None else segments)
+        _warn(notes)
+
+        columns = [(name, native_cells(*cells)) for name, cells in added]
+        if X is None:
+            return Evaluation(json.loads(scores), text, columns, self.row_ids_)
+        table = Table(X)
+        own = [(name, own_cells(table.given(at))) for at, name in enumerate(table.names)]
+        index = X.index if hasattr(X, "iloc") else None
+        return Evaluation(json.loads(scores), text, own + columns, index)
 
     def add(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Array:
         """Add rows, and return their ids. They count at once; the scaling and settings stay."""

@@ -1,13 +1,13 @@
 //! `vicini evaluate`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::Args;
-use serde_json::Value as Json;
 use vicini::Column;
-use vicini::table::{Evaluation, Model, Purpose, Score, Task};
-use vicini_report::Confusion;
+use vicini::io::Batch;
+use vicini::table::{Evaluation, Model, Purpose};
+use vicini_report::EvaluationReport;
 
 use crate::output::ReportFlags;
 use crate::rows::Rows;
@@ -17,7 +17,9 @@ use crate::{plot, progress, report};
 const EXAMPLES: &str = "\
 Examples:
   vicini evaluate homes.csv --target price -k 5
-  vicini evaluate homes.vicini later_sales.csv --plot errors.svg";
+  vicini evaluate homes.vicini later_sales.csv --plot errors.svg
+  vicini evaluate homes.csv --target price --by district
+  vicini evaluate homes.csv --target price -o rows.xlsx  # sort by surprise to find odd rows";
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
@@ -28,6 +30,10 @@ pub struct Evaluate {
     /// A table with known targets [default: each training row, predicted from the others]
     #[arg(help_heading = None)]
     test: Option<PathBuf>,
+
+    /// Also score each segment of this column: its categories, the fifths of its numbers or the periods of its dates
+    #[arg(long, value_name = "COL", help_heading = None)]
+    by: Option<String>,
 
     /// Plot predicted against actual, or the confusion matrix, to an .svg file
     #[arg(long, value_name = "FILE", help_heading = None)]
@@ -43,78 +49,65 @@ impl Evaluate {
         let (output, plot) =
             (self.report.open(&inputs)?, plot::open(self.plot.as_deref(), &inputs)?);
         let model = self.source.model(None)?;
-        progress::stage("evaluating".into());
-        let (name, evaluation) = match &self.test {
-            Some(path) => ("test".to_owned(), self.test(&model, path)?),
-            None => (
-                model.validation().to_string(),
-                model.validate(Some(&model.validation()), usize::MAX)?,
-            ),
-        };
+        let needs_cells = output.wants_rows() || self.by.is_some();
+        let (evaluation, table) = self.evaluate(&model, needs_cells)?;
+        let by =
+            self.by.as_ref().map(|name| self.column(name, &model, table.as_ref())).transpose()?;
+        let report = EvaluationReport::new(&model, &evaluation, self.test.is_some(), by.as_ref())?;
 
-        let baseline = if model.task() == Task::Regress {
-            "always the mean"
-        } else {
-            "always the commonest class"
-        };
-        let mut others = if self.test.is_none() { other_validations(&model)? } else { Vec::new() };
-        others.push(("baseline", baseline.into(), evaluation.scores.baseline));
-        let mut json = vicini_report::scores_json(evaluation.scores.model);
-        (json["rows"], json["validation"]) = (evaluation.scores.rows.into(), Json::from(&*name));
-        let mut scores = vec![(name.clone(), evaluation.scores.model)];
-        for (key, name, score) in others {
-            json[key] = vicini_report::scores_json(score);
-            scores.push((name, score));
-        }
-        let title = format!("{}: {name}, {} rows", model.target().0, evaluation.scores.rows);
-        let mut text = format!(
-            "{}\n\n{}",
-            vicini_report::printable(&title),
-            vicini_report::scores_text(&scores)
-        );
-
-        let confusion = (model.task() == Task::Classify)
-            .then(|| Confusion::of(&evaluation.actual, &evaluation.predicted));
-        if let Some(confusion) = &confusion {
-            text += &format!("\n\n{}", confusion.text());
-            json["confusion"] = confusion.json();
-        }
         if let Some(plot) = plot {
-            plot.finish(&confusion.map_or_else(
-                || plot::scatter(&evaluation, &title),
-                |confusion| plot::confusion(&confusion, &title),
-            )?)?;
+            plot.finish(&match &report.confusion {
+                Some(confusion) => plot::confusion(confusion, &report.title)?,
+                None => plot::scatter(&evaluation, &report.title)?,
+            })?;
         }
-        let rows = [("actual", &evaluation.actual), ("prediction", &evaluation.predicted)];
-        let rows =
-            || rows.map(|(name, cells)| Column { name: name.into(), cells: cells.clone() }).into();
-        output.finish(&|| text.clone(), &|| json.clone(), Some(&rows))
+        let rows = match &table {
+            _ if !output.wants_rows() => Vec::new(),
+            Some(table) => evaluation.columns(table.row_count())?,
+            None => [model.rows()?.into_columns(), evaluation.columns(model.row_count())?].concat(),
+        };
+        output.finish_beside(
+            &|| report.text(),
+            &|| report.json(),
+            table.as_ref(),
+            Some(&|| rows.clone()),
+        )
     }
 
-    fn test(&self, model: &Model, path: &Path) -> Result<Evaluation> {
-        let test = Rows::open(path, model, Purpose::Evaluate, &self.source.options())?.whole()?;
-        let evaluation = test.locate(model.evaluate(&test.frame))?;
-        report::notes(&test.name, &evaluation.notes);
-        Ok(evaluation)
+    /// With the file's own cells, if they are needed and there is a file of the evaluated rows.
+    fn evaluate(&self, model: &Model, needs_cells: bool) -> Result<(Evaluation, Option<Batch>)> {
+        let open = |path| Rows::open(path, model, Purpose::Evaluate, &self.source.options());
+        let Some(path) = &self.test else {
+            // Fitting has given the notes on this file.
+            let table = self.source.table_file().filter(|_| needs_cells).map(|path| {
+                let Rows { name, mut batches } = open(path)?;
+                batches.read_whole().context(name)
+            });
+            progress::stage("evaluating".into());
+            return Ok((model.evaluate_by_validation()?, table.transpose()?));
+        };
+        let Rows { name, mut batches } = open(path)?;
+        let batch = needs_cells.then(|| batches.read_whole()).transpose().context(name.clone())?;
+        let bare;
+        let (frame, places) = match &batch {
+            Some(batch) => (&batch.frame, &batch.places),
+            None => {
+                bare = batches.read_all().context(name.clone())?;
+                (&bare.0, &bare.1)
+            }
+        };
+        report::notes(&name, &batches.notes());
+        progress::stage("evaluating".into());
+        let evaluation =
+            model.evaluate(frame).map_err(|error| places.locate(error)).context(name.clone())?;
+        report::notes(&name, &evaluation.notes);
+        Ok((evaluation, batch))
     }
-}
 
-/// Each with its key in JSON and its name in the table.
-fn other_validations(model: &Model) -> Result<Vec<(&'static str, String, Score)>> {
-    let mut scores = Vec::new();
-    if model.is_tuned() {
-        scores.push(("expected", "expected on new rows".into(), model.expected()?.model));
-    }
-    if let Some(forward) = model.forward_validation() {
-        match model.validate(Some(&forward), 20_000) {
-            Err(vicini::Error::NothingToValidate) => {}
-            evaluation => scores.push(("forward", forward.to_string(), evaluation?.scores.model)),
+    fn column(&self, name: &str, model: &Model, table: Option<&Batch>) -> Result<Column> {
+        match table {
+            Some(table) => table.column(name, &self.source.options()).context("--by"),
+            None => model.column(name).context("--by"),
         }
     }
-    scores.push((
-        "training",
-        "training (each row sees itself)".into(),
-        model.validate(None, usize::MAX)?.scores.model,
-    ));
-    Ok(scores)
 }

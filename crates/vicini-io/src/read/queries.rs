@@ -68,11 +68,22 @@ impl<'a> Queries<'a> {
     /// All the rows that are left, without the cells to give back. Unless they are to be predicted,
     /// a last row of sums is left out, as in a training table.
     pub fn read_all(&mut self) -> Result<(Frame, Places)> {
-        let mut batch = self.read(false)?;
+        let batch = self.read_rest(false)?;
+        Ok((batch.frame, batch.places))
+    }
+
+    /// The same as one batch, with the cells to give back. A row of sums is among those, though it is
+    /// not in the frame.
+    pub fn read_whole(&mut self) -> Result<Batch> {
+        self.read_rest(true)
+    }
+
+    fn read_rest(&mut self, keeps_cells: bool) -> Result<Batch> {
+        let mut batch = self.read(false, keeps_cells)?;
         if self.purpose != Purpose::Predict {
             drop_sums(&mut batch.frame, &batch.places, &mut self.source.notes);
         }
-        Ok((batch.frame, batch.places))
+        Ok(batch)
     }
 
     fn from_input(input: Input, expected: Expected<'a>, options: &Options) -> Result<Self> {
@@ -115,8 +126,8 @@ impl<'a> Queries<'a> {
         Ok(Self { source, converter, purpose, pass_through, next: Some(first) })
     }
 
-    /// One batch with its cells to give back, or else all the rows.
-    fn read(&mut self, is_batch: bool) -> Result<Batch> {
+    /// One batch, or else all the rows.
+    fn read(&mut self, is_batch: bool, keeps_cells: bool) -> Result<Batch> {
         let (mut places, mut chunks, mut rows) = (Places::default(), Vec::new(), 0);
         let mut values = 0;
         while let Some(chunk) = self.next.take() {
@@ -127,7 +138,7 @@ impl<'a> Queries<'a> {
             if !chunk.is_last {
                 self.next = Some(self.source.next_chunk(&Vec::from_iter(0..chunk.names.len()))?);
             }
-            chunks.extend((is_batch && chunk.row_count() > 0).then_some(chunk));
+            chunks.extend((keeps_cells && chunk.row_count() > 0).then_some(chunk));
             let is_full = rows >= BATCH_ROWS || values >= BATCH_VALUES;
             if is_batch && (is_full || chunks.len() >= BATCH_CHUNKS) {
                 break;
@@ -146,7 +157,7 @@ impl Iterator for Queries<'_> {
     type Item = Result<Batch>;
 
     fn next(&mut self) -> Option<Result<Batch>> {
-        self.next.is_some().then(|| self.read(true))
+        self.next.is_some().then(|| self.read(true, true))
     }
 }
 

@@ -24,8 +24,7 @@ pub struct Record<'a> {
 impl<'a> Rows<'a> {
     pub fn new(batch: Option<&'a Batch>, added: &'a [Column]) -> Result<Self> {
         let first_len = || added.first().map_or(0, |column| column.cells.len());
-        let count =
-            batch.map_or_else(first_len, |batch| batch.chunks.iter().map(Chunk::row_count).sum());
+        let count = batch.map_or_else(first_len, Batch::row_count);
         match added.iter().find(|column| column.cells.len() != count) {
             Some(Column { name, cells }) => Err(vicini_core::Error::ColumnLength {
                 name: name.clone(),

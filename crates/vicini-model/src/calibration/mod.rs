@@ -148,9 +148,4 @@ impl Calibration {
                 .between(|band| bands[band.min(bands.len() - 1)].refine(overall, probability)),
         }
     }
-
-    /// The share of validation rows whose error was smaller than this multiple of its scale.
-    pub fn share_below(&self, size: f64) -> f64 {
-        self.sizes.values.partition_point(|&own| own < size) as f64 / (self.rows() + 1) as f64
-    }
 }

@@ -50,5 +50,5 @@ pub(crate) use store::{Conformed, Store};
 pub(crate) use table::{Parsed, parse_columns};
 pub use table::{Table, TableReader};
 pub(crate) use task::choose_task;
-pub use value::Value;
+pub use value::{Value, readable};
 pub use vectors::{Vector, Vectors};

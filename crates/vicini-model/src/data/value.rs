@@ -46,3 +46,14 @@ impl Value {
         }
     }
 }
+
+/// A number for people to read: to six significant digits, but with every digit before the point.
+pub fn readable(value: f64) -> String {
+    match value.abs() {
+        0.0 => "0".into(),
+        1e5..1e15 => format!("{value:.0}"),
+        1e-4..1e5 => format!("{value:.5e}").parse().unwrap_or(value).to_string(),
+        _ if value.is_nan() => "-".into(),
+        _ => format!("{value:.4e}"),
+    }
+}

@@ -3,10 +3,13 @@
 use vicini_core::predict::Task;
 use vicini_core::{Error, Result};
 
+use super::metrics::ClassMetrics;
+use super::outcomes::Outcomes;
 use super::score::{Score, Scores};
 use crate::Model;
 use crate::data::Kind;
 use crate::features::SECONDS_PER_DAY;
+use crate::settings::Answer;
 use crate::situation::{Novelty, Situation};
 use crate::validation::{Blocks, Validation};
 
@@ -21,6 +24,8 @@ pub struct Expectation {
     pub validation: Validation,
     /// With an allowance for the tuning having seen the same rows.
     pub scores: Scores,
+    /// For classes: their recalls and more, with no such allowance.
+    pub classes: Option<ClassMetrics>,
     /// For later rows: how far ahead they were, at most. It is in days if the times are dates.
     pub lead: Option<f64>,
     /// For later rows: the score of always predicting the last known target.
@@ -99,7 +104,17 @@ impl Model {
         let (mut pairs, optimism) = (self.pairs(&validated), self.settings.optimism.unwrap_or(1.0));
         let mut scores = self.scores(&pairs);
         scores.model = scores.model.worsened(optimism);
-        let mut expectation = Expectation { validation, scores, lead: None, last_known: None };
+        let classes = self.classes.as_ref().and_then(|_| {
+            let mut outcomes = Outcomes::new(self);
+            let in_full = outcomes.takes_probabilities(validated.answers.len());
+            for (row, answer) in &validated.answers {
+                let bare = Answer { value: answer.value, ..Answer::default() };
+                outcomes.push(self, *row, if in_full { answer } else { &bare }, None);
+            }
+            outcomes.metrics(&outcomes.scored()).classes
+        });
+        let mut expectation =
+            Expectation { validation, scores, classes, lead: None, last_known: None };
 
         let live = self.index.live_rows();
         if let (Some(blocks), Some((column, _))) =

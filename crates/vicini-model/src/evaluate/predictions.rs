@@ -1,26 +1,16 @@
 //! Predicts rows whose targets are known: test rows, or the training rows from one another.
 
+use foldhash::HashMap;
 use vicini_core::{Error, Result, counted};
 
-use super::score::Scores;
-use crate::Model;
-use crate::data::{Cells, Frame, Names, Note};
+use super::evaluation::{Evaluation, Places};
+use super::outcomes::{COVERAGE, Outcome, Outcomes};
+use super::quantiles::Quantiles;
+use crate::data::{Cells, Frame, Names, Note, Value};
 use crate::settings::{Detail, answers};
+use crate::situation::Situation;
 use crate::validation::{Rule, Validation};
-
-/// Predictions beside the truth.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Evaluation {
-    /// How near they came.
-    pub scores: Scores,
-    /// The true targets.
-    pub actual: Cells,
-    /// The predictions.
-    pub predicted: Cells,
-    /// Rows that were left out, and unusual cells.
-    pub notes: Vec<Note>,
-}
+use crate::{Extras, Model};
 
 /// Training rows, each predicted under the model's own validation.
 #[derive(Clone, Debug)]
@@ -37,45 +27,66 @@ pub struct HeldOut {
 impl Model {
     /// Predicts the rows of `test`, which needs the model's inputs and its target.
     pub fn evaluate(&self, test: &Frame) -> Result<Evaluation> {
-        let (columns, mut notes) = self.conform(test)?;
+        let (count, mut outcomes) = (test.row_count(), Outcomes::new(self));
         let source = &test.columns()[test.names("the test rows").find(self.target().0)?];
         let truth = self.store.target().conform(source, &self.store.missing())?;
-        let mut predicted = vec![0.0; test.row_count()];
-        self.answer_each(
-            &columns,
-            test.row_count(),
-            Detail::default(),
-            &mut |_, rows, answers| {
-                rows.iter().zip(answers).for_each(|(&row, answer)| predicted[row] = answer.value);
-                Ok(())
-            },
-        )?;
-
-        let known: Vec<usize> = (0..truth.len()).filter(|&row| !truth[row].is_nan()).collect();
-        if known.is_empty() {
-            return Err(Error::NoTargets);
-        } else if known.len() < truth.len() {
-            let dropped = counted(truth.len() - known.len(), "test row");
-            notes.push(Note::new(format!("left out {dropped} with no {:?}", source.name)));
-        }
-        let number = |value: f64| match &self.classes {
-            Some(classes) => classes.number(value).map_or(-1.0, |class| class as f64),
-            None => value,
+        let extras = Extras {
+            coverage: self.quantiles_if_any()?.map(|_| COVERAGE),
+            probabilities: outcomes.takes_probabilities(count),
+            ..Extras::default()
         };
-        let pairs: Vec<_> = known.iter().map(|&row| (number(truth[row]), predicted[row])).collect();
-        let mut evaluation = self.evaluation(&pairs, notes);
-        // A class that the model has not seen keeps its own name.
-        if let Cells::Text(texts) = &source.cells {
-            let name = |&row: &usize| self.store.target().level(truth[row]).or(texts.get(row));
-            evaluation.actual = Cells::Text(known.iter().map(name).collect());
-        } else if self.classes.is_some() {
-            evaluation.actual = self.target_cells(known.iter().map(|&row| truth[row]).collect());
+        let mut found = self.predict_with(test, extras)?;
+        match truth.iter().filter(|value| value.is_nan()).count() {
+            unknown if unknown == count => return Err(Error::NoTargets),
+            0 => {}
+            unknown => found.notes.push(Note::new(format!(
+                "left out of the scores {} with no {:?}",
+                counted(unknown, "test row"),
+                source.name
+            ))),
         }
-        Ok(evaluation)
+
+        let actual = match &source.cells {
+            // A class that the model has not seen keeps its own name.
+            Cells::Text(texts) => {
+                let name = |row| self.store.target().level(truth[row]).or(texts.get(row));
+                Cells::Text(
+                    (0..count).map(|row| name(row).filter(|_| !truth[row].is_nan())).collect(),
+                )
+            }
+            _ if self.classes.is_some() => self.target_cells(truth.to_vec()),
+            _ => self.cells(truth.to_vec()),
+        };
+        let [targets, values] = [&actual, &found.values].map(|cells| match self.classes {
+            Some(_) => class_numbers(cells, &mut outcomes.classes),
+            None => cells.numbers().unwrap_or_default().to_vec(),
+        });
+        let ends = found
+            .interval
+            .as_ref()
+            .map(|ends| ends.each_ref().map(|end| end.numbers().unwrap_or_default()));
+        outcomes.rows.extend((0..count).map(|row| Outcome {
+            actual: targets[row],
+            predicted: values[row],
+            interval: ends.map(|ends| ends.map(|end| end[row])),
+        }));
+        outcomes.probabilities = found.probabilities.unwrap_or_default();
+        let places = Places { ids: (0..count as u64).collect(), rows: (0..count).collect() };
+        Ok(Evaluation::new(outcomes, [actual, found.values], places, found.notes))
+    }
+
+    /// The same for the training rows, each predicted under the model's own [validation](Model::validation).
+    pub fn evaluate_by_validation(&self) -> Result<Evaluation> {
+        let rule = Rule::of(&self.store, &self.index.live_rows());
+        if self.store.roles.time.is_some() && rule.blocks.is_none() {
+            return Err(Error::NothingToValidate);
+        }
+        self.evaluate_under(Some(rule), usize::MAX, true)
     }
 
     /// Predicts the training rows, or a sample of `most_rows` of them, under `validation`. With
-    /// `None`, each row is among its own neighbours, which gives the training error.
+    /// `None`, each row is among its own neighbours, which gives the training error. It finds no
+    /// intervals or probabilities.
     pub fn validate(
         &self,
         validation: Option<&Validation>,
@@ -102,28 +113,67 @@ impl Model {
         if matches!(validation, Some(Validation::ForwardInTime(_))) && rule.blocks.is_none() {
             return Err(Error::NothingToValidate);
         }
-        let (validator, mut pairs) = (self.validator(rule, live), Vec::new());
-        for rows in validator.sample(most_rows).chunks(1 << 18) {
-            let answers = match validation {
-                Some(_) => {
-                    validator.answers(&self.settings, Some(&self.index), rows, Detail::default())?
-                }
+        self.evaluate_under(validation.map(|_| rule), most_rows, false)
+    }
+
+    /// With no `rule`, each row is among its own neighbours.
+    fn evaluate_under(
+        &self,
+        rule: Option<Rule<'_>>,
+        most_rows: usize,
+        in_full: bool,
+    ) -> Result<Evaluation> {
+        let live = self.index.live_rows();
+        let validator = self.validator(rule.unwrap_or_default(), live.clone());
+        let (sample, mut outcomes) = (validator.sample(most_rows), Outcomes::new(self));
+        let mut quantiles = if in_full { self.quantiles_if_any()? } else { None };
+        let detail = Detail {
+            difficulty: quantiles.is_some(),
+            probabilities: in_full && outcomes.takes_probabilities(sample.len()),
+        };
+        let (columns, mut places) =
+            (self.store.borrowed(), Places { ids: self.ids(), rows: Vec::new() });
+        for rows in sample.chunks(1 << 18) {
+            let answers = match rule {
+                Some(_) => validator.answers(&self.settings, Some(&self.index), rows, detail)?,
                 None => rows
                     .iter()
                     .copied()
-                    .zip(answers(self.search(), &self.index.points_of(rows), Detail::default())?)
+                    .zip(answers(self.search(), &self.index.points_of(rows), detail)?)
                     .collect(),
             };
-            pairs.extend(
-                answers
-                    .iter()
-                    .map(|(row, answer)| (self.targets.values[*row as usize], answer.value)),
-            );
+            for (row, answer) in answers {
+                let errors = quantiles
+                    .as_mut()
+                    .map(|own| own.of(Situation::default(), &columns, row as usize, &answer));
+                outcomes.push(
+                    self,
+                    row,
+                    &answer,
+                    errors.transpose()?.map(|errors| errors.interval(COVERAGE)),
+                );
+                places.rows.push(live.partition_point(|&other| other < row));
+            }
         }
-        if pairs.is_empty() {
+        if outcomes.rows.is_empty() {
             return Err(Error::NothingToValidate);
         }
-        Ok(self.evaluation(&pairs, Vec::new()))
+        let (actual, predicted) =
+            outcomes.rows.iter().map(|row| (row.actual, row.predicted)).unzip();
+        Ok(Evaluation::new(
+            outcomes,
+            [self.cells(actual), self.cells(predicted)],
+            places,
+            Vec::new(),
+        ))
+    }
+
+    /// `None` for classes, and with too few rows for an interval.
+    fn quantiles_if_any(&self) -> Result<Option<Quantiles<'_>>> {
+        match Quantiles::new(self, COVERAGE) {
+            Err(Error::NoIntervals | Error::TooFewForCoverage { .. }) => Ok(None),
+            quantiles => quantiles.map(Some),
+        }
     }
 
     /// Predicts a sample of at most `most_rows` training rows from the others.
@@ -142,14 +192,23 @@ impl Model {
             predicted: self.cells(answers.iter().map(|(_, answer)| answer.value).collect()),
         })
     }
+}
 
-    fn evaluation(&self, pairs: &[(f64, f64)], notes: Vec<Note>) -> Evaluation {
-        let (actual, predicted) = pairs.iter().copied().unzip();
-        Evaluation {
-            scores: self.scores(pairs),
-            actual: self.cells(actual),
-            predicted: self.cells(predicted),
-            notes,
-        }
-    }
+/// Each cell's position in `classes`, which gets those that it lacks. NaN for a missing cell.
+fn class_numbers(cells: &Cells, classes: &mut Vec<Value>) -> Vec<f64> {
+    let key = |value: &Value| match *value {
+        Value::Number(number) | Value::Date(number) => ((number + 0.0).to_bits(), String::new()),
+        Value::Boolean(truth) => (truth.into(), String::new()),
+        Value::Text(ref text) => (0, text.clone()),
+        _ => Default::default(),
+    };
+    let mut numbers: HashMap<_, usize> = classes.iter().map(key).zip(0..).collect();
+    let number = |row| match Value::of(cells, row) {
+        Value::Missing => f64::NAN,
+        class => *numbers.entry(key(&class)).or_insert_with(|| {
+            classes.push(class);
+            classes.len() - 1
+        }) as f64,
+    };
+    (0..cells.len()).map(number).collect()
 }

@@ -46,11 +46,6 @@ impl Errors {
         let tail = (1.0 - coverage) / 2.0;
         [self.quantile(tail).min(self.prediction), self.quantile(1.0 - tail).max(self.prediction)]
     }
-
-    /// The share of validation rows that came nearer to their target, for their scale, than to `target`.
-    pub fn surprise(&self, target: f64) -> f64 {
-        self.calibration.share_below((target - self.prediction).abs() / self.scale)
-    }
 }
 
 impl<'a> Quantiles<'a> {

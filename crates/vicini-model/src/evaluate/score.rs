@@ -68,10 +68,14 @@ impl Model {
 
     /// `pairs` are a target and its prediction.
     pub(super) fn scores(&self, pairs: &[(f64, f64)]) -> Scores {
-        let (targets, live) = (&self.targets, self.index.live_rows());
+        self.scorer().scores(pairs)
+    }
+
+    pub(super) fn scorer(&self) -> Scorer {
+        let live = self.index.live_rows();
         let terms = live
             .iter()
-            .map(|&row| (targets.values[row as usize], targets.row_weight(row as usize)));
+            .map(|&row| (self.targets.values[row as usize], self.store.row_weight(row as usize)));
         let always = match &self.classes {
             None => weighted_mean(terms),
             Some(classes) => {
@@ -83,10 +87,26 @@ impl Model {
                     .unwrap_or(0) as f64
             }
         };
+        Scorer { task: self.task(), always, unit: self.error_unit() }
+    }
+}
+
+/// What scoring needs of a model.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Scorer {
+    task: Task,
+    /// The baseline's prediction.
+    always: f64,
+    /// See [`Model::error_unit`].
+    pub unit: f64,
+}
+
+impl Scorer {
+    pub fn scores(self, pairs: &[(f64, f64)]) -> Scores {
         let mean = |value: &dyn Fn(&(f64, f64)) -> f64| {
             pairs.iter().map(value).sum::<f64>() / pairs.len() as f64
         };
-        let score = |predicted: &dyn Fn(f64) -> f64| match self.task() {
+        let score = |predicted: &dyn Fn(f64) -> f64| match self.task {
             Task::Classify => {
                 Score::Accuracy(mean(&|&(actual, guess)| f64::from(actual == predicted(guess))))
             }
@@ -95,13 +115,16 @@ impl Model {
                 let centre = mean(&|&(actual, _)| actual);
                 let variance = mean(&|&(actual, _)| (actual - centre).powi(2));
                 Score::Errors {
-                    rmse: squared.sqrt() * self.error_unit(),
-                    mae: mean(&|&(actual, guess)| (actual - predicted(guess)).abs())
-                        * self.error_unit(),
+                    rmse: squared.sqrt() * self.unit,
+                    mae: mean(&|&(actual, guess)| (actual - predicted(guess)).abs()) * self.unit,
                     r2: if variance > 0.0 { 1.0 - squared / variance } else { f64::NAN },
                 }
             }
         };
-        Scores { rows: pairs.len(), model: score(&|guess| guess), baseline: score(&|_| always) }
+        Scores {
+            rows: pairs.len(),
+            model: score(&|guess| guess),
+            baseline: score(&|_| self.always),
+        }
     }
 }

@@ -96,7 +96,9 @@ impl Tuner<'_> {
         };
         let (mut loss, learned) =
             with_best_metric(tried(self.without_idle_time(learned, &rows)?)?)?;
+        // With a rare class, each learned feature has already had to prove itself.
         if loss > 0.4 * plain.0
+            && self.rarity().is_none()
             && (learned.features.len() * 200 > eligible.len() || self.validator.rule.has_clusters())
         {
             loss *= self.optimism(learned.features.len(), &self.losses(&learned, &rows)?, |loss| {

@@ -2,12 +2,12 @@
 
 use vicini_core::predict::Member;
 use vicini_core::rows::sample_rows;
-use vicini_core::{Aggregate, Result, Weights};
+use vicini_core::{Aggregate, Error, Result, Weights};
 
 use super::stacking;
 use super::tuner::{FIRST_ROWS, Loss, Tuner};
 use crate::settings::Settings;
-use crate::validation::Sweep;
+use crate::validation::{Rarity, Sweep};
 
 /// With wide vectors, each fold scores its candidates on only this many rows.
 const ROWS_IN_A_WIDE_FOLD: usize = 200;
@@ -36,8 +36,13 @@ impl Tuner<'_> {
             let (settings, rows) =
                 (&settings.with_members(candidates.to_vec()), &self.sample(&rows, most_rows));
             let pilot = (0..candidates.len()).max_by_key(|&at| candidates[at].k);
-            Sweep { validator: self.validator, settings, index: Some(&index), rows }
-                .gram(self.rarity().as_ref(), pilot)
+            let (sweep, rarity) = (
+                Sweep { validator: self.validator, settings, index: Some(&index), rows },
+                self.rarity(),
+            );
+            let mut products = sweep.gram(rarity.as_ref(), pilot)?;
+            rarity.iter().for_each(|rarity| favour_smooth(&mut products, candidates, rarity));
+            Ok::<_, Error>(products)
         };
 
         // First every candidate on a few rows, up to a greater k if the best plain one had the greatest.
@@ -75,5 +80,17 @@ impl Tuner<'_> {
         let loss =
             |settings| self.losses(settings, &rows).map(|losses| Loss::total(losses).minimised);
         Ok(if loss(&matching)? <= 1.01 * loss(&settings)? { matching } else { settings })
+    }
+}
+
+/// The noise of a narrow vote spoils the ranking of a rare class more than the bias of a wide one does.
+/// So the variance, which falls as 1 / k, counts several times over, but for at most a tenth of the loss.
+fn favour_smooth(gram: &mut [Vec<f64>], candidates: &[Member], rarity: &Rarity<'_>) {
+    let k = |member: &Member| if member.weights == Weights::Distance { 1 } else { member.k };
+    let v = super::metric_learning::tune_env("V", 1.5);
+    for (products, first) in gram.iter_mut().zip(candidates) {
+        for (product, second) in products.iter_mut().zip(candidates) {
+            *product *= 1.0 + (v * rarity.widening() / k(first).max(k(second)) as f64).min(0.1);
+        }
     }
 }

@@ -292,7 +292,7 @@ impl Tuner<'_> {
     }
 }
 
-fn tune_env(name: &str, default: f64) -> f64 {
+pub fn tune_env(name: &str, default: f64) -> f64 {
     std::env::var(name).map_or(default, |text| text.parse().unwrap())
 }
 
