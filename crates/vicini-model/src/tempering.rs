@@ -2,8 +2,15 @@
 //! frequencies.
 //!
 //! With `r` a class's votes over the winner's and `f` its frequency, its probability is in proportion to
-//! `(r + (1 - r) × shrinkage × f) ^ power`. The winner's term is 1 and every other is less, so the class
-//! with the most votes is always the most probable, and an explanation of the vote explains the answer.
+//!
+//! ```text
+//! term = g s / (g s + 1 - s)      s = (r + (1 - r) × shrinkage × f) ^ power
+//!                                 g = (f / the greatest f) ^ (1 - power)
+//! ```
+//!
+//! `g` makes the power spread a rare class's probabilities around its frequency, and not push them all to 0.
+//! The winner's term is 1 and every other is less. So the class with the most votes is always the most
+//! probable, and an explanation of the vote explains the answer.
 
 use libm::{exp, log, pow};
 
@@ -13,6 +20,8 @@ const LIMITS: [(f64, f64); 2] = [(-14.0, 0.0), (-1.5, 1.5)];
 const MARGIN: f64 = 1e-12;
 /// The standard deviation of the prior on the power's logarithm. A few rows leave the power near 1.
 const POWER_SPREAD: f64 = 0.15;
+/// The same with a rare class, whose wide neighbourhoods are known to flatten the vote.
+const RARE_POWER_SPREAD: f64 = 0.5;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Tempering {
@@ -33,16 +42,18 @@ pub(crate) struct Vote {
 pub(crate) struct Tempered {
     tempering: Tempering,
     frequencies: Vec<f64>,
+    gains: Vec<f64>,
     /// Each class's term when it has no votes.
     floors: Vec<f64>,
 }
 
 impl Tempering {
     /// Minimises the sum of the log loss and the Brier score of `votes`, by compass search.
-    pub fn fit(votes: &[Vote], frequencies: &[f64]) -> Self {
+    pub fn fit(votes: &[Vote], frequencies: &[f64], has_rare_class: bool) -> Self {
+        let spread = if has_rare_class { RARE_POWER_SPREAD } else { POWER_SPREAD };
         let of = |logs: [f64; 2]| Self { shrinkage: exp(logs[0]), power: exp(logs[1]) };
         let loss = |logs: [f64; 2]| {
-            of(logs).with(frequencies.to_vec()).loss(votes) + 0.5 * (logs[1] / POWER_SPREAD).powi(2)
+            of(logs).with(frequencies.to_vec()).loss(votes) + 0.5 * (logs[1] / spread).powi(2)
         };
         let (mut logs, mut step) = ([-3.0, 0.0], 1.0);
         let mut least = loss(logs);
@@ -62,24 +73,30 @@ impl Tempering {
     }
 
     pub fn is_valid(self) -> bool {
-        (0.0..=1.0).contains(&self.shrinkage) && self.power > 0.0 && self.power.is_finite()
+        (0.0..=1.0).contains(&self.shrinkage) && (0.1..=10.0).contains(&self.power)
     }
 
     pub fn with(self, frequencies: Vec<f64>) -> Tempered {
-        let floors = frequencies.iter().map(|&frequency| self.term(0.0, frequency)).collect();
-        Tempered { tempering: self, frequencies, floors }
-    }
-
-    fn term(self, ratio: f64, frequency: f64) -> f64 {
-        if ratio == 1.0 {
-            return 1.0;
-        }
-        pow(ratio + (1.0 - ratio) * self.shrinkage * frequency, self.power)
-            .clamp(MARGIN, 1.0 - MARGIN)
+        let greatest = frequencies.iter().copied().fold(0.0, f64::max);
+        let gains = frequencies.iter().map(|own| pow(own / greatest, 1.0 - self.power)).collect();
+        let mut tempered = Tempered { tempering: self, frequencies, gains, floors: Vec::new() };
+        tempered.floors =
+            (0..tempered.gains.len()).map(|class| tempered.term(class, 0.0)).collect();
+        tempered
     }
 }
 
 impl Tempered {
+    fn term(&self, class: usize, ratio: f64) -> f64 {
+        if ratio == 1.0 {
+            return 1.0;
+        }
+        let Tempering { shrinkage, power } = self.tempering;
+        let raised = pow(ratio + (1.0 - ratio) * shrinkage * self.frequencies[class], power);
+        let gained = self.gains[class] * raised;
+        (gained / (gained + (1.0 - raised))).clamp(MARGIN, 1.0 - MARGIN)
+    }
+
     /// Writes a probability for every class.
     pub fn fill(&self, shares: &[(usize, f64)], out: &mut [f64]) {
         out.copy_from_slice(&self.floors);
@@ -90,9 +107,7 @@ impl Tempered {
 
     fn terms(&self, shares: &[(usize, f64)]) -> impl Iterator<Item = (usize, f64)> {
         let most = shares.iter().map(|&(_, share)| share).fold(f64::MIN_POSITIVE, f64::max);
-        let term = move |&(class, share): &(usize, f64)| {
-            (class, self.tempering.term(share / most, self.frequencies[class]))
-        };
+        let term = move |&(class, share): &(usize, f64)| (class, self.term(class, share / most));
         shares.iter().map(term)
     }
 

@@ -7,7 +7,6 @@ use vicini_core::statistics::{quantile, sorted};
 use super::outcomes::{Outcome, Outcomes};
 use super::score::Scores;
 use crate::data::Value;
-use crate::validation::TIMES_RARER;
 
 /// Every score of some rows. One that cannot be found is NaN.
 #[derive(Clone, Debug, PartialEq)]
@@ -64,10 +63,10 @@ pub struct ClassScore {
 }
 
 impl ClassMetrics {
-    /// The classes with so few rows that accuracy says little of them.
+    /// The classes that accuracy says little of: those with at most a quarter of the commonest's rows.
     pub fn rare(&self) -> impl Iterator<Item = &ClassScore> {
         let most = self.each.iter().map(|class| class.rows).max().unwrap_or(0);
-        self.each.iter().filter(move |class| class.rows > 0 && TIMES_RARER * class.rows <= 2 * most)
+        self.each.iter().filter(move |class| class.rows > 0 && 4 * class.rows <= most)
     }
 }
 

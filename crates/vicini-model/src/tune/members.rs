@@ -87,10 +87,9 @@ impl Tuner<'_> {
 /// So the variance, which falls as 1 / k, counts several times over, but for at most a tenth of the loss.
 fn favour_smooth(gram: &mut [Vec<f64>], candidates: &[Member], rarity: &Rarity<'_>) {
     let k = |member: &Member| if member.weights == Weights::Distance { 1 } else { member.k };
-    let v = super::metric_learning::tune_env("V", 1.5);
     for (products, first) in gram.iter_mut().zip(candidates) {
         for (product, second) in products.iter_mut().zip(candidates) {
-            *product *= 1.0 + (v * rarity.widening() / k(first).max(k(second)) as f64).min(0.1);
+            *product *= 1.0 + (rarity.widening() / k(first).max(k(second)) as f64).min(0.1);
         }
     }
 }

@@ -17,10 +17,10 @@ use vicini_core::predict::{Member, Task};
 use vicini_core::rows::sample_rows;
 use vicini_core::runtime::Executor;
 use vicini_core::statistics::quantile;
-use vicini_core::{Metric, Result, Ties};
+use vicini_core::{Aggregate, Metric, Result, Ties, Weights};
 
 use super::descent::{Example, NEIGHBOURS, minimise, starting_point, worth_keeping};
-use super::tuner::Tuner;
+use super::tuner::{FIRST_ROWS, Tuner};
 use crate::features::{Feature, Transform, coordinates, encode, norm, spans};
 use crate::settings::Settings;
 use crate::validation::{Fold, Rarity, Rule, Validator};
@@ -90,8 +90,8 @@ impl Tuner<'_> {
         }
         features.extend(added);
         self.descend(&mut features, first_round..ROUNDS)?;
-        self.drop_idle_features(&mut features)?;
-        Ok(features)
+        self.drop_idle_categories(&mut features)?;
+        self.drop_unproven(features)
     }
 
     /// Only a regression or two classes have an effect that one number can hold.
@@ -110,19 +110,12 @@ impl Tuner<'_> {
     }
 
     /// Descent hardly moves the weight of a category whose levels seldom meet, so each must show that
-    /// it lowers the error. One whose levels have effects needs less proof. With a rare class there
-    /// are too few rows for descent to remove noise, so every feature must show it, the smallest first.
-    fn drop_idle_features(&self, features: &mut Vec<Feature>) -> Result<()> {
-        let is_category = |&at: &usize| features[at].transform == Transform::Category;
-        let (categories, mut others): (Vec<usize>, Vec<usize>) =
-            (0..features.len()).partition(is_category);
-        if self.rarity().is_some() {
-            let sizes = self.sizes(features)?;
-            others.sort_by(|&a, &b| sizes[a].total_cmp(&sizes[b]));
-        } else {
-            others.clear();
-        }
-        if categories.is_empty() && others.is_empty() {
+    /// it lowers the error. One whose levels have effects needs less proof.
+    fn drop_idle_categories(&self, features: &mut Vec<Feature>) -> Result<()> {
+        let categories: Vec<usize> = (0..features.len())
+            .filter(|&at| features[at].transform == Transform::Category)
+            .collect();
+        if categories.is_empty() {
             return Ok(());
         }
         let rows = sample_rows(&self.eligible(ROUNDS), most_examples(features));
@@ -135,7 +128,6 @@ impl Tuner<'_> {
         let needed: Vec<_> = categories
             .into_iter()
             .map(|at| (at, if has_effects(at) { 0.0 } else { 2.0 }))
-            .chain(others.into_iter().map(|at| (at, tune_env("T", 1.5))))
             .collect();
         let mut is_kept = worth_keeping(
             &examples,
@@ -146,6 +138,41 @@ impl Tuner<'_> {
         .into_iter();
         features.retain(|_| is_kept.next() == Some(true));
         Ok(())
+    }
+
+    /// Backward elimination, the smallest first. A few rows of a rare class let descent give weight to
+    /// noise, so each feature must lower the validation loss by more than chance would.
+    fn drop_unproven(&self, features: Vec<Feature>) -> Result<Vec<Feature>> {
+        const MOST_TESTS: usize = 12;
+        /// The share of the loss that a feature of noise may seem to save, times the rare rows.
+        const CHANCE: f64 = 0.3;
+        let Some(rare_rows) = self.rarity().map(|rarity| rarity.rows).filter(|&rows| rows < 1000)
+        else {
+            return Ok(features);
+        };
+        let rows = self.sample(&self.validator.predicted(), 2 * FIRST_ROWS);
+        let members =
+            [8, 24].map(|k| Member::new(self.widened(k), Weights::Triangular, Aggregate::Mean));
+        let only = |kept: &[usize]| Vec::from_iter(kept.iter().map(|&at| features[at].clone()));
+        let loss = |kept: &[usize]| {
+            let settings = Settings {
+                metric: self.learning_metric(),
+                features: only(kept),
+                ..self.textbook.clone()
+            };
+            self.gram(&settings, &members, &rows).map(|gram| gram[0][0].min(gram[1][1]))
+        };
+        let (sizes, mut kept) = (self.sizes(&features)?, Vec::from_iter(0..features.len()));
+        let (mut order, mut with) = (kept.clone(), loss(&kept)?);
+        order.sort_by(|&a, &b| sizes[a].total_cmp(&sizes[b]));
+        for &tested in order.iter().take(MOST_TESTS.min(features.len().saturating_sub(1))) {
+            let others: Vec<usize> = kept.iter().copied().filter(|&at| at != tested).collect();
+            let without = loss(&others)?;
+            if without <= with * (1.0 + CHANCE / rare_rows as f64) {
+                (kept, with) = (others, without);
+            }
+        }
+        Ok(only(&kept))
     }
 
     /// The metric that neighbours are searched by while weights are learned. A vector's length depends
@@ -290,10 +317,6 @@ impl Tuner<'_> {
             is_informative.then_some(example)
         })
     }
-}
-
-pub fn tune_env(name: &str, default: f64) -> f64 {
-    std::env::var(name).map_or(default, |text| text.parse().unwrap())
 }
 
 /// Whether a row is in a case-control sample.

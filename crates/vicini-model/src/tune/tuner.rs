@@ -100,7 +100,7 @@ impl Tuner<'_> {
     pub fn tempered(&self, settings: Settings) -> Result<Settings> {
         let Some(classes) = self.store.classes(settings.ensemble.task) else { return Ok(settings) };
         let (targets, rows) =
-            (self.validator.targets, self.sample(&self.validator.predicted(), 3 * FIRST_ROWS));
+            (self.validator.targets, self.sample(&self.validator.predicted(), 2 * FIRST_ROWS));
         let vote = |(row, weight, answer): (u32, f64, Answer)| Vote {
             class: targets.values[row as usize] as usize,
             weight,
@@ -109,7 +109,11 @@ impl Tuner<'_> {
         let votes: Vec<Vote> = self.answers(&settings, &rows)?.into_iter().map(vote).collect();
         let all =
             targets.values.iter().enumerate().map(|(row, &class)| (class, targets.row_weight(row)));
-        let tempering = Tempering::fit(&votes, &frequencies(classes.values.len(), all));
+        let tempering = Tempering::fit(
+            &votes,
+            &frequencies(classes.values.len(), all),
+            self.rarity().is_some(),
+        );
         Ok(Settings { tempering: Some(tempering), ..settings })
     }
 

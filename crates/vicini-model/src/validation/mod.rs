@@ -10,7 +10,7 @@ mod sweep;
 mod validator;
 
 pub(crate) use blocks::{Blocks, Timeline};
-pub(crate) use rarity::{Rarity, TIMES_RARER};
+pub(crate) use rarity::Rarity;
 pub(crate) use rule::Rule;
 pub use rule::Validation;
 pub(crate) use sweep::Sweep;

@@ -4,7 +4,7 @@ use vicini_core::predict::Targets;
 use vicini_core::rows::sample_rows;
 
 /// A class is rare when the commonest has this many times its rows.
-pub(crate) const TIMES_RARER: usize = 9;
+const TIMES_RARER: usize = 9;
 /// Nothing can be learned of a class with fewer rows.
 const FEWEST_ROWS: usize = 8;
 /// The share of the rows that the rare classes are raised to.
@@ -18,7 +18,8 @@ pub(crate) struct Rarity<'a> {
     /// For each class, whether it is rare, and its share of the rows' weight.
     is_rare: Vec<bool>,
     frequencies: Vec<f64>,
-    /// The share of the rows that are of a rare class.
+    /// The rows that are of a rare class, and their share of all.
+    pub rows: usize,
     share: f64,
     /// Whether the other classes are several, and so must be told apart too.
     has_rivals: bool,
@@ -41,6 +42,7 @@ impl<'a> Rarity<'a> {
             targets,
             is_rare: counts.iter().map(is_rare).collect(),
             frequencies: totals.iter().map(|own| own / total).collect(),
+            rows: rare,
             share,
             has_rivals: counts.iter().filter(|&&count| TIMES_RARER * count > most).count() > 1,
         })

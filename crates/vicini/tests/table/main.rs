@@ -1,8 +1,10 @@
 //! The table model, as a user calls it.
 
 mod cells;
+mod classes;
 mod columns;
 mod editing;
+mod evaluation;
 mod file;
 mod pipeline;
 mod raw;
