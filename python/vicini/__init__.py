@@ -13,7 +13,15 @@ from ._native import VERSION as __version__
 if TYPE_CHECKING:
     from .table import Classifier, DataNote, Evaluation, Explanation, Regressor, load
 
-__all__ = ["Classifier", "DataNote", "Evaluation", "Explanation", "Regressor", "__version__", "load"]
+__all__ = [
+    "Classifier",
+    "DataNote",
+    "Evaluation",
+    "Explanation",
+    "Regressor",
+    "__version__",
+    "load",
+]
 
 
 # Importing scikit-learn takes a second, which the command must not pay.
