@@ -9,6 +9,7 @@ mod cache;
 mod features;
 
 mod calibration;
+mod tempering;
 
 mod settings;
 
@@ -18,6 +19,7 @@ mod situation;
 
 mod model;
 
+mod probabilities;
 mod specialist;
 
 mod query;
@@ -33,7 +35,10 @@ mod tune;
 mod fit;
 
 pub use data::{Note, Options, Resources};
-pub use evaluate::{Curve, Evaluation, Expectation, HeldOut, Score, Scores};
+pub use evaluate::{
+    ClassMetrics, ClassScore, Curve, ErrorMetrics, Evaluation, Expectation, HeldOut, Metrics,
+    Score, Scores, Segment,
+};
 pub use explain::{Comparable, Explanation, Measured, Step, step_places};
 pub use format::is_model_file;
 pub use model::Model;

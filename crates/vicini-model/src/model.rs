@@ -12,12 +12,13 @@ use vicini_core::{Metric, Result, Scale, Ties};
 use crate::cache::Cache;
 use crate::calibration::Calibration;
 use crate::data::{
-    Cells, Classes, Column, Conformed, Format, Frame, Kind, Note, Resources, Schema, Store,
+    Cells, Classes, Column, Conformed, Format, Frame, Kind, Names, Note, Resources, Schema, Store,
     StoredColumn, Value, numbered,
 };
 use crate::features;
 use crate::settings::{Answer, Settings};
 use crate::situation::{Situation, Situations};
+use crate::tempering::Tempered;
 use crate::validation::{Rule, Validator};
 
 /// A fitted table model. It keeps its training rows, and the column types, scaling and categories
@@ -41,6 +42,7 @@ pub struct Model {
 #[derive(Clone, Default)]
 pub(crate) struct Measured {
     situations: OnceLock<Situations>,
+    pub tempered: OnceLock<Tempered>,
     pub validated: Cache<Situation, Validated>,
     pub calibrations: Cache<Situation, Calibration>,
     /// For a column, what errors are multiplied by when a query lacks it.
@@ -133,6 +135,14 @@ impl Model {
         let column =
             |kept: &StoredColumn| Column { name: kept.name.clone(), cells: kept.cells_at(&live) };
         Frame::new(self.store.columns.iter().map(column).collect())
+    }
+
+    /// One column of those.
+    pub fn column(&self, name: &str) -> Result<Column> {
+        let names = Names::new(self.store.columns.iter().map(|column| &column.name), "the model");
+        let kept = &self.store.columns[names.find(name)?];
+        let live: Vec<usize> = self.index.live_rows().into_iter().map(|row| row as usize).collect();
+        Ok(Column { name: kept.name.clone(), cells: kept.cells_at(&live) })
     }
 
     /// The classes, sorted, or `None` for regression.

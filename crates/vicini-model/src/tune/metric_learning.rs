@@ -5,6 +5,9 @@
 //! weighted Manhattan distance. That is smooth in the weights, so gradient descent on their
 //! logarithms can lower its error. Then the neighbours are searched for again. A vector has one
 //! weight, for the length of its difference.
+//!
+//! A few dozen neighbours seldom hold a row of a rare class. So then the rows and their neighbours are a
+//! case-control sample: all the rare rows, and a share of the others.
 
 use std::ops::Range;
 
@@ -14,13 +17,13 @@ use vicini_core::predict::{Member, Task};
 use vicini_core::rows::sample_rows;
 use vicini_core::runtime::Executor;
 use vicini_core::statistics::quantile;
-use vicini_core::{Metric, Result, Ties};
+use vicini_core::{Aggregate, Metric, Result, Ties, Weights};
 
 use super::descent::{Example, NEIGHBOURS, minimise, starting_point, worth_keeping};
-use super::tuner::Tuner;
+use super::tuner::{FIRST_ROWS, Tuner};
 use crate::features::{Feature, Transform, coordinates, encode, norm, spans};
 use crate::settings::Settings;
-use crate::validation::{Fold, Rule, Validator};
+use crate::validation::{Fold, Rarity, Rule, Validator};
 
 /// Column weights are learned on a sample of at most this many rows.
 const MOST_ROWS: usize = 100_000;
@@ -95,7 +98,7 @@ impl Tuner<'_> {
         features.extend(added);
         self.descend(&mut features, first_round..ROUNDS)?;
         self.drop_idle_categories(&mut features)?;
-        Ok(features)
+        self.drop_unproven(features)
     }
 
     /// Only a regression or two classes have an effect that one number can hold.
@@ -122,7 +125,8 @@ impl Tuner<'_> {
         if categories.is_empty() {
             return Ok(());
         }
-        let examples = self.examples(features, &self.validator.sample(most_examples(features)))?;
+        let rows = sample_rows(&self.eligible(ROUNDS), most_examples(features));
+        let examples = self.examples(features, &rows)?;
         let has_effects = |at: usize| {
             features
                 .iter()
@@ -141,6 +145,41 @@ impl Tuner<'_> {
         .into_iter();
         features.retain(|_| is_kept.next() == Some(true));
         Ok(())
+    }
+
+    /// Backward elimination, the smallest first. A few rows of a rare class let descent give weight to
+    /// noise, so each feature must lower the validation loss by more than chance would.
+    fn drop_unproven(&self, features: Vec<Feature>) -> Result<Vec<Feature>> {
+        const MOST_TESTS: usize = 12;
+        /// The share of the loss that a feature of noise may seem to save, times the rare rows.
+        const CHANCE: f64 = 0.3;
+        let Some(rare_rows) = self.rarity().map(|rarity| rarity.rows).filter(|&rows| rows < 1000)
+        else {
+            return Ok(features);
+        };
+        let rows = self.sample(&self.validator.predicted(), 2 * FIRST_ROWS);
+        let members =
+            [8, 24].map(|k| Member::new(self.widened(k), Weights::Triangular, Aggregate::Mean));
+        let only = |kept: &[usize]| Vec::from_iter(kept.iter().map(|&at| features[at].clone()));
+        let loss = |kept: &[usize]| {
+            let settings = Settings {
+                metric: self.learning_metric(),
+                features: only(kept),
+                ..self.textbook.clone()
+            };
+            self.gram(&settings, &members, &rows).map(|gram| gram[0][0].min(gram[1][1]))
+        };
+        let (sizes, mut kept) = (self.sizes(&features)?, Vec::from_iter(0..features.len()));
+        let (mut order, mut with) = (kept.clone(), loss(&kept)?);
+        order.sort_by(|&a, &b| sizes[a].total_cmp(&sizes[b]));
+        for &tested in order.iter().take(MOST_TESTS.min(features.len().saturating_sub(1))) {
+            let others: Vec<usize> = kept.iter().copied().filter(|&at| at != tested).collect();
+            let without = loss(&others)?;
+            if without <= with * (1.0 + CHANCE / rare_rows as f64) {
+                (kept, with) = (others, without);
+            }
+        }
+        Ok(only(&kept))
     }
 
     /// The metric that neighbours are searched by while weights are learned. A vector's length depends
@@ -177,17 +216,24 @@ impl Tuner<'_> {
         Ok(spans(features).map(size).collect())
     }
 
+    /// The rows that examples are drawn from in this round.
+    fn eligible(&self, round: usize) -> Vec<u32> {
+        let mut rows = self.validator.predicted();
+        if let Some(rarity) = self.rarity() {
+            let mut random = fastrand::Rng::with_seed(round as u64);
+            rows.retain(|&row| is_drawn(&rarity, row as usize, &mut random));
+        }
+        rows
+    }
+
     fn descend(&self, features: &mut Vec<Feature>, rounds: Range<usize>) -> Result<()> {
-        let (executor, eligible) =
-            (Executor::new(&self.validator.resources.runtime)?, self.validator.predicted());
+        let executor = Executor::new(&self.validator.resources.runtime)?;
         let mut random = fastrand::Rng::with_seed(rounds.start as u64);
         for round in rounds {
             // Early rounds need only a rough direction, and are the slowest to search.
             let size = MOST_EXAMPLES * (round + 3) / (ROUNDS + 2);
-            let mut rows = random.choose_multiple(
-                eligible.iter().copied(),
-                size.min(most_examples(features)).max(500),
-            );
+            let mut rows = random
+                .choose_multiple(self.eligible(round), size.min(most_examples(features)).max(500));
             rows.sort_unstable();
             let examples = self.examples(features, &rows)?;
             let Some(start) = starting_point(&examples, round == 0) else { return Ok(()) };
@@ -214,7 +260,10 @@ impl Tuner<'_> {
         let mut settings =
             Settings { metric: self.learning_metric(), features: features.to_vec(), ..plain };
         settings.ensemble.ties = Ties::First;
-        let examples = self.validator.map(&settings, None, rows, &|fold| self.examples_of(fold))?;
+        let rarity = self.rarity();
+        let examples = self
+            .validator
+            .map(&settings, None, rows, &|fold| self.examples_of(fold, rarity.as_ref()))?;
         let scrambled = self
             .validator
             .rule
@@ -227,18 +276,30 @@ impl Tuner<'_> {
         Ok(examples.into_iter().map(|(_, example)| example).collect())
     }
 
-    fn examples_of(&self, fold: Fold<'_>) -> Result<Vec<Option<Example>>> {
+    fn examples_of(
+        &self,
+        fold: Fold<'_>,
+        rarity: Option<&Rarity<'_>>,
+    ) -> Result<Vec<Option<Example>>> {
         let (Fold { settings, search, rows }, targets) = (fold, self.validator.targets);
         let (features, ensemble) = (&settings.features, &settings.ensemble);
         let nanos = (2 * NEIGHBOURS * search.index.columns()) as f64;
-        let (search, geometry) =
-            (FilteredSearch { k: NEIGHBOURS - 1, nanos, ..search }, search.index.geometry()?);
-        let heaviest = targets.row_weights.iter().copied().fold(f64::MIN_POSITIVE, f64::max);
-        let weight = |row: usize| {
-            targets.row_weights.get(row).map_or(1.0, |weight| (weight / heaviest).max(1e-12) as f32)
+        let k =
+            rarity.map_or(NEIGHBOURS - 1, |rarity| (NEIGHBOURS as f64 / rarity.kept()) as usize);
+        let (search, geometry) = (FilteredSearch { k, nanos, ..search }, search.index.geometry()?);
+        // A case-control sample already does what class weights would.
+        let weight = |row| {
+            if rarity.is_some() { self.store.row_weight(row) } else { targets.row_weight(row) }
         };
+        let heaviest = (0..targets.row_weights.len()).map(weight).reduce(f64::max).unwrap_or(1.0);
+        let weight = |row: usize| (weight(row) / heaviest).max(1e-12) as f32;
         search.map(&fold.points(), &|_, query| {
-            let (row, neighbours) = (rows[query.number] as usize, &query.near.neighbours);
+            let row = rows[query.number] as usize;
+            let mut random = fastrand::Rng::with_seed(row as u64);
+            let neighbours: Vec<_> = (query.near.neighbours.iter())
+                .filter(|own| rarity.is_none_or(|rarity| is_drawn(rarity, own.row, &mut random)))
+                .take(NEIGHBOURS)
+                .collect();
             let mut example = Example {
                 weight: weight(row),
                 errors: [0.0; NEIGHBOURS],
@@ -263,6 +324,11 @@ impl Tuner<'_> {
             is_informative.then_some(example)
         })
     }
+}
+
+/// Whether a row is in a case-control sample.
+fn is_drawn(rarity: &Rarity<'_>, row: usize, random: &mut fastrand::Rng) -> bool {
+    rarity.is_rare_row(row) || random.f64() < rarity.kept()
 }
 
 fn most_examples(features: &[Feature]) -> usize {

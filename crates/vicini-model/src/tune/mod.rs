@@ -46,7 +46,7 @@ pub(crate) fn tune(
     let validator = |rule| Validator::new(store, targets, resources, rule, rows.clone());
     let own = validator(Rule::of(store, &rows));
     let tuner = Tuner { store, textbook: &textbook, options, validator: &own };
-    let mut settings = tuner.tune()?;
+    let mut settings = tuner.tempered(tuner.tune()?)?;
 
     let used = settings.used_columns();
     if let Some(date) =
@@ -89,7 +89,7 @@ impl Tuner<'_> {
             return Ok(None);
         }
         // The usual settings have seen the rows that are now left out, so they must win clearly.
-        let settings = special.tune()?;
+        let settings = special.tempered(special.tune()?)?;
         Ok((loss(&special, &settings)? < worse * as_it_is).then(|| settings.into()))
     }
 
