@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use vicini::Frame;
 use vicini::io::{Batch, Options, Queries};
-use vicini::table::{Model, Note, Purpose};
+use vicini::table::{Findings, Model, Purpose};
 
 use crate::{progress, report};
 
@@ -44,27 +44,24 @@ impl<'a> Rows<'a> {
         Ok(Whole { name: self.name, frame, places })
     }
 
-    /// Gives each batch to `work`, which returns an outcome and the model's notes, and the outcome to
-    /// `accept`.
+    /// Gives each batch to `work`, which returns an outcome and the model's findings, and the outcome to
+    /// `accept`. The notes come at the end, with their counts for the whole table.
     pub fn for_each<T>(
         mut self,
-        mut work: impl FnMut(&Batch) -> vicini::Result<(T, Vec<Note>)>,
+        mut work: impl FnMut(&Batch) -> vicini::Result<(T, Findings)>,
         mut accept: impl FnMut(&Batch, T) -> Result<()>,
     ) -> Result<()> {
-        // A long table would otherwise repeat much the same note for every batch.
-        const MOST_NOTES: usize = 12;
-        let mut said = Vec::new();
+        let mut findings = Findings::default();
         for batch in &mut self.batches {
             let batch = batch.context(self.name.clone())?;
-            let (outcome, mut notes) = work(&batch)
+            let (outcome, found) = work(&batch)
                 .map_err(|error| batch.places.locate(error))
                 .context(self.name.clone())?;
-            notes.retain(|note| !said.contains(note) && said.len() < MOST_NOTES);
-            report::notes(&self.name, &notes);
-            said.extend(notes);
+            findings.merge(&found);
             accept(&batch, outcome)?;
         }
         report::notes(&self.name, &self.batches.notes());
+        report::notes(&self.name, &findings.notes());
         Ok(())
     }
 }

@@ -67,9 +67,13 @@ impl Model {
         store.append(admitted, conformed)?;
         let times = store.roles.time.map(|column| &store.columns[column]);
         store.roles.horizon = options.horizon.map(|horizon| horizon.along(times)).transpose()?;
-        notes.extend(store.missing_cells_note(&store.borrowed(), "training rows"));
+        notes.extend(store.missing_cells_note());
 
-        let (k, scale) = (options.k.unwrap_or(1), options.scale.unwrap_or(Scale::Standard));
+        // Standardising would move the origin that angles are measured from.
+        let is_by_angle = features::point_metric(&store, metric.clone()) == Metric::Cosine;
+        let scale =
+            options.scale.unwrap_or(if is_by_angle { Scale::None } else { Scale::Standard });
+        let k = options.k.unwrap_or(1);
         check_k(k, store.ids.len())?;
         let member = Member::new(
             k,
@@ -95,6 +99,8 @@ impl Model {
             notes.extend(store.repeats_note());
             settings = tune::tune(&store, settings, options, &resources.runtime)?;
         }
-        Self::assemble(store, settings, notes, resources)
+        let mut model = Self::assemble(store, settings, notes, resources)?;
+        model.notes.extend(model.fitted_notes()?);
+        Ok(model)
     }
 }

@@ -20,6 +20,10 @@ mod model;
 
 mod forecast;
 
+mod impute;
+
+mod notes;
+
 mod query;
 
 mod evaluate;
@@ -37,6 +41,7 @@ pub use evaluate::{Curve, Evaluation, Expectation, HeldOut, Score, Scores};
 pub use explain::{Comparable, Explanation, Measured, Step, step_places};
 pub use format::is_model_file;
 pub use model::Model;
+pub use notes::Findings;
 pub use predict::{Extras, Predictions};
 pub use query::{Converter, Purpose};
 pub use validation::Validation;

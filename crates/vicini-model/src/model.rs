@@ -12,10 +12,13 @@ use vicini_core::{Metric, Result, Scale, Ties};
 use crate::cache::Cache;
 use crate::calibration::Calibration;
 use crate::data::{
-    Cells, Classes, Column, Conformed, Format, Frame, Kind, Note, Resources, Schema, Store,
+    Cells, Classes, Column, Conformed, Format, Frame, Kind, Note, Resources, Roles, Schema, Store,
     StoredColumn, Value, numbered,
 };
+use crate::evaluate::Pattern;
 use crate::features;
+use crate::impute::Donors;
+use crate::notes::{Extent, Fingerprints};
 use crate::settings::{Answer, Settings};
 use crate::situation::{Situation, Situations};
 use crate::validation::{Rule, Validator};
@@ -26,6 +29,8 @@ use crate::validation::{Rule, Validator};
 pub struct Model {
     pub(crate) store: Store,
     pub(crate) settings: Settings,
+    /// The columns that those measure distance by, in order.
+    pub(crate) used: Vec<usize>,
     pub(crate) notes: Vec<Note>,
     /// `None` for regression.
     pub(crate) classes: Option<Classes>,
@@ -43,8 +48,14 @@ pub(crate) struct Measured {
     situations: OnceLock<Situations>,
     pub validated: Cache<Situation, Validated>,
     pub calibrations: Cache<Situation, Calibration>,
-    /// For a column, what errors are multiplied by when a query lacks it.
-    pub widenings: Cache<usize, f64>,
+    pub blanked: Cache<Pattern, Calibration>,
+    pub donors: OnceLock<Donors>,
+    /// For a column, whether a query that lacks it has it filled in.
+    pub imputes: Cache<usize, bool>,
+    pub negligible_variance: Cache<(), f64>,
+    pub extent: OnceLock<Extent>,
+    pub isolation: Cache<(), f64>,
+    pub fingerprints: OnceLock<Fingerprints>,
 }
 
 /// Training rows, each with its answer from the rows that may inform it.
@@ -56,17 +67,23 @@ pub(crate) struct Validated {
 
 impl Model {
     pub(crate) fn assemble(
-        store: Store,
+        mut store: Store,
         settings: Settings,
         notes: Vec<Note>,
         resources: Resources,
     ) -> Result<Self> {
+        let used = settings.used_columns();
+        let later = settings.later.as_ref().map_or(Vec::new(), |later| later.used_columns());
+        let is_unused =
+            |column: &usize| [&used, &later].iter().all(|used| used.binary_search(column).is_err());
+        store.roles.unused = store.roles.inputs.iter().copied().filter(is_unused).collect();
         let classes = store.classes(settings.ensemble.task);
         let (index, targets) =
             (settings.index_of(&store, None, &resources)?, store.targets_from(0, classes.as_ref()));
         Ok(Self {
             store,
             settings,
+            used,
             notes,
             classes,
             index,
@@ -97,9 +114,25 @@ impl Model {
         self.index.slots() - self.index.removed_count()
     }
 
-    /// The name and the type of each column that a query needs, in order.
+    /// The name and the type of each column that a query gives, in order.
     pub fn inputs(&self) -> Vec<(&str, Kind)> {
         self.store.roles.inputs.iter().map(|&column| self.heading(column)).collect()
+    }
+
+    /// The inputs that tuning gave no weight. A query may leave them out. If it has them, they help to
+    /// fill in its missing cells.
+    pub fn unused_inputs(&self) -> Vec<&str> {
+        self.store.roles.unused.iter().map(|&column| self.heading(column).0).collect()
+    }
+
+    /// The other inputs, in order.
+    pub fn used_inputs(&self) -> Vec<&str> {
+        let Roles { inputs, unused, .. } = &self.store.roles;
+        inputs
+            .iter()
+            .filter(|column| !unused.contains(column))
+            .map(|&at| self.heading(at).0)
+            .collect()
     }
 
     /// The name and the type of the column that it predicts.

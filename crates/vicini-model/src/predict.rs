@@ -1,10 +1,11 @@
 //! Predictions.
 
-use vicini_core::{Error, Result, Setting, counted};
+use vicini_core::{Error, Result};
 
 use crate::Model;
 use crate::data::{Cells, Frame, Note};
 use crate::evaluate::Quantiles;
+use crate::notes::Findings;
 use crate::settings::Detail;
 
 /// What to give beside each prediction.
@@ -16,6 +17,8 @@ pub struct Extras<'a> {
     pub quantiles: &'a [f64],
     /// For classification: each class's probability.
     pub probabilities: bool,
+    /// The distance from each query to its nearest training row.
+    pub distance: bool,
 }
 
 impl Extras<'_> {
@@ -43,8 +46,12 @@ pub struct Predictions {
     pub quantiles: Vec<(f64, Cells)>,
     /// One query after another, in the order of [`Model::classes`], if they were asked for.
     pub probabilities: Option<Vec<f64>>,
+    /// From each query to its nearest training row, if they were asked for.
+    pub distances: Option<Vec<f64>>,
     /// What is unusual in the queries.
     pub notes: Vec<Note>,
+    /// The same, in a form that adds up over batches.
+    pub findings: Findings,
 }
 
 impl Model {
@@ -69,7 +76,7 @@ impl Model {
         let (count, widest) = (queries.row_count(), extras.widest()?);
         let class_count = self.classes.as_ref().map_or(0, |classes| classes.values.len());
         let detail = Detail { difficulty: widest.is_some(), probabilities: extras.probabilities };
-        let (columns, mut notes) = self.conform(queries)?;
+        let columns = self.conform(queries)?;
 
         let column = |is_wanted: bool| vec![0.0; if is_wanted { count } else { 0 }];
         let (mut values, mut ends) =
@@ -77,31 +84,33 @@ impl Model {
         let mut quantiles = vec![column(!extras.quantiles.is_empty()); extras.quantiles.len()];
         let mut probabilities =
             vec![0.0; if extras.probabilities { count * class_count } else { 0 }];
-        let mut held = 0;
-        self.answer_each(&columns, count, detail, &mut |model, rows, answers| {
-            let mut calibrated =
-                widest.map(|coverage| model.quantiles_or(self, coverage)).transpose()?;
-            for (&row, answer) in rows.iter().zip(answers) {
-                (values[row], held) = (answer.value, held + usize::from(answer.held > 0.0));
-                for &(class, probability) in
-                    answer.probabilities.iter().filter(|_| extras.probabilities)
-                {
-                    probabilities[row * class_count + class] = probability;
+        let mut distances = column(extras.distance);
+        let findings =
+            self.answer_each(queries, &columns, detail, &mut |model, rows, answers| {
+                let mut calibrated =
+                    widest.map(|coverage| model.quantiles_or(self, coverage)).transpose()?;
+                for (&row, answer) in rows.iter().zip(answers) {
+                    values[row] = answer.value;
+                    if extras.distance {
+                        distances[row] = answer.nearest;
+                    }
+                    for &(class, probability) in
+                        answer.probabilities.iter().filter(|_| extras.probabilities)
+                    {
+                        probabilities[row * class_count + class] = probability;
+                    }
+                    let Some(calibrated) = &mut calibrated else { continue };
+                    let errors = calibrated.of_query(&columns, row, &answer)?;
+                    if let Some(coverage) = extras.coverage {
+                        [ends[0][row], ends[1][row]] = errors.interval(coverage);
+                    }
+                    quantiles
+                        .iter_mut()
+                        .zip(extras.quantiles)
+                        .for_each(|(out, &share)| out[row] = errors.quantile(share));
                 }
-                let Some(calibrated) = &mut calibrated else { continue };
-                let mut errors = calibrated.of_query(&columns, row, &answer)?;
-                errors.scale *= model.widening_for_missing_cells(&columns, row)?;
-                if let Some(coverage) = extras.coverage {
-                    [ends[0][row], ends[1][row]] = errors.interval(coverage);
-                }
-                quantiles
-                    .iter_mut()
-                    .zip(extras.quantiles)
-                    .for_each(|(out, &share)| out[row] = errors.quantile(share));
-            }
-            Ok(())
-        })?;
-        notes.extend((held > 0).then(|| held_note(held)));
+                Ok(())
+            })?;
         Ok(Predictions {
             interval: extras.coverage.map(|_| ends.map(|end| self.cells(end))),
             quantiles: extras
@@ -112,7 +121,9 @@ impl Model {
                 .collect(),
             probabilities: extras.probabilities.then_some(probabilities),
             values: self.cells(values),
-            notes,
+            distances: extras.distance.then_some(distances),
+            notes: findings.notes(),
+            findings,
         })
     }
 
@@ -124,10 +135,4 @@ impl Model {
     ) -> Result<Quantiles<'a>> {
         Quantiles::new(self, coverage).or_else(|_| Quantiles::new(other, coverage))
     }
-}
-
-fn held_note(count: usize) -> Note {
-    let text =
-        format!("held {} at 0, since no training target is negative", counted(count, "prediction"));
-    Note::new(text).hint("to let them pass it, fit again and", Setting::AllowNegative)
 }

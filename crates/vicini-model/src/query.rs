@@ -6,10 +6,11 @@ use crate::Model;
 use crate::data::cell::NaValues;
 use crate::data::{
     Cells, Column, Conformed, ConformedColumn, Format, Frame, Kind, Names, Note, Parsed, RawColumn,
-    RawTable, ReadOptions, Sample, Strays, Trained, UNSEEN, parse_columns,
+    RawTable, ReadOptions, Sample, Strays, Trained, parse_columns,
 };
 use crate::features;
-use crate::settings::{Answer, Detail, answers};
+use crate::notes::Findings;
+use crate::settings::{Answer, Detail};
 
 /// Bounds the features that are held at once.
 const CELLS_PER_CHUNK: usize = 1 << 21;
@@ -39,7 +40,8 @@ impl Purpose {
         }
     }
 
-    /// The names of the columns that the rows must have, in the model's order.
+    /// The names of the columns that the rows give, in the model's order. Of these, they may leave out
+    /// the [unused inputs](Model::unused_inputs).
     pub fn needed_names(self, model: &Model) -> Vec<String> {
         let is_needed = |&column: &usize| model.store.roles.is_needed_in_new_rows(column);
         let needed = self.columns(model).into_iter().filter(is_needed);
@@ -54,12 +56,15 @@ impl Purpose {
     }
 
     /// The names of `count` columns that have none: the needed ones in order, or else the training
-    /// table's, without or with its target.
+    /// table's, without or with its target, or else only those that are used.
     pub fn names_by_position(self, model: &Model, count: usize) -> Result<Vec<String>> {
         let (needed, all) = (self.needed_names(model), &model.store.schema.names);
         let untargeted: Vec<String> =
             all.iter().filter(|&name| name != model.target().0).cloned().collect();
-        let order = [&needed, &untargeted, all].into_iter().find(|names| names.len() == count);
+        let unused = model.unused_inputs();
+        let used = needed.iter().filter(|name| !unused.contains(&name.as_str())).cloned().collect();
+        let order =
+            [&needed, &untargeted, all, &used].into_iter().find(|names| names.len() == count);
         order.cloned().ok_or(Error::UnnamedColumns { found: count, needed })
     }
 
@@ -69,8 +74,7 @@ impl Purpose {
         let (names, mut found) = (Names::new(names, "the table"), Vec::new());
         for (likely, column) in self.columns(model).into_iter().enumerate() {
             match names.find_at(&model.store.columns[column].name, likely) {
-                Err(Error::NoSuchColumn { .. })
-                    if !model.store.roles.is_needed_in_new_rows(column) => {}
+                Err(Error::NoSuchColumn { .. }) if model.store.roles.may_be_absent(column) => {}
                 position => found.push((column, position?)),
             }
         }
@@ -200,23 +204,15 @@ impl Model {
         Ok((converter.take()?, converter.notes()))
     }
 
-    /// The input columns of `queries` as the model holds its own, and notes on what is unusual in them.
-    pub(crate) fn conform<'a>(&self, queries: &'a Frame) -> Result<(Conformed<'a>, Vec<Note>)> {
+    /// The input columns of `queries` as the model holds its own.
+    pub(crate) fn conform<'a>(&self, queries: &'a Frame) -> Result<Conformed<'a>> {
         let (store, missing) = (&self.store, self.store.missing());
         let mut columns: Conformed<'_> = store.columns.iter().map(|_| Default::default()).collect();
-        let mut notes = Vec::new();
         for (&column, source) in store.roles.inputs.iter().zip(store.input_sources(queries)?) {
-            columns[column] = store.columns[column].conform(source, &missing)?;
-            if let Cells::Text(texts) = &source.cells
-                && let Some(row) = columns[column].iter().position(|&value| value == UNSEEN)
-            {
-                let (name, example) =
-                    (&store.columns[column].name, texts.get(row).unwrap_or_default());
-                notes.push(Note::new(format!(
-                    "{name:?} has values that no training row has, such as {example:?}; they count \
-                     as different from every row"
-                )));
-            }
+            columns[column] = match source {
+                Some(source) => store.columns[column].conform(source, &missing)?,
+                None => ConformedColumn::of(vec![f64::NAN; queries.row_count()]),
+            };
         }
         let names = queries.names("the queries");
         for column in store.roles.context() {
@@ -228,31 +224,29 @@ impl Model {
         if self.settings.metric == Metric::Haversine {
             features::check_places(store, &columns)?;
         }
-        notes.splice(..0, store.missing_cells_note(&columns, "queries"));
-        Ok((columns, notes))
+        Ok(columns)
     }
 
-    /// Answers so many `rows` of conformed columns. Each call of `accept` gets some of those rows, the
+    /// Answers `queries` from their conformed `columns`. Each call of `accept` gets some of the rows, the
     /// model that answered them, and their answers.
     pub(crate) fn answer_each(
         &self,
+        queries: &Frame,
         columns: &Conformed<'_>,
-        rows: usize,
         detail: Detail,
         accept: &mut dyn FnMut(&Self, &[usize], Vec<Answer>) -> Result<()>,
-    ) -> Result<()> {
+    ) -> Result<Findings> {
+        let (count, mut findings) = (queries.row_count(), Findings::default());
         let step = (CELLS_PER_CHUNK / (self.index.columns() + 8)).max(64);
-        for first in (0..rows).step_by(step) {
-            for (model, rows) in self.routes(columns, first..rows.min(first + step))? {
-                let answers = answers(model.search(), &model.points_at(columns, &rows)?, detail);
-                accept(
-                    model,
-                    &rows,
-                    answers.map_err(|error| model.about_column(error, columns, &rows))?,
-                )?;
+        for first in (0..count).step_by(step) {
+            for (model, rows) in self.routes(columns, first..count.min(first + step))? {
+                let answers = model.answer(columns, &rows, detail);
+                let answers = answers.map_err(|error| model.about_column(error, columns, &rows))?;
+                findings.merge(&model.findings(queries, columns, &rows, &answers)?);
+                accept(model, &rows, answers)?;
             }
         }
-        Ok(())
+        Ok(findings)
     }
 
     /// The points of some `rows` of conformed columns, which are in order.

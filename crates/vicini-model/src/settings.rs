@@ -1,7 +1,7 @@
 //! What fitting decides, and the answers that follow from it. Tuning uses this without a model.
 
 use vicini_core::neighbours::{DynamicIndex, FilteredSearch};
-use vicini_core::predict::{Ensemble, Geometry, Member};
+use vicini_core::predict::{Ensemble, Geometry, LocalEstimator, Member, Query};
 use vicini_core::runtime::Executor;
 use vicini_core::{Index, Metric, Result, Scale};
 
@@ -112,6 +112,10 @@ pub(crate) struct Answer {
     pub difficulty: Difficulty,
     /// How far below 0 it would have been, had it not been held there.
     pub held: f64,
+    /// The distance to its nearest row.
+    pub nearest: f64,
+    /// For a query that lacks cells, the variance between the answers to its [draws](crate::impute).
+    pub between_draws: f64,
     /// The classes of its neighbours, and their probabilities.
     pub probabilities: Box<[(usize, f64)]>,
 }
@@ -132,9 +136,15 @@ pub(crate) fn answers(
     if detail.difficulty {
         search.k = search.k.max(Difficulty::K);
     }
-    search.map(points, &|estimator, query| {
+    search.map(points, &|estimator, query| Answer::new(estimator, query, detail))
+}
+
+impl Answer {
+    /// `estimator` then holds the weights behind it.
+    #[inline]
+    pub fn new(estimator: &mut LocalEstimator<'_>, query: Query<'_>, detail: Detail) -> Self {
         let mut answer = Answer { value: estimator.predict(query), ..Answer::default() };
-        answer.held = estimator.held;
+        (answer.held, answer.nearest) = (estimator.held, query.near.nearest_distance());
         if detail.difficulty {
             answer.difficulty = Difficulty::of(query.near, &estimator.weights, answer.value);
         }
@@ -142,5 +152,5 @@ pub(crate) fn answers(
             answer.probabilities = estimator.tally.votes[..].into();
         }
         answer
-    })
+    }
 }

@@ -1,13 +1,15 @@
 //! The table model. Reports cross over as JSON.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
-use std::sync::{PoisonError, RwLock};
+use std::sync::{Mutex, PoisonError, RwLock};
 
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 use serde_json::{Value as Json, json};
 use vicini::table::{
-    Extras, Model, Note, Options, Purpose, RawColumn, ReadOptions, Resources, Table, Weights,
+    Extras, Findings, Model, Note, Options, Purpose, RawColumn, ReadOptions, Resources, Table,
+    Weights,
 };
 use vicini::{Error, Frame, Kind};
 use vicini_report::FitReport;
@@ -16,9 +18,10 @@ use crate::call::{detached, runtime, to_python, worded};
 use crate::columns::{self, give_back};
 use crate::copied::{Copied, CopiedTable};
 
-/// Locks are taken without the GIL, so that a thread which waits for one holds up no other.
+/// Locks are taken without the GIL, so that a thread which waits for one holds up no other. Beside the
+/// model are the topics of the notes on queries that have been given.
 #[pyclass(frozen, module = "vicini._native")]
-pub struct TableModel(RwLock<Model>);
+pub struct TableModel(RwLock<Model>, Mutex<HashSet<String>>);
 
 /// The names of a table's columns, a function from a position to that column or else a matrix of
 /// `float64`, and a dict of the options for reading it.
@@ -125,20 +128,18 @@ impl TableModel {
             };
             let mut notes: Vec<String> = ragged.iter().map(as_text).collect();
             notes.extend(texts(table.notes.iter().chain(model.notes())));
-            Ok((Self(model.into()), notes))
+            Ok((Self::new(model), notes))
         })
     }
 
     #[staticmethod]
     fn load(py: Python<'_>, path: PathBuf, threads: usize) -> PyResult<Self> {
-        detached(py, || Model::load(path, resources(threads)).map(|model| Self(model.into())))
+        detached(py, || Model::load(path, resources(threads)).map(Self::new))
     }
 
     #[staticmethod]
     fn from_bytes(py: Python<'_>, bytes: &[u8], threads: usize) -> PyResult<Self> {
-        detached(py, || {
-            Model::from_bytes(bytes, resources(threads)).map(|model| Self(model.into()))
-        })
+        detached(py, || Model::from_bytes(bytes, resources(threads)).map(Self::new))
     }
 
     fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
@@ -154,6 +155,7 @@ impl TableModel {
         self.read(py, |model| {
             let mut json = vicini_report::settings_json(model);
             json["columns"] = model.columns().into_iter().map(|(name, _)| name).collect();
+            json["inputs"] = model.inputs().into_iter().map(|(name, _)| name).collect();
             json["names"] = json!(model.schema().names);
             json["notes"] = texts(model.notes()).into();
             Ok(json.to_string())
@@ -170,7 +172,7 @@ impl TableModel {
         Ok(self.read(py, |model| Ok(model.ids()))?.into_pyarray(py))
     }
 
-    /// The predictions, any ends of intervals, quantiles or class probabilities, and notes.
+    /// The predictions, any ends of intervals, quantiles, class probabilities or distances, and notes.
     fn predict<'py>(
         &self,
         py: Python<'py>,
@@ -178,10 +180,14 @@ impl TableModel {
         coverage: Option<f64>,
         quantiles: Vec<f64>,
         probabilities: bool,
+        distance: bool,
     ) -> PyResult<(Cells<'py>, Vec<Array<'py>>, Vec<String>)> {
         let (queries, notes) = self.convert(py, source, Purpose::Predict)?;
         let found = self.read(py, |model| {
-            model.predict_with(&queries, Extras { coverage, quantiles: &quantiles, probabilities })
+            model.predict_with(
+                &queries,
+                Extras { coverage, quantiles: &quantiles, probabilities, distance },
+            )
         })?;
         let ends = found
             .interval
@@ -189,13 +195,16 @@ impl TableModel {
             .flatten()
             .chain(found.quantiles.iter().map(|(_, cells)| cells))
             .map(|end| end.numbers().unwrap_or_default().to_vec());
-        let extras =
-            ends.chain(found.probabilities).map(|values| values.into_pyarray(py)).collect();
-        Ok((give_back(py, found.values)?, extras, texts(notes.iter().chain(&found.notes))))
+        let extras = ends
+            .chain(found.probabilities)
+            .chain(found.distances)
+            .map(|values| values.into_pyarray(py))
+            .collect();
+        Ok((give_back(py, found.values)?, extras, self.unsaid(notes.iter().chain(&found.notes))))
     }
 
-    fn explain(&self, py: Python<'_>, source: Source<'_>) -> PyResult<String> {
-        let (queries, _) = self.convert(py, source, Purpose::Predict)?;
+    fn explain(&self, py: Python<'_>, source: Source<'_>) -> PyResult<(String, Vec<String>)> {
+        let (queries, notes) = self.convert(py, source, Purpose::Predict)?;
         self.read(py, |model| {
             let target = model.target().0;
             let shown = |explanation| {
@@ -205,7 +214,10 @@ impl TableModel {
                 json["table"] = vicini_report::explanation_rows(explanation, target).into();
                 json
             };
-            Ok(model.explain(&queries)?.iter().map(shown).collect::<Json>().to_string())
+            let (explanations, mut findings) = (model.explain(&queries)?, Findings::default());
+            explanations.iter().for_each(|own| findings.merge(&own.findings));
+            let json = explanations.iter().map(shown).collect::<Json>().to_string();
+            Ok((json, self.unsaid(notes.iter().chain(&findings.notes()))))
         })
     }
 
@@ -249,6 +261,16 @@ impl TableModel {
 }
 
 impl TableModel {
+    fn new(model: Model) -> Self {
+        Self(model.into(), Mutex::default())
+    }
+
+    /// Those of `notes` that this model has not given before.
+    fn unsaid<'a>(&self, notes: impl IntoIterator<Item = &'a Note>) -> Vec<String> {
+        let mut said = self.1.lock().unwrap_or_else(PoisonError::into_inner);
+        texts(notes.into_iter().filter(|note| said.insert(note.topic().into())))
+    }
+
     fn read<T: Send>(
         &self,
         py: Python<'_>,

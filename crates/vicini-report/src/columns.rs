@@ -5,10 +5,10 @@ use vicini::{Cells, Column};
 
 use crate::format::cell;
 
-/// The prediction, and then any ends of intervals, quantiles or probabilities.
+/// The prediction, and then any ends of intervals, quantiles, probabilities or distances.
 pub fn prediction_columns(
     model: &Model,
-    Predictions { values, interval, quantiles, probabilities, .. }: Predictions,
+    Predictions { values, interval, quantiles, probabilities, distances, .. }: Predictions,
 ) -> Vec<Column> {
     let named = |(name, cells): (&str, Cells)| Column { name: name.into(), cells };
     let mut columns = vec![named(("prediction", values))];
@@ -26,6 +26,7 @@ pub fn prediction_columns(
             ),
         }));
     }
+    columns.extend(distances.map(|distances| named(("distance", Cells::Number(distances)))));
     columns
 }
 

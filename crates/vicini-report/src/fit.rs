@@ -1,7 +1,7 @@
 //! What fitting chose, and how well the model should do.
 
 use serde_json::Value as Json;
-use vicini::table::{Expectation, Model, Score, Validation};
+use vicini::table::{Expectation, Model, Note, Score, Validation};
 use vicini::{Error, Kind};
 use vicini_core::counted;
 
@@ -17,6 +17,8 @@ pub struct FitReport<'a> {
     expectations: Vec<Expectation>,
     /// The second tuning, if there is one.
     later: Option<&'a Model>,
+    /// If it is no better than the mean or the commonest class.
+    warning: Option<Note>,
 }
 
 impl<'a> FitReport<'a> {
@@ -27,14 +29,23 @@ impl<'a> FitReport<'a> {
             expectations => expectations?,
         };
         let later = Some(model.for_later_rows()?).filter(|&later| !std::ptr::eq(later, model));
-        Ok(Self { model, importance: model.importance()?, expectations, later })
+        Ok(Self {
+            model,
+            importance: model.importance()?,
+            expectations,
+            later,
+            warning: model.skill_note()?,
+        })
     }
 
     /// For a terminal.
     pub fn text(&self) -> String {
         let mut lines = settings_lines(self.model);
         if self.model.scale().is_none() {
-            lines.insert(2, format!("Columns:  {}", shares(self.importance.iter().cloned())));
+            let unused = self.model.unused_inputs();
+            let mut used = self.importance.clone();
+            used.retain(|(name, _)| !unused.contains(&name.as_str()));
+            lines.insert(2, format!("Columns:  {}", shares(used.into_iter())));
         }
         if let Some(later) = self.later {
             lines.push(format!("Later:    past the last date, {}", method_words(later)));
@@ -49,6 +60,7 @@ impl<'a> FitReport<'a> {
         if self.expectations.is_empty() {
             lines.push("Expect:   unknown, since no row can be predicted from the others".into());
         }
+        lines.extend(self.warning.iter().map(|note| format!("Warning:  {note}")));
         lines.join("\n")
     }
 
@@ -98,6 +110,9 @@ impl<'a> FitReport<'a> {
     pub fn json(&self) -> Json {
         let mut json = settings_json(self.model);
         json["importance"] = self.importance.iter().cloned().collect();
+        if let Some(note) = &self.warning {
+            json["warning"] = note.to_string().into();
+        }
         if let Some(later) = self.later {
             json["later"] = settings_json(later);
         }

@@ -45,9 +45,9 @@ pub fn settings_lines(model: &Model) -> Vec<String> {
         [] => String::new(),
         names => format!("; {} by direction alone", vicini_core::quoted(names)),
     };
-    let inputs = model.inputs().len();
+    let inputs = model.used_inputs().len();
     let columns = if inputs == 1 { "column" } else { "columns" };
-    vec![
+    let mut lines = vec![
         printable(&format!(
             "Predicts: {}{unit} ({}), from {inputs} {columns} of {} rows",
             model.target().0,
@@ -56,7 +56,11 @@ pub fn settings_lines(model: &Model) -> Vec<String> {
         )),
         printable(&format!("Distance: {}, {scaling}{directions}", model.metric())),
         format!("Method:   {method}{}", if model.is_tuned() { ", chosen by tuning" } else { "" }),
-    ]
+    ];
+    if let names @ [_, ..] = &model.unused_inputs()[..] {
+        lines.insert(2, printable(&format!("Not used: {}", vicini_core::quoted(names))));
+    }
+    lines
 }
 
 /// The same as JSON. `k`, `weights` and `aggregate` are those of the member with the largest share.
@@ -77,7 +81,8 @@ pub fn settings_json(model: &Model) -> Json {
         "unit": model.unit(model.target().0),
         "task": model.task().name(),
         "rows": model.row_count(),
-        "features": model.inputs().iter().map(|&(name, _)| name).collect::<Json>(),
+        "features": model.used_inputs(),
+        "unused": model.unused_inputs(),
         "tuned": model.is_tuned(),
         "k": main.k,
         "weights": main.weights.name(),

@@ -15,7 +15,8 @@ pub struct Loaded {
 }
 
 impl Loaded {
-    /// Each row is an object with every input as a key, or a list of the inputs in order.
+    /// Each row is an object with every input as a key, or a list of the inputs in order. It may leave
+    /// out the inputs that are not used.
     pub fn frame(&self, rows: &[Json]) -> Result<(Frame, Vec<Note>), Refusal> {
         Ok(self.convert(rows)??)
     }
@@ -23,9 +24,12 @@ impl Loaded {
     /// The same, with the model's own refusal kept apart from that of the rows' shape.
     pub fn convert(&self, rows: &[Json]) -> Result<vicini::Result<(Frame, Vec<Note>)>, Refusal> {
         let inputs = Purpose::Predict.needed_names(&self.model);
+        let used = self.model.used_inputs();
         let column = |(at, (name, kind)): (usize, (&str, Kind))| {
+            let used = (used.iter().position(|&own| own == name), used.len());
             let cell = |(number, row)| {
-                let cell = find_cell(row, at, &inputs).and_then(|json| Cell::new(json, name, kind));
+                let cell =
+                    find_cell(row, at, &inputs, used).and_then(|json| Cell::new(json, name, kind));
                 cell.map_err(|cause| Refusal::invalid(format!("row {number}: {cause}")))
             };
             rows.iter().enumerate().map(cell).collect::<Result<Vec<_>, _>>()
@@ -88,10 +92,18 @@ fn by_name<'a>(row: &'a Json, name: &str) -> Option<&'a Json> {
         .or_else(|| cells.values().nth(Names::new(cells.keys(), "the row").find(name).ok()?))
 }
 
-fn find_cell<'a>(row: &'a Json, at: usize, inputs: &[String]) -> Result<&'a Json, String> {
+/// `used` is the input's position among those that are used, and their number.
+fn find_cell<'a>(
+    row: &'a Json,
+    at: usize,
+    inputs: &[String],
+    used: (Option<usize>, usize),
+) -> Result<&'a Json, String> {
     let (name, needs) = (&inputs[at], || format!("the model needs {}", inputs.join(", ")));
     Ok(match row {
         Json::Array(cells) if cells.len() == inputs.len() => &cells[at],
+        Json::Array(cells) if cells.len() == used.1 => used.0.map_or(&Json::Null, |at| &cells[at]),
+        Json::Object(_) if used.0.is_none() => by_name(row, name).unwrap_or(&Json::Null),
         Json::Array(cells) => return Err(format!("found {} values; {}", cells.len(), needs())),
         Json::Object(_) => by_name(row, name).ok_or_else(|| {
             format!("{name:?} has no value (null marks a missing one); {}", needs())

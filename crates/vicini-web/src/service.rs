@@ -40,6 +40,8 @@ struct Predict {
     quantiles: Vec<f64>,
     #[serde(default)]
     probabilities: bool,
+    #[serde(default)]
+    distance: bool,
 }
 
 #[derive(Deserialize)]
@@ -90,8 +92,9 @@ async fn predict(State(loaded): State<Arc<Loaded>>, body: Body) -> Reply {
     }
     let (request, model): (Predict, _) = (http::parse(&bytes)?, &loaded.model);
     let rows = request.rows.len();
-    // The first interval calibrates the model, which is long work.
+    // The first interval calibrates the model and the first missing cell prepares donors, which is long work.
     let is_quick = request.interval.is_none()
+        && !bytes.windows(4).any(|word| word == b"null")
         && request.quantiles.is_empty()
         && rows * model.row_count() * model.inputs().len() <= INLINE_CELLS
         && model.members().iter().all(|member| rows * member.k <= INLINE_K);
@@ -113,9 +116,10 @@ fn predictions(loaded: &Loaded, request: &Predict) -> Result<Json, Refusal> {
         coverage: request.interval,
         quantiles: &request.quantiles,
         probabilities: request.probabilities,
+        distance: request.distance,
     };
     let (queries, assumed) = loaded.frame(&request.rows)?;
-    let Predictions { values, interval, quantiles, probabilities, notes, .. } =
+    let Predictions { values, interval, quantiles, probabilities, distances, notes, .. } =
         loaded.model.predict_with(&queries, extras)?;
 
     let mut json = json!({"predictions": cells_json(&values)});
@@ -131,6 +135,9 @@ fn predictions(loaded: &Loaded, request: &Predict) -> Result<Json, Refusal> {
     if let (Some(shares), Some(classes)) = (probabilities, classes) {
         json["classes"] = cells_json(&classes);
         json["probabilities"] = shares.chunks(class_count).collect();
+    }
+    if let Some(distances) = distances {
+        json["distances"] = distances.into();
     }
     if assumed.len() + notes.len() > 0 {
         json["notes"] = assumed.iter().chain(&notes).map(|note| note.worded(|_| None)).collect();
@@ -173,6 +180,7 @@ fn describe(model: &Model) -> Json {
     let inputs =
         model.inputs().into_iter().map(|(name, kind)| json!({"name": name, "type": kind.name()}));
     json["inputs"] = inputs.collect();
+    json["notes"] = model.notes().iter().map(|note| note.worded(|_| None)).collect();
     json["classes"] = model.classes().as_ref().map(cells_json).into();
     json["version"] = env!("CARGO_PKG_VERSION").into();
     json

@@ -33,6 +33,6 @@ pub use vicini_model::data::{
     RawTable, ReadOptions, Schema, Separator, Strays, Table, Value, Vector,
 };
 pub use vicini_model::{
-    Comparable, Curve, Evaluation, Expectation, Explanation, Extras, HeldOut, Model, Note, Options,
-    Predictions, Purpose, Resources, Score, Scores, Validation, is_model_file,
+    Comparable, Curve, Evaluation, Expectation, Explanation, Extras, Findings, HeldOut, Model,
+    Note, Options, Predictions, Purpose, Resources, Score, Scores, Validation, is_model_file,
 };

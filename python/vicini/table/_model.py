@@ -42,7 +42,8 @@ class Model(BaseEstimator):
 
     `X` is an array or a pandas, Polars or Arrow table, and may hold text, dates and missing cells.
     A column of lists or arrays of numbers, such as embeddings, is one input.
-    Whatever is assumed or left out is said in a `DataNote` warning.
+    Whatever is assumed or left out is said in a `DataNote` warning. So is whatever is unusual in
+    the queries, once for each fitted model.
 
     Parameters
     ----------
@@ -90,6 +91,8 @@ class Model(BaseEstimator):
         Every part, with its share.
     features_ : list of str
         The columns in use.
+    unused_features_ : list of str
+        The inputs that tuning gave no weight. Queries may leave them out.
     notes_ : list of str
         What fitting assumed or left out.
     """
@@ -187,6 +190,7 @@ class Model(BaseEstimator):
             self.feature_names_in_ = np.array(self._names, dtype=object)
         for name in (*TUNED, "blend", "features"):
             setattr(self, f"{name}_", about[name])
+        self._inputs, self.unused_features_ = about["inputs"], about["unused"]
         self.notes_ = about["notes"] if notes is None else notes
 
     def _source(self, table: Table, names: list[str], others: dict[str, Column]) -> Any:
@@ -209,17 +213,18 @@ class Model(BaseEstimator):
         )
 
     def _rows(self, X: Any, others: dict[str, Column] | None = None) -> Any:
-        """Columns with no names are the training table's, or else the model's features."""
+        """Columns with no names are the training table's, or else the model's inputs or features."""
         check_is_fitted(self)
         table = Table(X)
         names, features = table.names, self.features_
         if not table.has_names:
-            if len(names) not in (len(self._names), len(features)):
+            orders = [own for own in (self._names, self._inputs, features) if len(own) == len(names)]
+            if not orders:
                 raise ValueError(
                     f"X has {len(names)} features, but {type(self).__name__} is expecting "
                     f"{self.n_features_in_} features as input."
                 )
-            names = self._names if len(names) == len(self._names) else features
+            names = orders[0]
         elif not hasattr(self, "feature_names_in_") and not set(features) <= set(names):
             names = self._names if len(names) == len(self._names) else names
         return self._source(table, names, others or {})
@@ -230,18 +235,23 @@ class Model(BaseEstimator):
         coverage: float | None = None,
         quantiles: Sequence[float] = (),
         probabilities: bool = False,
+        distance: bool = False,
     ) -> tuple[tuple[str, Any], list[Array]]:
         rows = self._rows(X)
-        values, extras, notes = self._model.predict(rows, coverage, quantiles, probabilities)
+        values, extras, notes = self._model.predict(rows, coverage, quantiles, probabilities, distance)
         _warn(notes, stacklevel=4)
         return values, extras
+
+    def nearest_distance(self, X: Any) -> Array:
+        """How far each row of `X` is from its nearest training row, as the model measures it."""
+        return self._predict(X, distance=True)[1][0]
 
     def explain(self, X: Any) -> Explanations:
         """A list with an `Explanation` for each row of `X`. Print it, or show it in a notebook."""
         rows = self._rows(X)
-        return Explanations(
-            Explanation(**fields) for fields in json.loads(self._model.explain(rows))
-        )
+        explanations, notes = self._model.explain(rows)
+        _warn(notes)
+        return Explanations(Explanation(**fields) for fields in json.loads(explanations))
 
     def add(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Array:
         """Add rows, and return their ids. They count at once; the scaling and settings stay."""

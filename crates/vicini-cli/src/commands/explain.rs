@@ -3,6 +3,7 @@
 use anyhow::{Result, ensure};
 use clap::Args;
 use serde_json::Value as Json;
+use vicini::table::Findings;
 
 use crate::flags::QueryFlags;
 use crate::output::ReportFlags;
@@ -39,12 +40,9 @@ impl Explain {
                 count += batch.frame.row_count();
                 let found =
                     if count <= MOST_QUERIES { Some(model.explain(&batch.frame)?) } else { None };
-                // The warning about a far query stands in its own explanation.
-                let first = found.iter().flatten().next();
-                let notes = first.map(|first| {
-                    first.notes[..first.notes.len() - usize::from(first.is_far)].to_vec()
-                });
-                Ok((found, notes.unwrap_or_default()))
+                let mut findings = Findings::default();
+                found.iter().flatten().for_each(|own| findings.merge(&own.findings));
+                Ok((found, findings))
             },
             |_, found| {
                 ensure!(

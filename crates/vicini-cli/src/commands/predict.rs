@@ -39,6 +39,10 @@ pub struct Predict {
     #[arg(long, conflicts_with_all = ["interval", "quantiles"], help_heading = None)]
     probabilities: bool,
 
+    /// Add `distance`: how far each query is from its nearest training row
+    #[arg(long, help_heading = None)]
+    distance: bool,
+
     /// Write a .csv, .tsv, .parquet, .xlsx or .jsonl file [default: CSV on standard output]
     #[arg(short, long, value_name = "FILE", help_heading = None)]
     output: Option<PathBuf>,
@@ -57,14 +61,15 @@ impl Predict {
             coverage: self.interval,
             quantiles: &self.quantiles,
             probabilities: self.probabilities,
+            distance: self.distance,
         };
         model.prepare(extras)?;
 
         self.queries.open(&model, &self.source.options())?.for_each(
             |batch| {
                 let mut predictions = model.predict_with(&batch.frame, extras)?;
-                let notes = std::mem::take(&mut predictions.notes);
-                Ok((vicini_report::prediction_columns(&model, predictions), notes))
+                let findings = std::mem::take(&mut predictions.findings);
+                Ok((vicini_report::prediction_columns(&model, predictions), findings))
             },
             |batch, added| progress::aside(|| writer.write(batch, &added)).context(name.clone()),
         )?;

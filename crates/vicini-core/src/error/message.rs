@@ -85,12 +85,23 @@ pub struct Message {
     pub text: String,
     /// What to do about it.
     pub hints: Vec<Hint>,
+    pub(super) topic: Option<String>,
 }
 
 impl Message {
     /// A message with no row and no hints.
     pub fn new(text: impl Into<String>) -> Self {
-        Self { row: None, text: text.into(), hints: Vec::new() }
+        Self { row: None, text: text.into(), hints: Vec::new(), topic: None }
+    }
+
+    /// Sets its [topic](Self::topic).
+    pub fn about(self, topic: String) -> Self {
+        Self { topic: Some(topic), ..self }
+    }
+
+    /// Equal for messages that differ only in their counts and examples, so that each can be said once.
+    pub fn topic(&self) -> &str {
+        self.topic.as_ref().unwrap_or(&self.text)
     }
 
     /// Adds a hint to give `setting` a value of the user's choice.

@@ -137,6 +137,12 @@ impl DynamicIndex {
         Ok((0..rows.len()).map(distance).collect())
     }
 
+    /// The distance between two rows.
+    pub fn distance_between(&self, a: usize, b: usize) -> f64 {
+        let (a, b) = (self.point(a), self.point(b));
+        self.distance(self.main_shard().reduced_distance(&a, &b, &mut Vec::new()))
+    }
+
     /// The distance that a reduced distance stands for.
     #[inline]
     pub(super) fn distance(&self, reduced: f64) -> f64 {

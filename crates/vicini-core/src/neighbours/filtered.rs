@@ -35,8 +35,9 @@ pub enum Filter<'a> {
 }
 
 impl Filter<'_> {
+    /// Whether the query with this number may use `row`.
     #[inline]
-    fn allows(self, query: usize, row: usize) -> bool {
+    pub fn allows(self, query: usize, row: usize) -> bool {
         match self {
             Self::All => true,
             Self::OtherRows(rows) => rows[query] as usize != row,

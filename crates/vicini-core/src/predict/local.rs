@@ -14,10 +14,12 @@ const MOST_KRIGING_POINTS: usize = 400;
 #[derive(Clone, Copy)]
 pub struct Geometry<'a> {
     pub(crate) points: Rows<'a>,
-    pub(crate) scales: &'a [f64],
-    pub(crate) is_category: &'a [bool],
+    /// What each coordinate's differences are multiplied by.
+    pub scales: &'a [f64],
+    /// Whether each is only equal or not.
+    pub is_category: &'a [bool],
     /// Whether kriging measures by L1 distance, and not by L2.
-    pub(crate) is_l1: bool,
+    pub is_l1: bool,
     pub(crate) level: Level,
 }
 

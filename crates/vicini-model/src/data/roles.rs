@@ -12,12 +12,17 @@ use super::unused::Reason;
 
 const LATITUDE: &[&str] = &["lat", "latitude"];
 const LONGITUDE: &[&str] = &["lon", "long", "lng", "longitude"];
+/// The axes of a map. Only under haversine distance are they known to be degrees.
+const NORTH: &[&str] = &["y", "north", "northing"];
+const EAST: &[&str] = &["x", "east", "easting"];
 
 /// Positions of columns.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Roles {
     /// What distance is measured by.
     pub inputs: Vec<usize>,
+    /// Those of them that tuning gave no weight. A model works this out from its settings.
+    pub unused: Vec<usize>,
     pub target: usize,
     pub weight: Option<usize>,
     pub group: Option<usize>,
@@ -97,7 +102,7 @@ impl Roles {
             }
         }
         if options.metric == Some(Metric::Haversine) {
-            let place = find_place(columns, &roles.inputs)?;
+            let place = find_place(columns, &roles.inputs, notes)?;
             let others = roles.inputs.iter().filter(|column| !place.contains(column));
             left_out.extend(others.map(|&column| (Reason::NotAPlace, column)));
             roles.inputs = place.to_vec();
@@ -145,6 +150,11 @@ impl Roles {
         column == self.target || self.inputs.contains(&column)
     }
 
+    /// Whether a table of queries or of new rows may lack this column.
+    pub fn may_be_absent(&self, column: usize) -> bool {
+        !self.is_needed_in_new_rows(column) || self.unused.contains(&column)
+    }
+
     pub fn all_mut(&mut self) -> impl Iterator<Item = &mut usize> {
         let Self { inputs, target, weight, group, time, labels, entities, .. } = self;
         labels
@@ -167,19 +177,41 @@ impl Roles {
     }
 }
 
-/// Latitude and longitude: by name, or else the only two features, in that order.
-fn find_place(columns: &[Column], inputs: &[usize]) -> Result<[usize; 2]> {
+/// Latitude and longitude, by name. Or else the only two features: one that passes 90 degrees is the
+/// longitude, and failing that the second.
+fn find_place(columns: &[Column], inputs: &[usize], notes: &mut Vec<Note>) -> Result<[usize; 2]> {
     let is_number = |&column: &usize| columns[column].cells.kind() == Kind::Number;
     let is_unnamed =
         [LATITUDE, LONGITUDE].iter().all(|wanted| named(columns, inputs, wanted).is_empty());
-    let in_order = <[usize; 2]>::try_from(inputs)
-        .ok()
-        .filter(|place| is_unnamed && place.iter().all(is_number));
-    named_place(columns, inputs).or(in_order).ok_or(Error::NoCoordinates)
+    let axes = named_pair(columns, inputs, [NORTH, EAST]).filter(|[y, x]| is_unnamed && y != x);
+    if let Some(place) = named_place(columns, inputs).or(axes) {
+        return Ok(place);
+    }
+    let pair = <[usize; 2]>::try_from(inputs).ok();
+    let mut place = pair
+        .filter(|place| is_unnamed && place.iter().all(is_number))
+        .ok_or(Error::NoCoordinates)?;
+    let passes_a_pole = |column: usize| {
+        columns[column].cells.numbers().unwrap_or_default().iter().any(|cell| cell.abs() > 90.0)
+    };
+    if passes_a_pole(place[0]) && !passes_a_pole(place[1]) {
+        place.reverse();
+    }
+    let [latitude, longitude] = place.map(|column| &columns[column].name);
+    let text = format!("took {latitude:?} as the latitude and {longitude:?} as the longitude");
+    notes.push(match passes_a_pole(place[1]) {
+        true => Note::new(format!("{text}, since that passes 90 degrees")),
+        false => Note::new(text).hint("to name the latitude first", Setting::Features),
+    });
+    Ok(place)
 }
 
 fn named_place(columns: &[Column], inputs: &[usize]) -> Option<[usize; 2]> {
-    let place = [LATITUDE, LONGITUDE].map(|wanted| named(columns, inputs, wanted));
+    named_pair(columns, inputs, [LATITUDE, LONGITUDE])
+}
+
+fn named_pair(columns: &[Column], inputs: &[usize], names: [&[&str]; 2]) -> Option<[usize; 2]> {
+    let place = names.map(|wanted| named(columns, inputs, wanted));
     let (&[latitude], &[longitude]) = (&place[0][..], &place[1][..]) else { return None };
     Some([latitude, longitude])
         .filter(|place| place.iter().all(|&column| columns[column].cells.kind() == Kind::Number))

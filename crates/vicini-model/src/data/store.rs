@@ -140,18 +140,18 @@ impl Store {
         )))
     }
 
-    /// `rows` says what `columns` belong to.
-    pub fn missing_cells_note(&self, columns: &Conformed<'_>, rows: &str) -> Option<Note> {
+    pub fn missing_cells_note(&self) -> Option<Note> {
         let clause = |(kinds, what, treatment): (&[Kind], &str, &str)| {
             let has_missing = |&&column: &&usize| {
                 kinds.contains(&self.columns[column].kind)
-                    && columns[column].iter().any(|value| value.is_nan())
+                    && self.columns[column].values.iter().any(|value| value.is_nan())
             };
             let incomplete = self.roles.inputs.iter().filter(has_missing);
             let names: Vec<&str> =
                 incomplete.map(|&column| self.columns[column].name.as_str()).collect();
-            (!names.is_empty())
-                .then(|| format!("the {rows} have {what} in {}; {treatment}", quoted(&names)))
+            (!names.is_empty()).then(|| {
+                format!("the training rows have {what} in {}; {treatment}", quoted(&names))
+            })
         };
         let clauses = [
             (
@@ -179,11 +179,14 @@ impl Store {
         self.columns.iter().map(|column| column.view(chosen(&column.values))).collect()
     }
 
-    /// The columns of `frame` that stand for the inputs.
-    pub fn input_sources<'a>(&self, frame: &'a Frame) -> Result<Vec<&'a Column>> {
+    /// The columns of `frame` that stand for the inputs. It may lack those that are not used.
+    pub fn input_sources<'a>(&self, frame: &'a Frame) -> Result<Vec<Option<&'a Column>>> {
         let names = frame.names("the queries");
-        let source = |(likely, &column): (usize, &usize)| {
-            Ok(&frame.columns()[names.find_at(&self.columns[column].name, likely)?])
+        let source = |(likely, &column): (usize, &usize)| match names
+            .find_at(&self.columns[column].name, likely)
+        {
+            Err(Error::NoSuchColumn { .. }) if self.roles.may_be_absent(column) => Ok(None),
+            position => Ok(Some(&frame.columns()[position?])),
         };
         self.roles.inputs.iter().enumerate().map(source).collect()
     }
@@ -206,7 +209,7 @@ impl Store {
         for (column, kept) in self.columns.iter().enumerate() {
             let needed = self.roles.is_needed_in_new_rows(column);
             let source = match names.find_at(&kept.name, column) {
-                Err(Error::NoSuchColumn { .. }) if !needed => None,
+                Err(Error::NoSuchColumn { .. }) if self.roles.may_be_absent(column) => None,
                 position => Some(&frame.columns()[position?]),
             };
             conformed.push(match source {

@@ -1,68 +1,108 @@
-//! How much a missing cell adds to the error.
+//! The errors of queries that lack cells, measured on training rows that have lost theirs.
 
-use vicini_core::Result;
-use vicini_core::statistics::quantile;
+use std::hash::BuildHasher;
+use std::sync::Arc;
+
+use foldhash::quality::FixedState;
+use vicini_core::{Error, Result};
 
 use crate::Model;
+use crate::calibration::{Calibration, Case, Difficulty, Observed};
 use crate::data::Conformed;
-use crate::features::encode;
-use crate::settings::{Detail, answers};
+use crate::impute::Blanked;
+use crate::settings::{Answer, Detail};
+use crate::situation::Situation;
 
-/// The cost of a missing cell in a column is measured on this many rows.
-const ROWS_TO_BLANK: usize = 1000;
+const ROWS_TO_BLANK: usize = 1500;
+/// With at most this many inputs, each set of missing ones is measured by itself.
+const FEW_INPUTS: usize = 5;
+
+/// Which cells a query lacks. A wide table has too many sets of columns to measure each.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Pattern {
+    Columns(Vec<usize>),
+    /// About this many, of any columns.
+    Several(usize),
+}
 
 impl Model {
-    /// What the errors of a query are multiplied by, for the cells that it lacks.
-    pub(crate) fn widening_for_missing_cells(
-        &self,
-        queries: &Conformed<'_>,
-        row: usize,
-    ) -> Result<f64> {
-        let mut squared = 1.0;
-        for &column in
-            self.store.roles.inputs.iter().filter(|&&column| queries[column][row].is_nan())
-        {
-            let widening = self.measured.widenings.get(column, || self.widening_without(column))?;
-            squared += (*widening * *widening - 1.0).max(0.0);
+    /// `None` if nothing is filled in for this query.
+    pub(super) fn pattern(&self, queries: &Conformed<'_>, row: usize) -> Result<Option<Pattern>> {
+        if self.imputed_columns(queries, &[row])?.is_empty() {
+            return Ok(None);
         }
-        Ok(squared.sqrt())
+        let is_narrow = self.store.roles.inputs.len() <= FEW_INPUTS;
+        let lacked = |columns: &[usize]| -> Vec<usize> {
+            columns.iter().copied().filter(|&column| queries[column][row].is_nan()).collect()
+        };
+        let missing = lacked(&self.store.roles.inputs);
+        Ok(Some(match missing.len() {
+            count if count == 1 || is_narrow => Pattern::Columns(missing),
+            count => Pattern::Several(count.next_power_of_two()),
+        }))
     }
 
-    /// Validation has already met rows that lack the column if one in twenty does.
-    fn widening_without(&self, column: usize) -> Result<f64> {
-        let validator = self.own_validator();
-        let rows = validator.sample(ROWS_TO_BLANK);
-        let values = &self.store.columns[column].values;
-        if 20 * rows.iter().filter(|&&row| values[row as usize].is_nan()).count() >= rows.len() {
-            return Ok(1.0);
-        }
-        let large_error = |is_blanked: bool| {
-            let errors = validator.map(&self.settings, Some(&self.index), &rows, &|fold| {
-                let mut cells = self.store.rows_at(fold.rows);
-                if is_blanked {
-                    cells[column].values.to_mut().fill(f64::NAN);
+    /// Of errors as multiples of their [`deviation`]. Its cases are [`standard_case`]s.
+    pub(super) fn calibration_without(&self, pattern: &Pattern) -> Result<Arc<Calibration>> {
+        self.measured.blanked.get(pattern.clone(), || {
+            let (validator, inputs) = (self.own_validator(), &self.store.roles.inputs);
+            let loses = |row: u32, column: usize| match pattern {
+                Pattern::Columns(columns) => columns.contains(&column),
+                Pattern::Several(most) => {
+                    let hash = FixedState::default().hash_one((row, column as u64));
+                    hash % (4 * inputs.len() as u64) < 3 * *most as u64
                 }
-                let points = encode(
-                    &fold.settings.features,
-                    &cells,
-                    0..fold.rows.len(),
-                    &self.index.executor()?,
-                )?;
-                let answers = answers(fold.search, &points, Detail::default())?.into_iter();
-                let errors = answers
-                    .zip(&*cells[self.store.roles.target])
-                    .map(|(answer, target)| (answer.value - target).abs());
-                Ok(errors.map(|error| Some(error).filter(|error| !error.is_nan())).collect())
-            })?;
-            let mut errors: Vec<f64> = errors.into_iter().flatten().collect();
-            Ok::<_, vicini_core::Error>(if errors.is_empty() {
-                f64::NAN
-            } else {
-                quantile(&mut errors, 0.9)
-            })
-        };
-        Ok(Some(large_error(true)? / large_error(false)?)
-            .filter(|ratio| ratio.is_finite())
-            .unwrap_or(1.0))
+            };
+            let (rows, mut imputed) = (&validator.sample(ROWS_TO_BLANK), Vec::new());
+            for &column in &self.used {
+                let values = &self.store.columns[column].values;
+                let is_lacked = |&row: &u32| loses(row, column) || values[row as usize].is_nan();
+                imputed.extend(
+                    (rows.iter().any(is_lacked) && self.imputes(column)?).then_some(column),
+                );
+            }
+            let blanked = Blanked { rows, loses: &loses, imputed: &imputed };
+            let found =
+                self.answer_blanked(blanked, Detail { difficulty: true, probabilities: false })?;
+            if found.is_empty() {
+                return Err(Error::NothingToValidate);
+            }
+            let usual = self.calibration(Situation::default())?;
+            // Ratios are put on the scale of the targets, so that adding a prediction does not round them.
+            let observed = found.iter().map(|&(row, ref answer)| {
+                let cell = &|column: usize| match loses(row, column) {
+                    true => f64::NAN,
+                    false => self.store.columns[column].values[row as usize],
+                };
+                let Answer { value: prediction, difficulty, .. } = *answer;
+                let scale = usual.scale(Case { prediction, difficulty, cell });
+                let error = self.targets.values[row as usize] - prediction;
+                let ratio = Some(error / deviation(&usual, scale, answer))
+                    .filter(|ratio| ratio.is_finite());
+                Observed {
+                    row: row as usize,
+                    target: prediction + self.settings.ensemble.clamp.range * ratio.unwrap_or(0.0),
+                    prediction,
+                    difficulty: standard_case(prediction).difficulty,
+                }
+            });
+            let rows: Vec<u32> = found.iter().map(|&(row, _)| row).collect();
+            let (observed, clusters) =
+                (observed.collect::<Vec<_>>(), validator.rule.clusters(&rows));
+            Ok(Calibration::new(&observed, &clusters, &self.store, &[]))
+        })
     }
+}
+
+/// By Rubin's rules, the variance of an answer is that of a `complete` one of this `scale`, plus that
+/// between its draws.
+pub(super) fn deviation(complete: &Calibration, scale: f64, answer: &Answer) -> f64 {
+    // One standard deviation either way, were the errors normal.
+    let [low, high] = [0.16, 0.84].map(|share| complete.ratio(answer.value, share));
+    libm::hypot(scale * (high - low) / 2.0, answer.between_draws.sqrt())
+}
+
+/// A deviation already holds what the neighbours and the cells say of an error.
+pub(super) fn standard_case(prediction: f64) -> Case<'static> {
+    Case { prediction, difficulty: Difficulty { spread: 1.0, distance: 1.0 }, cell: &|_| f64::NAN }
 }

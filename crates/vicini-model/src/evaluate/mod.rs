@@ -10,6 +10,7 @@ mod validated;
 
 pub use curve::Curve;
 pub use expectation::Expectation;
+pub(crate) use missing::Pattern;
 pub use predictions::{Evaluation, HeldOut};
 pub(crate) use quantiles::Quantiles;
 pub use score::{Score, Scores};

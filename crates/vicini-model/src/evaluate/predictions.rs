@@ -37,20 +37,17 @@ pub struct HeldOut {
 impl Model {
     /// Predicts the rows of `test`, which needs the model's inputs and its target.
     pub fn evaluate(&self, test: &Frame) -> Result<Evaluation> {
-        let (columns, mut notes) = self.conform(test)?;
+        let columns = self.conform(test)?;
         let source = &test.columns()[test.names("the test rows").find(self.target().0)?];
         let truth = self.store.target().conform(source, &self.store.missing())?;
         let mut predicted = vec![0.0; test.row_count()];
-        self.answer_each(
-            &columns,
-            test.row_count(),
-            Detail::default(),
-            &mut |_, rows, answers| {
+        let findings =
+            self.answer_each(test, &columns, Detail::default(), &mut |_, rows, answers| {
                 rows.iter().zip(answers).for_each(|(&row, answer)| predicted[row] = answer.value);
                 Ok(())
-            },
-        )?;
+            })?;
 
+        let mut notes = findings.notes();
         let known: Vec<usize> = (0..truth.len()).filter(|&row| !truth[row].is_nan()).collect();
         if known.is_empty() {
             return Err(Error::NoTargets);

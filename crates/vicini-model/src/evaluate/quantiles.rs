@@ -5,6 +5,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use vicini_core::{Error, Result};
 
+use super::missing::{deviation, standard_case};
 use crate::Model;
 use crate::calibration::{Calibration, Case};
 use crate::data::Conformed;
@@ -85,6 +86,12 @@ impl<'a> Quantiles<'a> {
     ) -> Result<Errors> {
         let situations = self.model.situations();
         let mut errors = self.of(situations.of_query(queries, row), queries, row, answer)?;
+        if let Some(pattern) = self.model.pattern(queries, row)? {
+            let own = deviation(&errors.calibration, errors.scale, answer);
+            errors.calibration = self.model.calibration_without(&pattern)?;
+            let unit = self.model.settings.ensemble.clamp.range.max(f64::MIN_POSITIVE);
+            errors.scale = own / unit * errors.calibration.scale(standard_case(answer.value));
+        }
         if let Some(lead) = situations.lead(queries, row).filter(|&lead| lead > 1.0) {
             errors.scale *= libm::pow(lead, self.growth()?);
         }

@@ -6,6 +6,7 @@ use vicini_core::statistics::weighted_mean;
 use crate::Model;
 use crate::data::Kind;
 use crate::features::SECONDS_PER_DAY;
+use crate::settings::Answer;
 
 /// How near some predictions came.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -66,23 +67,32 @@ impl Model {
         if self.store.target().kind == Kind::Date { SECONDS_PER_DAY.recip() } else { 1.0 }
     }
 
-    /// `pairs` are a target and its prediction.
-    pub(super) fn scores(&self, pairs: &[(f64, f64)]) -> Scores {
+    /// The training mean, or the commonest class with every class's share.
+    pub(crate) fn baseline(&self) -> Answer {
         let (targets, live) = (&self.targets, self.index.live_rows());
         let terms = live
             .iter()
             .map(|&row| (targets.values[row as usize], targets.row_weight(row as usize)));
-        let always = match &self.classes {
+        let mut answer = Answer::default();
+        answer.value = match &self.classes {
             None => weighted_mean(terms),
             Some(classes) => {
                 let mut totals = vec![0.0; classes.values.len()];
                 terms.for_each(|(class, weight)| totals[class as usize] += weight);
+                let total: f64 = totals.iter().sum();
+                answer.probabilities = totals.iter().map(|own| own / total).enumerate().collect();
                 (0..totals.len())
                     .rev()
                     .max_by(|&a, &b| totals[a].total_cmp(&totals[b]))
                     .unwrap_or(0) as f64
             }
         };
+        answer
+    }
+
+    /// `pairs` are a target and its prediction.
+    pub(super) fn scores(&self, pairs: &[(f64, f64)]) -> Scores {
+        let always = self.baseline().value;
         let mean = |value: &dyn Fn(&(f64, f64)) -> f64| {
             pairs.iter().map(value).sum::<f64>() / pairs.len() as f64
         };

@@ -1,19 +1,18 @@
 //! The rows behind a prediction, and the columns behind a distance.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 use vicini_core::neighbours::FilteredSearch;
 use vicini_core::predict::Geometry;
 use vicini_core::rows::sample_rows;
-use vicini_core::statistics::quantile;
-use vicini_core::{Metric, Result, quoted};
+use vicini_core::{Metric, Result};
 
 use crate::Model;
-use crate::data::{Column, Conformed, Format, Frame, Kind, Note, Value};
-
-/// A query is far from the data when its nearest row is this many times farther than that of almost
-/// any training row.
-const FAR: f64 = 2.0;
+use crate::data::{Column, Conformed, Format, Frame, Note, Value};
+use crate::impute::{Draws, pooled};
+use crate::notes::Findings;
+use crate::settings::{Answer, Detail};
 
 /// A training row behind a prediction.
 #[derive(Clone, Debug, PartialEq)]
@@ -21,7 +20,7 @@ const FAR: f64 = 2.0;
 pub struct Comparable {
     /// Its row id.
     pub id: u64,
-    /// Its distance from the query.
+    /// Its distance from the query. If that lacks cells, from the nearest of the draws that use the row.
     pub distance: f64,
     /// The weights sum to 1. For regression, so do weight × target to the prediction. A local fit
     /// can make a weight negative.
@@ -56,16 +55,25 @@ pub struct Explanation {
     pub is_far: bool,
     /// Warnings, unseen categories and missing cells.
     pub notes: Vec<Note>,
+    /// The same, in a form that adds up over queries.
+    pub findings: Findings,
+}
+
+/// A training row's part in the answer to one draw.
+#[derive(Clone, Copy)]
+struct Part {
+    row: usize,
+    draw: usize,
+    distance: f64,
+    weight: f64,
 }
 
 impl Model {
     /// Explains the prediction for each row of `queries`.
     pub fn explain(&self, queries: &Frame) -> Result<Vec<Explanation>> {
-        let ((columns, notes), mut all) = (self.conform(queries)?, Vec::new());
+        let (columns, mut all) = (self.conform(queries)?, Vec::new());
         for (model, rows) in self.routes(&columns, 0..queries.row_count())? {
-            all.extend(
-                rows.iter().copied().zip(model.explain_rows(queries, &columns, &rows, &notes)?),
-            );
+            all.extend(rows.iter().copied().zip(model.explain_rows(queries, &columns, &rows)?));
         }
         all.sort_by_key(|&(row, _)| row);
         Ok(all.into_iter().map(|(_, explanation)| explanation).collect())
@@ -76,10 +84,9 @@ impl Model {
         queries: &Frame,
         columns: &Conformed<'_>,
         rows: &[usize],
-        notes: &[Note],
     ) -> Result<Vec<Explanation>> {
-        let (store, points) = (&self.store, self.points_at(columns, rows)?);
-        let (geometry, usual) = (self.index.geometry()?, self.usual_distance()?);
+        let (store, draws) = (&self.store, self.draws(columns, rows)?);
+        let (geometry, width) = (self.index.geometry()?, self.index.columns());
         let shown: Vec<usize> =
             store.roles.labels.iter().chain(&store.roles.inputs).copied().collect();
         let names: Vec<String> =
@@ -91,58 +98,75 @@ impl Model {
             _ => None,
         };
 
-        let search = FilteredSearch { lists_rows: true, nanos: 1e4, ..self.search() };
-        let explanations = search.map(&points, &|estimator, query| {
-            let prediction = self.value(estimator.predict(query));
+        let (answers, parts): (Vec<_>, Vec<_>) = self
+            .parts(&draws)
+            .map_err(|error| self.about_column(draws.about_query(error), columns, rows))?
+            .into_iter()
+            .unzip();
+        let explain = |(&row, span): (&usize, &std::ops::Range<usize>)| {
+            let answer = pooled(&answers[span.clone()], &draws.shares[span.clone()]);
+            let prediction = self.value(answer.value);
             let vote = |&(class, votes): &(usize, f64)| (self.value(class as f64), votes);
-            let mut votes: Vec<_> = estimator.tally.votes.iter().map(vote).collect();
+            let mut votes: Vec<_> = answer.probabilities.iter().map(vote).collect();
             votes.sort_by(|a, b| {
                 b.1.total_cmp(&a.1).then((b.0 == prediction).cmp(&(a.0 == prediction)))
             });
 
-            let weighted = query.near.neighbours.iter().zip(&estimator.weights);
-            let total: f64 = estimator.weights.iter().sum();
-            let neighbours =
-                weighted.clone().zip(&query.near.targets).map(|((neighbour, weight), &target)| {
-                    Comparable {
-                        id: store.ids[neighbour.row],
-                        distance: neighbour.distance,
-                        weight: weight / total,
-                        target: self.value(target),
-                        cells: shown
-                            .iter()
-                            .map(|&column| store.value(column, neighbour.row))
-                            .collect(),
-                    }
-                });
-            let pairs = weighted
-                .map(|(neighbour, weight)| (neighbour.row, query.point.into(), weight.abs()));
-
-            let (nearest, mut notes) = (query.near.nearest_distance(), notes.to_vec());
-            let (is_far, own) =
-                (nearest > FAR * usual, |column: usize| columns[column][rows[query.number]]);
-            notes.extend(is_far.then(|| self.far_note(nearest / usual, own)));
-            let cell = |(&column, source): (&usize, &&Column)| match own(column).is_nan() {
-                true => Value::Missing,
-                false => store.schema.fields[column]
-                    .format
-                    .show(Value::of(&source.cells, rows[query.number])),
+            let parts = parts[span.clone()].concat();
+            let neighbour = |Part { row, distance, weight, .. }| Comparable {
+                id: store.ids[row],
+                distance,
+                weight,
+                target: self.value(self.targets.values[row]),
+                cells: shown.iter().map(|&column| store.value(column, row)).collect(),
+            };
+            let pairs = parts.iter().map(|&Part { row, draw, weight, .. }| {
+                (row, draws.points[draw * width..][..width].into(), weight.abs())
+            });
+            let cell = |(&column, source): (&usize, &Option<&Column>)| match source {
+                Some(source) if !columns[column][row].is_nan() => {
+                    store.schema.fields[column].format.show(Value::of(&source.cells, row))
+                }
+                _ => Value::Missing,
             };
             let labels = store.roles.labels.iter().map(|_| Value::Missing);
-            Explanation {
+            let findings = self.findings(queries, columns, &[row], &[answer])?;
+            Ok(Explanation {
                 prediction,
                 votes,
                 columns: names.clone(),
                 units: shown.iter().map(|&column| unit(column)).collect(),
                 unit: self.unit(self.target().0).map(Into::into),
                 query: labels.chain(store.roles.inputs.iter().zip(&sources).map(cell)).collect(),
-                neighbours: neighbours.collect(),
                 distance_shares: self.column_shares(geometry, pairs),
-                is_far,
-                notes,
-            }
-        });
-        explanations.map_err(|error| self.about_column(error, columns, rows))
+                neighbours: if span.len() > 1 { merged(parts) } else { parts }
+                    .into_iter()
+                    .map(neighbour)
+                    .collect(),
+                is_far: findings.far_count() > 0,
+                notes: findings.notes(),
+                findings,
+            })
+        };
+        self.index.executor()?.map(1e4 * rows.len() as f64, rows.iter().zip(&draws.spans), explain)
+    }
+
+    /// Each draw's answer, and the parts of it. The weights of a query's parts sum to 1.
+    fn parts(&self, draws: &Draws) -> Result<Vec<(Answer, Vec<Part>)>> {
+        let search = FilteredSearch { lists_rows: true, ..self.search() };
+        search.map(&draws.points, &|estimator, query| {
+            let answer =
+                Answer::new(estimator, query, Detail { probabilities: true, difficulty: false });
+            let (draw, total) = (query.number, estimator.weights.iter().sum::<f64>());
+            let weighted = query.near.neighbours.iter().zip(&estimator.weights);
+            let parts = weighted.map(|(neighbour, weight)| Part {
+                row: neighbour.row,
+                draw,
+                distance: neighbour.distance,
+                weight: draws.shares[draw] * weight / total,
+            });
+            (answer, parts.collect())
+        })
     }
 
     /// Each input's share of the distance between two typical rows, the largest first. With learned
@@ -187,38 +211,16 @@ impl Model {
         shares.sort_by(|a, b| b.1.total_cmp(&a.1));
         shares
     }
+}
 
-    /// The distance within which almost every training row has another that differs from it.
-    fn usual_distance(&self) -> Result<f64> {
-        let mut distances =
-            self.index.distances_to_others(&sample_rows(&self.index.live_rows(), 100))?;
-        Ok(quantile(&mut distances, 0.98))
+/// One part for each row, the nearest first.
+fn merged(parts: Vec<Part>) -> Vec<Part> {
+    let mut rows = BTreeMap::new();
+    for part in parts {
+        let own = rows.entry(part.row).or_insert(Part { weight: 0.0, ..part });
+        (own.weight, own.distance) = (own.weight + part.weight, own.distance.min(part.distance));
     }
-
-    fn far_note(&self, times: f64, value: impl Fn(usize) -> f64) -> Note {
-        let is_outside = |&&column: &&usize| {
-            let kept = &self.store.columns[column];
-            let mut values = (0..kept.values.len())
-                .filter(|&row| self.index.is_live(row))
-                .map(|row| kept.values[row]);
-            let query = value(column);
-            matches!(kept.kind, Kind::Number | Kind::Boolean | Kind::Date)
-                && !query.is_nan()
-                && !(values.clone().any(|value| value <= query)
-                    && values.any(|value| value >= query))
-        };
-        let outside = self.store.roles.inputs.iter().filter(is_outside);
-        let outside: Vec<&str> =
-            outside.map(|&column| self.store.columns[column].name.as_str()).collect();
-        let mut text = String::from(
-            "this query is far from all the training rows, so do not trust the prediction",
-        );
-        if times < 1e6 {
-            text += &format!(": its nearest row is {times:.0} times as far as is usual");
-        }
-        if !outside.is_empty() {
-            text += &format!("; outside the training range: {}", quoted(&outside));
-        }
-        Note::new(text)
-    }
+    let mut parts: Vec<Part> = rows.into_values().collect();
+    parts.sort_by(|a, b| a.distance.total_cmp(&b.distance));
+    parts
 }

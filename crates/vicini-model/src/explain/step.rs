@@ -18,6 +18,9 @@ pub struct Measured {
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each variant explains its fields")]
 pub enum Step<'a> {
+    /// The query lacks cells, which were filled in several times over. The steps up to `Decided` are those
+    /// of the first of these `draws`, which has the largest share.
+    Imputed { draws: usize },
     /// Distance will be measured along these coordinates. A tuned model may derive several from one column.
     /// A vector counts as one.
     Started { coordinates: &'a [String] },
@@ -38,4 +41,8 @@ pub enum Step<'a> {
     Voted { row: u64, class: &'a Value, weight: f64, votes: f64 },
     /// The quotient of the two totals, or the class with the most votes.
     Decided(&'a Value),
+    /// After `Imputed`, for each draw: the same calculation gave this prediction.
+    Drawn { share: f64, prediction: &'a Value },
+    /// After `Imputed`: the mean of those by their shares, or the class with the greatest mean vote.
+    Pooled(&'a Value),
 }

@@ -9,6 +9,8 @@ use super::{Measured, Step};
 use crate::Model;
 use crate::data::{Frame, Value};
 use crate::features::{Feature, Transform};
+use crate::impute::pooled;
+use crate::settings::{Answer, Detail};
 
 impl Model {
     /// Predicts one query by measuring every row, and tells `observer` of each step.
@@ -22,8 +24,28 @@ impl Model {
         if !std::ptr::eq(answering, self) {
             return answering.trace(query, observer);
         }
+        let columns = self.conform(query)?;
+        let draws = self.draws(&columns, &[0])?;
+        if self.imputed_columns(&columns, &[0])?.is_empty() {
+            return Ok(self.value(self.trace_point(&draws.points, observer)?.value));
+        }
+        observer(Step::Imputed { draws: draws.shares.len() });
+        let mut answers = Vec::new();
+        for (point, &share) in draws.points.chunks(self.index.columns()).zip(&draws.shares) {
+            let answer = match answers.is_empty() {
+                true => self.trace_point(point, observer)?,
+                false => self.trace_point(point, &mut |_| {})?,
+            };
+            observer(Step::Drawn { share, prediction: &self.value(answer.value) });
+            answers.push(answer);
+        }
+        let prediction = self.value(pooled(&answers, &draws.shares).value);
+        observer(Step::Pooled(&prediction));
+        Ok(prediction)
+    }
+
+    fn trace_point(&self, point: &[f64], observer: &mut dyn FnMut(Step<'_>)) -> Result<Answer> {
         let (settings, geometry) = (&self.settings, self.index.geometry()?);
-        let point = &self.encode(&self.conform(query)?.0, 0..1)?;
         let coordinates: Vec<String> =
             settings.features.iter().map(|feature| self.coordinate_name(feature)).collect();
         observer(Step::Started { coordinates: &coordinates });
@@ -48,15 +70,16 @@ impl Model {
         observer(Step::Sorted(&order));
 
         let mut estimator = LocalEstimator::new(&settings.ensemble, geometry);
-        let prediction = self.value(estimator.predict(Query { number: 0, point, near: &near }));
+        let detail = Detail { probabilities: true, difficulty: false };
+        let answer = Answer::new(&mut estimator, Query { number: 0, point, near: &near }, detail);
         self.add_up(&order, &near, &estimator.weights, observer);
-        observer(Step::Decided(&prediction));
-        Ok(prediction)
+        observer(Step::Decided(&self.value(answer.value)));
+        Ok(answer)
     }
 
     /// The model that answers the first of `queries`: this one, or that [for later rows](Model::for_later_rows).
     pub fn answering(&self, queries: &Frame) -> Result<&Self> {
-        let routes = self.routes(&self.conform(queries)?.0, 0..queries.row_count().min(1))?;
+        let routes = self.routes(&self.conform(queries)?, 0..queries.row_count().min(1))?;
         Ok(routes.first().map_or(self, |&(model, _)| model))
     }
 

@@ -125,7 +125,7 @@ pub fn write(store: &Store, settings: &Settings, notes: &[Note]) -> v2::Header {
         |Note { text, hints, .. }| v2::Note { text, hints: hints.into_iter().map(hint).collect() };
     let Schema { names, missing, dialect: Dialect { separator, encoding, lacks_header }, fields } =
         store.schema.clone();
-    let Roles { inputs, target, weight, group, time, labels, entities, horizon } =
+    let Roles { inputs, target, weight, group, time, labels, entities, horizon, unused: _ } =
         store.roles.clone();
     v2::Header {
         rows: store.ids.len(),
@@ -206,7 +206,17 @@ pub fn read(
     let store = Store {
         schema,
         columns,
-        roles: Roles { inputs, target, weight, group, time, labels, entities, horizon },
+        roles: Roles {
+            inputs,
+            target,
+            weight,
+            group,
+            time,
+            labels,
+            entities,
+            horizon,
+            unused: Vec::new(),
+        },
         ids,
         next_id,
         first_copies: Default::default(),

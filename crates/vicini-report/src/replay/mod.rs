@@ -23,7 +23,7 @@ pub struct Replay<'a> {
 }
 
 impl<'a> Replay<'a> {
-    /// `query` is one row, with the model's inputs in order.
+    /// `query` is one row, with the model's own names for its columns.
     pub fn record(model: &'a Model, query: &Frame) -> Result<Self> {
         let model = model.answering(query)?;
         // Which passes are worth showing is known only at the end of a run, so it takes two.
@@ -35,12 +35,11 @@ impl<'a> Replay<'a> {
         })?;
         let mut recorder = Recorder::new(model, nearest)?;
         let prediction = model.trace(query, &mut |step| recorder.observe(step))?;
-        let query = query
-            .columns()
-            .iter()
-            .take(model.inputs().len())
-            .map(|column| model.schema().show(column, 0))
-            .collect();
+        let cell = |(name, _): (&str, _)| {
+            let column = query.columns().iter().find(|column| column.name == name);
+            column.map_or(Value::Missing, |column| model.schema().show(column, 0))
+        };
+        let query = model.inputs().into_iter().map(cell).collect();
         Ok(Self { recorder, query, prediction })
     }
 

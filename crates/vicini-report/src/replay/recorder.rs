@@ -36,6 +36,9 @@ pub struct Recorder<'a> {
     variables: HashMap<String, Json>,
     differences: Vec<f64>,
     totals: (f64, f64),
+    /// For a query that lacks cells, how many draws it has, and the words for each one's part.
+    draws: usize,
+    drawn: Vec<String>,
     /// Of the present loop: how many passes it has, has finished, and has folded since one was shown.
     passes: usize,
     finished: usize,
@@ -58,6 +61,8 @@ impl<'a> Recorder<'a> {
             variables: HashMap::new(),
             differences: Vec::new(),
             totals: (0.0, 0.0),
+            draws: 0,
+            drawn: Vec::new(),
             passes: model.row_count(),
             finished: 0,
             folded: 0,
@@ -66,6 +71,7 @@ impl<'a> Recorder<'a> {
 
     pub fn observe(&mut self, step: Step<'_>) {
         match step {
+            Step::Imputed { draws } => self.draws = draws,
             Step::Started { coordinates } => self.started(coordinates),
             Step::Subtracted { row, differences } => self.subtracted(row, differences),
             Step::Measured(measured) => self.measured(measured),
@@ -77,6 +83,10 @@ impl<'a> Recorder<'a> {
             }
             Step::Voted { row, class, weight, votes } => self.voted(row, class, weight, votes),
             Step::Decided(prediction) => self.decided(prediction),
+            Step::Drawn { share, prediction } => {
+                self.drawn.push(format!("{} × {}", figure(share), written(&cell_json(prediction))));
+            }
+            Step::Pooled(prediction) => self.pooled(prediction),
             _ => {}
         }
     }
@@ -102,9 +112,14 @@ impl<'a> Recorder<'a> {
         let shown = if self.model.metric().takes_scales() { coordinates } else { &[] };
         let differences = shown.iter().map(|name| format!("diff {name}"));
         let headings = ["row".into()].into_iter().chain(differences).chain([reduced.into()]);
-        self.sheets.push(Sheet::new("Measure every row against the query".into(), headings));
+        let query = match self.draws {
+            0 => "the query".into(),
+            1 => "the query, with its missing cells filled in".into(),
+            draws => format!("the first of {draws} draws of the query's missing cells"),
+        };
+        self.sheets.push(Sheet::new(format!("Measure every row against {query}"), headings));
         let k = self.model.members().iter().map(|member| member.k).max();
-        let text = format!("There are {rows} stored rows. Measure how far each is from the query.");
+        let text = format!("There are {rows} stored rows. Measure how far each is from {query}.");
         self.push(Line::EachRow, "start", None, text, vec![("k".into(), k.into())]);
     }
 
@@ -285,6 +300,31 @@ impl<'a> Recorder<'a> {
         }
         let changes = vec![("prediction".into(), cell_json(prediction))];
         self.push(Line::Decide, "decide", None, self.conclusion.clone(), changes);
+        if self.draws == 0 {
+            self.returned(&answer);
+        }
+    }
+
+    fn pooled(&mut self, prediction: &Value) {
+        let answer = written(&cell_json(prediction));
+        if self.draws > 1 {
+            let text = match self.model.task() {
+                Task::Classify => format!(
+                    "Average the votes of all the draws by their shares: {answer} has most."
+                ),
+                _ => format!(
+                    "Average all the draws by their shares: {} = {answer}.",
+                    self.drawn.join(" + ")
+                ),
+            };
+            self.conclusion += &format!(" {text}");
+            let changes = vec![("prediction".into(), cell_json(prediction))];
+            self.push(Line::Decide, "decide", None, text, changes);
+        }
+        self.returned(&answer);
+    }
+
+    fn returned(&mut self, answer: &str) {
         let text = format!("The predicted {} is {answer}.", self.model.target().0);
         self.push(Line::Return, "result", None, text, Vec::new());
     }

@@ -1,0 +1,16 @@
+//! Multiple imputation (Rubin 1987) of the cells that a query lacks.
+//!
+//! 1. [`Donors`] that are like the query in its other cells lend it theirs. Each number is moved by what
+//!    a [regression](linear) expects of the difference between the two rows.
+//! 2. A few weighted [`Draws`] stand for all those completed queries.
+//! 3. Each draw is predicted as a complete query is, and the answers are averaged.
+
+mod answer;
+mod association;
+mod donors;
+mod draws;
+mod linear;
+
+pub(crate) use answer::{Blanked, pooled};
+pub(crate) use donors::Donors;
+pub(crate) use draws::Draws;
