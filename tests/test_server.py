@@ -45,7 +45,7 @@ def test_the_worked_example(worked):
         assert call(worked, "/predict", {"rows": [row]}) == (200, {"predictions": [65 / 3]})
     assert call(worked, "/predict", {"rows": []}) == (200, {"predictions": []})
     assert call(worked, "/predict", {"rows": [[2, 2]] * 5000})[1]["predictions"] == [65 / 3] * 5000
-    assert "median" in call(worked, "/predict", {"rows": [[2, None]]})[1]["notes"][0]
+    assert 'missing cells in "b"' in call(worked, "/predict", {"rows": [[2, None]]})[1]["notes"][0]
     explained = json.loads(vicini("explain", *WORKED, "--at", "2,2", "--json").stdout)
     assert call(worked, "/explain", {"rows": [[2, 2]] * 20})[1] == {
         "explanations": [explained] * 20

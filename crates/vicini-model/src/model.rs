@@ -17,7 +17,7 @@ use crate::data::{
 };
 use crate::evaluate::Pattern;
 use crate::features;
-use crate::impute::Donors;
+use crate::impute::{Donors, Method};
 use crate::notes::{Extent, Fingerprints};
 use crate::settings::{Answer, Settings};
 use crate::situation::{Situation, Situations};
@@ -50,8 +50,8 @@ pub(crate) struct Measured {
     pub calibrations: Cache<Situation, Calibration>,
     pub blanked: Cache<Pattern, Calibration>,
     pub donors: OnceLock<Donors>,
-    /// For a column, whether a query that lacks it has it filled in.
-    pub imputes: Cache<usize, bool>,
+    /// For a column, how it is filled in for a query that lacks it.
+    pub methods: Cache<usize, Option<Method>>,
     pub negligible_variance: Cache<(), f64>,
     pub extent: OnceLock<Extent>,
     pub isolation: Cache<(), f64>,

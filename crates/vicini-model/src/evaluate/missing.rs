@@ -42,7 +42,7 @@ impl Model {
         }))
     }
 
-    /// Of errors as multiples of their [`deviation`]. Its cases are [`standard_case`]s.
+    /// Of errors as multiples of their [`deviation`].
     pub(super) fn calibration_without(&self, pattern: &Pattern) -> Result<Arc<Calibration>> {
         self.measured.blanked.get(pattern.clone(), || {
             let (validator, inputs) = (self.own_validator(), &self.store.roles.inputs);
@@ -57,9 +57,9 @@ impl Model {
             for &column in &self.used {
                 let values = &self.store.columns[column].values;
                 let is_lacked = |&row: &u32| loses(row, column) || values[row as usize].is_nan();
-                imputed.extend(
-                    (rows.iter().any(is_lacked) && self.imputes(column)?).then_some(column),
-                );
+                if rows.iter().any(is_lacked) {
+                    imputed.extend(self.method(column)?.map(|method| (column, method)));
+                }
             }
             let blanked = Blanked { rows, loses: &loses, imputed: &imputed };
             let found =
@@ -68,7 +68,6 @@ impl Model {
                 return Err(Error::NothingToValidate);
             }
             let usual = self.calibration(Situation::default())?;
-            // Ratios are put on the scale of the targets, so that adding a prediction does not round them.
             let observed = found.iter().map(|&(row, ref answer)| {
                 let cell = &|column: usize| match loses(row, column) {
                     true => f64::NAN,
@@ -77,14 +76,11 @@ impl Model {
                 let Answer { value: prediction, difficulty, .. } = *answer;
                 let scale = usual.scale(Case { prediction, difficulty, cell });
                 let error = self.targets.values[row as usize] - prediction;
-                let ratio = Some(error / deviation(&usual, scale, answer))
-                    .filter(|ratio| ratio.is_finite());
-                Observed {
-                    row: row as usize,
-                    target: prediction + self.settings.ensemble.clamp.range * ratio.unwrap_or(0.0),
-                    prediction,
-                    difficulty: standard_case(prediction).difficulty,
-                }
+                let (deviation, Case { prediction, difficulty, .. }) =
+                    deviation(&usual, scale, answer);
+                let ratio =
+                    Some(error / deviation).filter(|ratio| ratio.is_finite()).unwrap_or(0.0);
+                Observed { row: row as usize, target: prediction + ratio, prediction, difficulty }
             });
             let rows: Vec<u32> = found.iter().map(|&(row, _)| row).collect();
             let (observed, clusters) =
@@ -95,14 +91,18 @@ impl Model {
 }
 
 /// By Rubin's rules, the variance of an answer is that of a `complete` one of this `scale`, plus that
-/// between its draws.
-pub(super) fn deviation(complete: &Calibration, scale: f64, answer: &Answer) -> f64 {
+/// between its draws. Returns the root of that, and the case to calibrate it by. The root already holds
+/// what the neighbours and the cells say, so the case has only the draws' share, as its prediction.
+pub(super) fn deviation(
+    complete: &Calibration,
+    scale: f64,
+    answer: &Answer,
+) -> (f64, Case<'static>) {
     // One standard deviation either way, were the errors normal.
     let [low, high] = [0.16, 0.84].map(|share| complete.ratio(answer.value, share));
-    libm::hypot(scale * (high - low) / 2.0, answer.between_draws.sqrt())
-}
-
-/// A deviation already holds what the neighbours and the cells say of an error.
-pub(super) fn standard_case(prediction: f64) -> Case<'static> {
-    Case { prediction, difficulty: Difficulty { spread: 1.0, distance: 1.0 }, cell: &|_| f64::NAN }
+    let between = answer.between_draws.sqrt();
+    let deviation = libm::hypot(scale * (high - low) / 2.0, between);
+    let prediction = if between > 0.0 { between / deviation } else { 0.0 };
+    let difficulty = Difficulty { spread: 1.0, distance: 1.0 };
+    (deviation, Case { prediction, difficulty, cell: &|_| f64::NAN })
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use vicini_core::{Error, Result};
 
-use super::missing::{deviation, standard_case};
+use super::missing::deviation;
 use crate::Model;
 use crate::calibration::{Calibration, Case};
 use crate::data::Conformed;
@@ -26,6 +26,8 @@ pub(crate) struct Quantiles<'a> {
 pub(crate) struct Errors {
     calibration: Arc<Calibration>,
     prediction: f64,
+    /// What the calibration groups its ratios by. For a complete query, that is the prediction.
+    band: f64,
     /// What the calibration's ratios are multiplied by.
     pub scale: f64,
     /// How far below 0 the prediction would have been.
@@ -37,7 +39,7 @@ pub(crate) struct Errors {
 impl Errors {
     /// The value that the target stays below with this probability.
     pub fn quantile(&self, probability: f64) -> f64 {
-        let offset = self.scale * self.calibration.ratio(self.prediction, probability);
+        let offset = self.scale * self.calibration.ratio(self.band, probability);
         // A fit that was held at 0 is wrong by about as much as it was moved.
         (self.prediction + offset + self.held * (2.0 * probability - 1.0).max(0.0))
             .max(self.limits[0])
@@ -87,10 +89,9 @@ impl<'a> Quantiles<'a> {
         let situations = self.model.situations();
         let mut errors = self.of(situations.of_query(queries, row), queries, row, answer)?;
         if let Some(pattern) = self.model.pattern(queries, row)? {
-            let own = deviation(&errors.calibration, errors.scale, answer);
+            let (own, case) = deviation(&errors.calibration, errors.scale, answer);
             errors.calibration = self.model.calibration_without(&pattern)?;
-            let unit = self.model.settings.ensemble.clamp.range.max(f64::MIN_POSITIVE);
-            errors.scale = own / unit * errors.calibration.scale(standard_case(answer.value));
+            (errors.scale, errors.band) = (own * errors.calibration.scale(case), case.prediction);
         }
         if let Some(lead) = situations.lead(queries, row).filter(|&lead| lead > 1.0) {
             errors.scale *= libm::pow(lead, self.growth()?);
@@ -127,6 +128,7 @@ impl<'a> Quantiles<'a> {
             },
             calibration,
             prediction: answer.value,
+            band: answer.value,
             held: answer.held,
             limits: [if settings.ensemble.clamp.at_zero { low.max(0.0) } else { low }, high],
         })

@@ -10,7 +10,7 @@ use vicini_core::{Metric, Result};
 
 use crate::Model;
 use crate::data::{Column, Conformed, Format, Frame, Note, Value};
-use crate::impute::{Draws, pooled};
+use crate::impute::{Draws, about_owner, pooled};
 use crate::notes::Findings;
 use crate::settings::{Answer, Detail};
 
@@ -100,7 +100,7 @@ impl Model {
 
         let (answers, parts): (Vec<_>, Vec<_>) = self
             .parts(&draws)
-            .map_err(|error| self.about_column(draws.about_query(error), columns, rows))?
+            .map_err(|error| self.about_column(about_owner(error, &draws.owners()), columns, rows))?
             .into_iter()
             .unzip();
         let explain = |(&row, span): (&usize, &std::ops::Range<usize>)| {

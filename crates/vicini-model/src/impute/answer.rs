@@ -8,107 +8,17 @@ use vicini_core::neighbours::{Filter, FilteredSearch};
 use vicini_core::rows::sample_rows;
 use vicini_core::statistics::quantile;
 
-use super::draws::Limits;
-use super::{Donors, Draws};
+use super::draws::{MOST_DRAWS, about_owner};
+use super::{Donors, Draws, Method};
 use crate::Model;
-use crate::data::{Conformed, ConformedColumn, Kind};
+use crate::data::{Conformed, ConformedColumn};
 use crate::features::{self, Feature};
 use crate::settings::{Answer, Detail, answers};
 
-const MOST_DRAWS: usize = 8;
-/// The variance between fewer draws says too little of what several missing cells cost.
-const DRAWS_FOR_A_VARIANCE: usize = 5;
 /// Completions that lie within this share of the usual distance between neighbours have much the same.
 const ALIKE: f64 = 0.5;
 const QUERIES_PER_TASK: usize = 32;
-/// With this many training rows that lack a column, validation can tell whether that says something.
-const ENOUGH_LACKING: usize = 10;
-const ROWS_TO_COMPARE: usize = 400;
-
-/// Training rows with some of their cells taken away.
-pub(crate) struct Blanked<'a> {
-    pub rows: &'a [u32],
-    /// Whether a row loses its cell in a column.
-    pub loses: &'a dyn Fn(u32, usize) -> bool,
-    /// The columns to fill in, in order.
-    pub imputed: &'a [usize],
-}
-
 impl Model {
-    /// The columns, in order, that one of `rows` lacks and that are filled in from its other cells.
-    pub(crate) fn imputed_columns(
-        &self,
-        queries: &Conformed<'_>,
-        rows: &[usize],
-    ) -> Result<Vec<usize>> {
-        let mut imputed = Vec::new();
-        for &column in &self.used {
-            let cells = &queries[column][..];
-            if rows.iter().any(|&row| cells[row].is_nan()) && self.imputes(column)? {
-                imputed.push(column);
-            }
-        }
-        Ok(imputed)
-    }
-
-    /// Where training rows lack a column too, that may say something of the target. They are then
-    /// predicted both ways, and the better is kept.
-    pub(crate) fn imputes(&self, column: usize) -> Result<bool> {
-        let decide = || {
-            let (kept, mut lacking) = (&self.store.columns[column], self.index.live_rows());
-            lacking.retain(|&row| kept.values[row as usize].is_nan());
-            if kept.kind == Kind::Vector || lacking.len() == self.row_count() {
-                return Ok(false);
-            } else if lacking.len() < ENOUGH_LACKING {
-                return Ok(kept.kind != Kind::Text || 20 * lacking.len() < self.row_count());
-            }
-            let rule = self.own_validator().rule;
-            lacking.retain(|&row| rule.predicts(row as usize));
-            let rows = &sample_rows(&lacking, ROWS_TO_COMPARE);
-            let loss = |imputed| {
-                let detail = Detail { probabilities: self.classes.is_some(), difficulty: false };
-                let found =
-                    self.answer_blanked(Blanked { rows, loses: &|_, _| false, imputed }, detail)?;
-                let losses = found.iter().map(|(row, answer)| self.loss(*row, answer));
-                Ok::<f64, vicini_core::Error>(losses.sum())
-            };
-            Ok(rows.is_empty() || loss(&[column])? < loss(&[])?)
-        };
-        self.measured.imputes.get(column, decide).map(|imputes| *imputes)
-    }
-
-    /// The squared error of an answer to a training row, or for classes its Brier score.
-    pub(crate) fn loss(&self, row: u32, answer: &Answer) -> f64 {
-        let target = self.targets.values[row as usize];
-        let term = |&(class, share): &(usize, f64)| {
-            share * (share - 2.0 * f64::from(class as f64 == target))
-        };
-        match self.classes {
-            None => (answer.value - target).powi(2),
-            Some(_) => 1.0 + answer.probabilities.iter().map(term).sum::<f64>(),
-        }
-    }
-
-    /// Under its own validation, the answer for each of those rows that some row may inform.
-    pub(crate) fn answer_blanked(
-        &self,
-        Blanked { rows, loses, imputed }: Blanked<'_>,
-        detail: Detail,
-    ) -> Result<Vec<(u32, Answer)>> {
-        let found = self.own_validator().map(&self.settings, Some(&self.index), rows, &|fold| {
-            let mut cells = self.store.rows_at(fold.rows);
-            for &column in &self.store.roles.inputs {
-                let own = cells[column].values.to_mut().iter_mut().zip(fold.rows);
-                own.filter(|(_, row)| loses(**row, column)).for_each(|(cell, _)| *cell = f64::NAN);
-            }
-            let (features, rows) = (&fold.settings.features, &Vec::from_iter(0..fold.rows.len()));
-            let incomplete = Incomplete { queries: &cells, rows, imputed, features };
-            let found = self.answer_incomplete(incomplete, fold.search, detail)?.into_iter();
-            Ok(found.map(|answer| Some(answer).filter(|answer| !answer.value.is_nan())).collect())
-        })?;
-        Ok(rows.iter().zip(found).filter_map(|(&row, answer)| Some((row, answer?))).collect())
-    }
-
     /// The answers to some `rows` of `queries`, complete or not.
     pub(crate) fn answer(
         &self,
@@ -131,17 +41,17 @@ impl Model {
             return Ok(Draws::single(self.points_at(queries, rows)?, rows.len()));
         }
         let incomplete = Incomplete { queries, rows, imputed, features: &self.settings.features };
-        Ok(self.draw(incomplete, Filter::All, false)?.0)
+        Ok(self.draw(incomplete, self.search(), false)?.0)
     }
 
-    fn answer_incomplete(
+    pub(super) fn answer_incomplete(
         &self,
         incomplete: Incomplete<'_>,
         search: FilteredSearch<'_>,
         detail: Detail,
     ) -> Result<Vec<Answer>> {
         let detail = Detail { probabilities: self.classes.is_some(), ..detail };
-        let (draws, probes) = self.draw(incomplete, search.filter, detail.difficulty)?;
+        let (draws, probes) = self.draw(incomplete, search, detail.difficulty)?;
         let mut found = answer_draws(search, &draws, detail)?;
         let probed = answer_draws(search, &probes, Detail::default())?;
         for (answer, probed) in found.iter_mut().zip(probed) {
@@ -154,27 +64,23 @@ impl Model {
     fn draw(
         &self,
         Incomplete { queries, rows, imputed, features }: Incomplete<'_>,
-        filter: Filter<'_>,
+        search: FilteredSearch<'_>,
         with_probes: bool,
     ) -> Result<(Draws, Draws)> {
-        let new = || Donors::new(&self.store, &self.index.live_rows());
-        let (donors, geometry) = (self.measured.donors.get_or_init(new), self.index.geometry()?);
-        let limits = Limits { most: MOST_DRAWS, variance: *self.negligible_variance()? };
+        let (donors, geometry) = (self.donors(), search.index.geometry()?);
         let (executor, width) = (self.index.executor()?, self.index.columns());
+        let negligible = *self.negligible_variance()?;
         let task = |(rows, first): (&[usize], usize)| {
             let mut completed: Vec<Vec<f64>> = vec![Vec::new(); queries.len()];
-            let mut sizes = Vec::new();
+            let mut plans = Vec::new();
             for (&row, number) in rows.iter().zip(first..) {
                 let cell = |column: usize| queries[column][row];
-                let wanted: Vec<usize> =
-                    imputed.iter().copied().filter(|&at| cell(at).is_nan()).collect();
-                let allows = |other| filter.allows(number, other);
-                let allows = (!matches!(filter, Filter::All)).then_some(&allows as _);
-                let lent = if wanted.is_empty() {
-                    Vec::new()
-                } else {
-                    donors.lend(&cell, &wanted, allows)
-                };
+                let (wanted, methods): (Vec<usize>, Vec<Method>) =
+                    imputed.iter().copied().filter(|&(column, _)| cell(column).is_nan()).unzip();
+                let method = methods.into_iter().max().unwrap_or(Method::Regression);
+                let allows = |other| search.filter.allows(number, other);
+                let allows = (!matches!(search.filter, Filter::All)).then_some(&allows as _);
+                let lent = donors.lend(&cell, &wanted, method, allows);
                 let count = lent.first().map_or(1, Vec::len);
                 for &column in &self.used {
                     match wanted.binary_search(&column) {
@@ -184,29 +90,36 @@ impl Model {
                         }
                     }
                 }
-                let is_missing = |&&column: &&usize| cell(column).is_nan();
-                let has_several = self.store.roles.inputs.iter().filter(is_missing).count() > 1;
-                sizes.push((count, has_several && count > 1));
+                // One missing cell has a calibration of its own, which needs no probes.
+                let missing = self.store.roles.inputs.iter().filter(|&&at| cell(at).is_nan());
+                plans.push((count, method, with_probes && count > 1 && missing.count() > 1));
             }
             let columns = completed.into_iter().zip(queries).map(|(values, own)| ConformedColumn {
                 values: values.into(),
                 vectors: own.vectors,
             });
-            let total = sizes.iter().map(|(count, _)| count).sum();
+            let total = plans.iter().map(|(count, ..)| count).sum();
             let points = features::encode(features, &columns.collect(), 0..total, &executor)?;
             let (mut draws, mut probes, mut rest) =
                 (Draws::default(), Draws::default(), &points[..]);
-            for (count, has_several) in sizes {
+            for ((count, method, may_probe), number) in plans.into_iter().zip(first..) {
                 let (own, before) = (&rest[..count * width], draws.shares.len());
                 rest = &rest[count * width..];
-                draws.push(own, geometry, limits);
-                if with_probes && has_several && draws.shares.len() - before < DRAWS_FOR_A_VARIANCE
-                {
-                    probes.push(
-                        own,
-                        geometry,
-                        Limits { most: DRAWS_FOR_A_VARIANCE, variance: 0.0 },
+                if method == Method::Proximity {
+                    let distances = for_draws(
+                        FilteredSearch { k: 1, nanos: 0.0, ..search },
+                        &vec![number; count],
+                        |search| search.map(own, &|_, query| query.near.nearest_distance()),
                     );
+                    draws.push_nearest(own, &distances?);
+                } else {
+                    draws.push_strata(own, geometry, negligible);
+                }
+                if may_probe
+                    && method == Method::Regression
+                    && draws.shares.len() - before < MOST_DRAWS
+                {
+                    probes.push_strata(own, geometry, 0.0);
                 } else {
                     probes.spans.push(probes.shares.len()..probes.shares.len());
                 }
@@ -220,6 +133,10 @@ impl Model {
             probes.append(own_probes);
         }
         Ok((draws, probes))
+    }
+
+    pub(super) fn donors(&self) -> &Donors {
+        self.measured.donors.get_or_init(|| Donors::new(&self.store, &self.index.live_rows()))
     }
 
     fn negligible_variance(&self) -> Result<Arc<f64>> {
@@ -239,16 +156,19 @@ impl Model {
 
 /// Some `rows` of `queries`, with the columns to fill in and the features to give them.
 #[derive(Clone, Copy)]
-struct Incomplete<'a> {
-    queries: &'a Conformed<'a>,
-    rows: &'a [usize],
-    imputed: &'a [usize],
-    features: &'a [Feature],
+pub(super) struct Incomplete<'a> {
+    pub queries: &'a Conformed<'a>,
+    pub rows: &'a [usize],
+    pub imputed: &'a [(usize, Method)],
+    pub features: &'a [Feature],
 }
 
-/// One answer for each query. The filter of `search` numbers queries, and not draws.
-fn answer_draws(search: FilteredSearch<'_>, draws: &Draws, detail: Detail) -> Result<Vec<Answer>> {
-    let owners = draws.owners();
+/// Gives `work` a search whose filter treats each draw as the query that is its owner.
+fn for_draws<T>(
+    search: FilteredSearch<'_>,
+    owners: &[usize],
+    work: impl FnOnce(FilteredSearch<'_>) -> Result<T>,
+) -> Result<T> {
     let allows = |draw: usize, row| search.filter.allows(owners[draw], row);
     let own_rows: Vec<u32>;
     let filter = match search.filter {
@@ -259,8 +179,13 @@ fn answer_draws(search: FilteredSearch<'_>, draws: &Draws, detail: Detail) -> Re
             Filter::OtherRows(&own_rows)
         }
     };
-    let found = answers(FilteredSearch { filter, ..search }, &draws.points, detail)
-        .map_err(|error| draws.about_query(error))?;
+    work(FilteredSearch { filter, ..search }).map_err(|error| about_owner(error, owners))
+}
+
+/// One answer for each query.
+fn answer_draws(search: FilteredSearch<'_>, draws: &Draws, detail: Detail) -> Result<Vec<Answer>> {
+    let found =
+        for_draws(search, &draws.owners(), |search| answers(search, &draws.points, detail))?;
     Ok(draws
         .spans
         .iter()

@@ -5,8 +5,9 @@ use std::sync::OnceLock;
 use vicini_core::rows::sample_rows;
 use vicini_core::statistics::sorted;
 
+use super::Method;
 use super::association::Bins;
-use super::linear::Linear;
+use super::linear::{Linear, remove_trend};
 use crate::data::{Kind, Store, StoredColumn};
 
 /// The sample holds about this many cells, within these numbers of rows.
@@ -16,9 +17,18 @@ const ROWS: (usize, usize) = (1000, 16_000);
 const WIDEST_REGRESSION: usize = 128;
 /// Donors are matched by at most this many columns.
 const MOST_MATCHED: usize = 10;
+const FEW_ROWS: usize = 50;
 const BINS: f32 = 12.0;
 /// How many donors lend where no other cell says which are alike.
 const UNMATCHED_POOL: usize = 64;
+/// The most that lend where some cell does.
+const POOL: usize = 40;
+/// How many lend their cells as they are.
+const PROXIMITY_POOL: usize = 24;
+/// A column is irregular if another explains this share of what the regression leaves of it.
+const IRREGULAR: f64 = 0.02;
+/// A trend among a query's donors is fitted along at most this many columns.
+const MOST_SLOPES: usize = 3;
 /// What a donor's distance grows by if it lacks a wanted cell too, or may not inform the query.
 const LAST_RESORT: f32 = 1e3;
 
@@ -43,8 +53,16 @@ struct Lent {
     /// The donors that have a cell, in the order of their cells, and those that lack one.
     present: Vec<usize>,
     lacking: Vec<usize>,
-    /// How much it matters that a donor of this column is alike in each column.
-    relevance: OnceLock<Vec<f32>>,
+    relevance: OnceLock<Relevance>,
+}
+
+/// What the other columns say of one.
+#[derive(Clone)]
+struct Relevance {
+    /// How much it matters that a donor is alike in each.
+    weights: Vec<f32>,
+    /// Whether they say something that the regression misses.
+    is_irregular: bool,
 }
 
 impl Lent {
@@ -96,48 +114,84 @@ impl Donors {
         5.0 * self.rows.len() as f64
     }
 
+    /// Whether the other columns say something of this one that a straight line misses.
+    pub fn is_irregular(&self, column: usize) -> bool {
+        self.relevance(column).is_some_and(|own| own.is_irregular)
+    }
+
     /// For each of the `wanted` columns, a cell from each donor of a query. `cell` gives the query's
     /// own, and `allows` says which rows may inform it.
     pub fn lend(
         &self,
         cell: &dyn Fn(usize) -> f64,
         wanted: &[usize],
+        method: Method,
         allows: Option<&dyn Fn(usize) -> bool>,
     ) -> Vec<Vec<f64>> {
-        let pool = self.pool(cell, wanted, allows);
+        if wanted.is_empty() {
+            return Vec::new();
+        }
+        let (matched, usual) = (self.matched(cell, wanted), self.rows.len().isqrt().min(POOL));
+        let size = if method == Method::Proximity { usual.min(PROXIMITY_POOL) } else { usual };
+        let pool = self.pool(cell, wanted, &matched, size, allows);
         let as_it_is = |lent: &Lent| pool.iter().map(|&donor| lent.cells[donor]).collect();
         let mut cells: Vec<Vec<f64>> =
             wanted.iter().flat_map(|&column| &self.columns[column]).map(as_it_is).collect();
-        for linear in &self.regressions {
+        for linear in self.regressions.iter().filter(|_| method == Method::Regression) {
             let given = linear.given(cell);
             for (nth, &at) in given.missing.iter().enumerate() {
-                if let Ok(position) = wanted.binary_search(&linear.columns[at]) {
-                    let drawn = cells[position].iter_mut().zip(&pool);
-                    drawn.for_each(|(cell, &donor)| *cell = linear.draw(&given, nth, donor));
+                let Ok(position) = wanted.binary_search(&linear.columns[at]) else { continue };
+                let mut scores: Vec<f64> =
+                    pool.iter().map(|&donor| linear.draw(&given, nth, donor)).collect();
+                if self.is_irregular(linear.columns[at]) {
+                    remove_trend(&mut scores, &self.offsets(cell, &matched, &pool));
                 }
+                cells[position] = scores.into_iter().map(|score| linear.cell(at, score)).collect();
             }
         }
         cells
     }
 
-    /// The donors that are nearest in the cells that say most about the wanted ones.
+    /// The query's cells that say most about the wanted ones, each with its weight.
+    fn matched(&self, cell: &dyn Fn(usize) -> f64, wanted: &[usize]) -> Vec<(usize, f32)> {
+        let mut matched: Vec<(usize, f32)> = (0..self.columns.len()).map(|at| (at, 0.0)).collect();
+        for Relevance { weights, .. } in wanted.iter().filter_map(|&column| self.relevance(column))
+        {
+            matched.iter_mut().zip(weights).for_each(|((_, sum), weight)| *sum += weight);
+        }
+        matched.retain(|&(column, weight)| weight > 0.0 && !cell(column).is_nan());
+        matched.sort_by(|a, b| b.1.total_cmp(&a.1));
+        matched.truncate(MOST_MATCHED);
+        matched
+    }
+
+    /// For the first `matched` number columns, each donor's cell less the query's.
+    fn offsets(
+        &self,
+        cell: &dyn Fn(usize) -> f64,
+        matched: &[(usize, f32)],
+        pool: &[usize],
+    ) -> Vec<Vec<f64>> {
+        let offsets = |&(column, _): &(usize, f32)| {
+            let lent = self.columns[column].as_ref().filter(|lent| lent.sorted.is_some())?;
+            let offsets = pool.iter().map(|&donor| lent.cells[donor] - cell(column));
+            Some(offsets.map(|offset| if offset.is_nan() { 0.0 } else { offset }).collect())
+        };
+        matched.iter().filter_map(offsets).take(MOST_SLOPES).collect()
+    }
+
+    /// The donors that are nearest in the `matched` cells.
     fn pool(
         &self,
         cell: &dyn Fn(usize) -> f64,
         wanted: &[usize],
+        matched: &[(usize, f32)],
+        size: usize,
         allows: Option<&dyn Fn(usize) -> bool>,
     ) -> Vec<usize> {
-        let lent = || wanted.iter().filter_map(|&at| Some((at, self.columns[at].as_ref()?)));
-        let mut weights: Vec<(usize, f32)> = (0..self.columns.len()).map(|at| (at, 0.0)).collect();
-        for (column, own) in lent() {
-            let relevance = own.relevance.get_or_init(|| self.relevance(column, own));
-            weights.iter_mut().zip(relevance).for_each(|((_, sum), weight)| *sum += weight);
-        }
-        weights.retain(|&(column, weight)| weight > 0.0 && !cell(column).is_nan());
-        weights.sort_by(|a, b| b.1.total_cmp(&a.1));
-        weights.truncate(MOST_MATCHED);
-        let lead = lent().map(|(_, own)| &own.present).find(|present| !present.is_empty());
-        if let (true, Some(present)) = (weights.is_empty(), lead) {
+        let lent = || wanted.iter().flat_map(|&column| &self.columns[column]);
+        let lead = lent().map(|own| &own.present).find(|present| !present.is_empty());
+        if let ([], Some(present)) = (matched, lead) {
             let count = UNMATCHED_POOL.min(present.len());
             return (0..count)
                 .map(|at| present[(2 * at + 1) * present.len() / (2 * count)])
@@ -145,7 +199,7 @@ impl Donors {
         }
 
         let mut distances = vec![0.0_f32; self.rows.len()];
-        for &(column, weight) in &weights {
+        for &(column, weight) in matched {
             let Some(Lent { sorted, keys, .. }) = &self.columns[column] else { continue };
             let (own, pairs) =
                 (key(sorted.as_deref(), cell(column)), distances.iter_mut().zip(keys));
@@ -156,18 +210,23 @@ impl Donors {
                 *distance += weight * if square < most { square } else { most };
             }
         }
-        lent().flat_map(|(_, own)| &own.lacking).for_each(|&at| distances[at] += LAST_RESORT);
+        lent().flat_map(|own| &own.lacking).for_each(|&at| distances[at] += LAST_RESORT);
         if let Some(allows) = allows {
             let barred =
                 distances.iter_mut().zip(&self.rows).filter(|(_, row)| !allows(**row as usize));
             barred.for_each(|(distance, _)| *distance += LAST_RESORT);
         }
-        nearest(&distances, (self.rows.len().isqrt() * 2 / 3).clamp(3, 40))
+        nearest(&distances, size)
+    }
+
+    fn relevance(&self, column: usize) -> Option<&Relevance> {
+        let own = self.columns[column].as_ref()?;
+        Some(own.relevance.get_or_init(|| self.measure_relevance(column, own)))
     }
 
     /// The regression carries a straight relation over from any donor. So what counts most is what a
     /// column says of its residuals, and of their size.
-    fn relevance(&self, column: usize, own: &Lent) -> Vec<f32> {
+    fn measure_relevance(&self, column: usize, own: &Lent) -> Relevance {
         let rows = &own.present;
         let residuals = self.regressions.iter().find_map(|linear| {
             let all: Vec<f64> =
@@ -180,15 +239,25 @@ impl Donors {
                 rows.iter().map(|&row| own.keys[row].into()).collect::<Vec<f64>>(),
             ))
         });
-        let weight = |other: &Option<Lent>| match (other, &residuals) {
-            (None, _) => 0.0,
-            (Some(Lent { bins, .. }), None) => bins.explain_levels(rows, &own.bins),
-            (Some(Lent { bins, .. }), Some((signed, sizes, ranks))) => {
-                let share = |values| bins.explain_numbers(rows, values);
-                share(signed) + 0.5 * share(sizes) + 0.1 * share(ranks)
-            }
+        let mut is_irregular = false;
+        let weight = |(at, other): (usize, &Option<Lent>)| {
+            let Some(Lent { bins, .. }) = other.as_ref().filter(|_| at != column) else {
+                return 0.0;
+            };
+            let share = |values| bins.explain_numbers(rows, values);
+            let (missed, more) = match &residuals {
+                None => (bins.explain_levels(rows, &own.bins), 0.0),
+                Some((signed, sizes, ranks)) => {
+                    (share(signed) + 0.5 * share(sizes), 0.1 * share(ranks))
+                }
+            };
+            is_irregular |= missed > IRREGULAR;
+            // Few rows can show no relation beyond chance, so there every column counts a little.
+            let least = if rows.len() < FEW_ROWS { 1.0 / FEW_ROWS as f64 } else { 0.0 };
+            (missed + more + least) as f32
         };
-        self.columns.iter().map(|other| weight(other) as f32).collect()
+        let weights = self.columns.iter().enumerate().map(weight).collect();
+        Relevance { weights, is_irregular }
     }
 }
 

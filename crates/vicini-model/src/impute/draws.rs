@@ -5,6 +5,10 @@ use std::ops::Range;
 use vicini_core::Error;
 use vicini_core::predict::Geometry;
 
+pub(super) const MOST_DRAWS: usize = 8;
+/// Beside the weightiest draw, one with less than this share of its weight is dropped.
+const SLIGHT: f64 = 0.02;
+
 /// The points that are predicted for some queries. A complete query has one, with the whole share.
 #[derive(Default)]
 pub(crate) struct Draws {
@@ -13,14 +17,6 @@ pub(crate) struct Draws {
     pub shares: Vec<f64>,
     /// The positions of each query's.
     pub spans: Vec<Range<usize>>,
-}
-
-/// When to stop dividing the completions of a query.
-#[derive(Clone, Copy)]
-pub(super) struct Limits {
-    pub most: usize,
-    /// A variance within strata, scaled as distances are, that cannot matter.
-    pub variance: f64,
 }
 
 struct Stratum {
@@ -58,17 +54,33 @@ impl Draws {
             .collect()
     }
 
-    /// Turns an error about a draw into one about its query.
-    pub fn about_query(&self, mut error: Error) -> Error {
-        if let Error::TooLarge { row, .. } | Error::NotFinite { row, .. } = &mut error {
-            *row = self.spans.partition_point(|span| span.end <= *row);
+    /// Adds a query, from the points of all its completions and the distance from each to its nearest
+    /// training row. Those that are nearest are kept, weighted by the inverse cube of that.
+    pub(super) fn push_nearest(&mut self, completions: &[f64], distances: &[f64]) {
+        let mut order: Vec<usize> = (0..distances.len()).collect();
+        order.sort_by(|&a, &b| distances[a].total_cmp(&distances[b]));
+        let (least, width) = (distances[order[0]], completions.len() / distances.len());
+        let weight =
+            |at: usize| if distances[at] == least { 1.0 } else { (least / distances[at]).powi(3) };
+        order.retain(|&at| weight(at) >= SLIGHT);
+        order.truncate(MOST_DRAWS);
+        let (first, total) = (self.shares.len(), order.iter().map(|&at| weight(at)).sum::<f64>());
+        for at in order {
+            self.points.extend(&completions[at * width..][..width]);
+            self.shares.push(weight(at) / total);
         }
-        error
+        self.spans.push(first..self.shares.len());
     }
 
     /// Adds a query, from the points of all its completions. The stratum with the most spread is cut
-    /// at its mean, again and again. Each then gives its most central point, the largest stratum first.
-    pub(super) fn push(&mut self, completions: &[f64], geometry: Geometry<'_>, limits: Limits) {
+    /// at its mean, until the variance within strata is `negligible`.
+    /// Each then gives its most central point, the largest stratum first.
+    pub(super) fn push_strata(
+        &mut self,
+        completions: &[f64],
+        geometry: Geometry<'_>,
+        negligible: f64,
+    ) {
         let (Geometry { scales, is_category, .. }, width) = (geometry, geometry.scales.len());
         let (count, cell) =
             (completions.len() / width, |row: usize, at| completions[row * width + at]);
@@ -100,8 +112,8 @@ impl Draws {
 
         let mut strata = vec![stratum((0..count).collect())];
         let mean = strata[0].centre.clone();
-        while strata.len() < limits.most
-            && strata.iter().map(|own| own.squares).sum::<f64>() > limits.variance * count as f64
+        while strata.len() < MOST_DRAWS
+            && strata.iter().map(|own| own.squares).sum::<f64>() > negligible * count as f64
         {
             strata.sort_by(|a, b| b.squares.total_cmp(&a.squares));
             let Stratum { members, centre, widest, .. } = &strata[0];
@@ -142,4 +154,12 @@ impl Draws {
         }
         self.spans.push(first..self.shares.len());
     }
+}
+
+/// Turns an error about a draw into one about the query that is its owner.
+pub(crate) fn about_owner(mut error: Error, owners: &[usize]) -> Error {
+    if let Error::TooLarge { row, .. } | Error::NotFinite { row, .. } = &mut error {
+        *row = owners.get(*row).copied().unwrap_or(*row);
+    }
+    error
 }

@@ -4,6 +4,8 @@ use vicini_core::statistics::{extent, quantile};
 
 /// Rounds of filling the donors' own missing cells and fitting again.
 const ROUNDS: usize = 3;
+/// An F statistic that noise seldom passes.
+const BY_CHANCE: f64 = 2.5;
 
 /// How one column becomes a standard score.
 #[derive(Clone, Copy)]
@@ -134,17 +136,51 @@ impl Linear {
         Conditional { missing, covariance, means }
     }
 
-    /// The `nth` missing cell: what the row's other cells predict, plus the donor's own residual.
+    /// The score of the `nth` missing cell: what the row's other cells predict, plus the donor's own residual.
     pub fn draw(&self, given: &Conditional, nth: usize, donor: usize) -> f64 {
         let products = &self.products[donor * self.columns.len()..];
         let terms = given.missing.iter().zip(&given.covariance[nth * given.missing.len()..]);
         let residual: f64 = terms.map(|(&at, covariance)| covariance * products[at]).sum();
-        self.axes[given.missing[nth]].cell(given.means[nth] + residual)
+        given.means[nth] + residual
+    }
+
+    /// The cell with this score, in the column at this position.
+    pub fn cell(&self, at: usize, score: f64) -> f64 {
+        self.axes[at].cell(score)
     }
 
     /// A multiple of what all the other columns leave of each donor's cell in the one at this position.
     pub fn residuals(&self, at: usize) -> impl Iterator<Item = f64> {
         self.products.iter().copied().skip(at).step_by(self.columns.len())
+    }
+}
+
+/// Local linear regression: moves `values` along their own slopes to where all `offsets` are 0. The
+/// slopes are shrunk by their F statistic, so that noise moves nothing.
+pub(super) fn remove_trend(values: &mut [f64], offsets: &[Vec<f64>]) {
+    let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
+    let standardised = |values: &[f64]| {
+        let mean = values.iter().sum::<f64>() / values.len() as f64;
+        let centred: Vec<f64> = values.iter().map(|value| value - mean).collect();
+        let length = dot(&centred, &centred).sqrt().max(1e-100);
+        (centred.into_iter().map(|value| value / length).collect::<Vec<_>>(), length)
+    };
+    let (axes, lengths): (Vec<_>, Vec<_>) = offsets.iter().map(|own| standardised(own)).unzip();
+    let ((own, length), size) = (standardised(values), axes.len());
+    if size == 0 || values.len() < 3 * (size + 1) {
+        return;
+    }
+    let mut inverse: Vec<f64> = axes.iter().flat_map(|a| axes.iter().map(|b| dot(a, b))).collect();
+    inverse.iter_mut().step_by(size + 1).for_each(|entry| *entry += 0.01);
+    invert(&mut inverse, size);
+    let correlations: Vec<f64> = axes.iter().map(|axis| dot(axis, &own)).collect();
+    let slopes: Vec<f64> = inverse.chunks_exact(size).map(|row| dot(row, &correlations)).collect();
+    let explained = dot(&slopes, &correlations);
+    let statistic = explained / (1.0 - explained) * (values.len() - size - 1) as f64 / size as f64;
+    if statistic > BY_CHANCE {
+        for ((slope, offsets), spread) in slopes.iter().zip(offsets).zip(lengths) {
+            add_multiple(values, -(1.0 - BY_CHANCE / statistic) * slope * length / spread, offsets);
+        }
     }
 }
 

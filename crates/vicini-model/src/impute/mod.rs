@@ -4,13 +4,18 @@
 //!    a [regression](linear) expects of the difference between the two rows.
 //! 2. A few weighted [`Draws`] stand for all those completed queries.
 //! 3. Each draw is predicted as a complete query is, and the answers are averaged.
+//!
+//! Some cells, such as a latitude, belong with a row's others in ways that no slope follows. For those,
+//! validation may choose another [`Method`].
 
 mod answer;
 mod association;
 mod donors;
 mod draws;
 mod linear;
+mod method;
 
-pub(crate) use answer::{Blanked, pooled};
+pub(crate) use answer::pooled;
 pub(crate) use donors::Donors;
-pub(crate) use draws::Draws;
+pub(crate) use draws::{Draws, about_owner};
+pub(crate) use method::{Blanked, Method};

@@ -139,8 +139,8 @@ impl Model {
                 found.insert(topic, Finding { queries, columns: named.collect(), example });
             }
         };
-        let (imputed, mut left, mut vectors) =
-            (self.imputed_columns(columns, rows)?, vec![], vec![]);
+        let imputed = self.imputed_columns(columns, rows)?.into_iter().map(|(column, _)| column);
+        let (imputed, mut left, mut vectors) = (Vec::from_iter(imputed), vec![], vec![]);
         for &column in &self.used {
             let (kept, cells) = (&self.store.columns[column], &columns[column][..]);
             let mut unseen = rows.iter().filter(|&&row| cells[row] == UNSEEN);

@@ -54,14 +54,6 @@ fn categories_match_or_differ_however_many_there_are() {
 }
 
 #[test]
-fn a_missing_number_stands_at_the_median() {
-    let model = fit(&xy(&[1.0, 2.0, 90.0], &[10.5, 20.5, 30.5]), &with_k(1));
-    let found = model.predict(&xy(&[f64::NAN], &[0.0])).unwrap();
-    assert_eq!(found.values.numbers().unwrap(), [20.5]);
-    assert!(notes(&found.notes).contains("missing cells in \"x\""));
-}
-
-#[test]
 fn a_target_of_few_whole_numbers_names_the_task_assumed() {
     for (y, task) in [([0.0, 1.0, 1.0, 0.0], Task::Classify), ([3.0, 5.0, 5.0, 4.0], Task::Regress)]
     {

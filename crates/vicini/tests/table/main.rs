@@ -4,6 +4,8 @@ mod cells;
 mod columns;
 mod editing;
 mod file;
+mod missing;
+mod notes;
 mod pipeline;
 mod raw;
 mod tuning;

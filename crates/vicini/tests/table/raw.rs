@@ -64,8 +64,8 @@ fn a_mark_for_missing_cells_holds_however_the_query_spells_it() {
     for cell in [RawCell::Text("-999.90"), RawCell::Number(-999.9), single, RawCell::Integer(-1)] {
         assert_eq!(read(&model, cell), Ok(Value::Missing), "{cell:?}");
     }
-    // The median stands in, also for a frame that never was raw.
-    assert_eq!(predict_at(&model, -999.9), 1.5);
+    // It holds also for a frame that never was raw.
+    assert_eq!(predict_at(&model, -999.9), predict_at(&model, f64::NAN));
 }
 
 #[test]
