@@ -79,7 +79,9 @@ def measure(case: Case, report: Report) -> None:
     kind = vicini.Regressor if pd.api.types.is_numeric_dtype(y) else vicini.Classifier
     model = kind(case.k).fit(X, y)
     for blanks in case.blanks or [[name] for name in model.importance_][:BLANKED]:
-        blanked = queries.assign(**{name: queries[name].where(queries.index < 0) for name in blanks})
+        blanked = queries.assign(
+            **{name: queries[name].where(queries.index < 0) for name in blanks}
+        )
         own = error(model, blanked, case.test.y)
         without = error(kind(case.k, ignore=blanks).fit(X, y), queries, case.test.y)
         covered = ""
@@ -90,7 +92,9 @@ def measure(case: Case, report: Report) -> None:
 
 
 def speed(random: np.random.Generator) -> None:
-    report = Report("100,000 queries of 20 columns", ["Model", "Call", "Complete, s", "15% missing, s"])
+    report = Report(
+        "100,000 queries of 20 columns", ["Model", "Call", "Complete, s", "15% missing, s"]
+    )
     table = random.normal(size=(110_000, 20)) + random.normal(size=(110_000, 1))
     X, queries = table[:10_000], table[10_000:]
     y = np.sin(X[:, 0]) + X[:, 1:6].sum(axis=1) + 0.3 * random.normal(size=len(X))

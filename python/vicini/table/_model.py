@@ -213,12 +213,14 @@ class Model(BaseEstimator):
         )
 
     def _rows(self, X: Any, others: dict[str, Column] | None = None) -> Any:
-        """Columns with no names are the training table's, or else the model's inputs or features."""
+        """Columns with no names are the training table's, or else the inputs or the features."""
         check_is_fitted(self)
         table = Table(X)
         names, features = table.names, self.features_
         if not table.has_names:
-            orders = [own for own in (self._names, self._inputs, features) if len(own) == len(names)]
+            orders = [
+                own for own in (self._names, self._inputs, features) if len(own) == len(names)
+            ]
             if not orders:
                 raise ValueError(
                     f"X has {len(names)} features, but {type(self).__name__} is expecting "
@@ -238,7 +240,9 @@ class Model(BaseEstimator):
         distance: bool = False,
     ) -> tuple[tuple[str, Any], list[Array]]:
         rows = self._rows(X)
-        values, extras, notes = self._model.predict(rows, coverage, quantiles, probabilities, distance)
+        values, extras, notes = self._model.predict(
+            rows, coverage, quantiles, probabilities, distance
+        )
         _warn(notes, stacklevel=4)
         return values, extras
 

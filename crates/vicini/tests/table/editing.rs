@@ -10,7 +10,8 @@ fn after_any_edits_the_answers_are_a_fresh_fits() {
     for seed in 0..24 {
         let random = &mut Rng::with_seed(seed);
         let distinct = [2, 8, 500][random.usize(..3)];
-        let (pool, queries) = (lumpy(random, 2500, distinct), lumpy(random, 25, distinct));
+        let (pool, queries) =
+            (lumpy(random, 2500, distinct), complete(&lumpy(random, 25, distinct)));
         // Without scaling or gaps, a fresh fit has the same scaling by itself.
         let is_plain = random.bool();
         let options = Options {
@@ -60,7 +61,7 @@ fn added_rows_bring_new_categories_and_classes() {
         [0, 1].map(|row| Value::of(&found.values, row)),
         ["a", "z"].map(|class| Value::Text(class.into()))
     );
-    assert!(found.notes.is_empty());
+    assert!(!notes(&found.notes).contains("no training row has"));
 }
 
 #[test]

@@ -13,7 +13,7 @@ mod vectors;
 mod weighting;
 
 use fastrand::Rng;
-use vicini::table::{Model, Options, Resources};
+use vicini::table::{Model, Options, Resources, Value};
 use vicini::{Cells, Column, Frame};
 
 fn numbers(name: &str, values: impl IntoIterator<Item = f64>) -> Column {
@@ -74,6 +74,14 @@ fn lumpy(random: &mut Rng, rows: usize, distinct: u32) -> Frame {
         texts("c", (0..rows).map(|_| ["red", "green", ""][random.usize(..3)])),
         numbers("y", (0..rows).map(|_| random.f64())),
     ])
+}
+
+/// The rows that lack no cell. The others are filled in from a sample, which the rows' order can change.
+fn complete(table: &Frame) -> Frame {
+    let is_complete = |&row: &usize| {
+        table.columns().iter().all(|column| Value::of(&column.cells, row) != Value::Missing)
+    };
+    select(table, &(0..table.row_count()).filter(is_complete).collect::<Vec<_>>())
 }
 
 #[track_caller]

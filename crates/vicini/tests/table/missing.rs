@@ -82,9 +82,10 @@ fn a_category_is_answered_from_the_other_cells() {
 
 #[test]
 fn with_no_other_cell_the_answer_is_the_mean() {
-    let model = fit(&xy(&[1.0, 2.0, 4.0], &[10.5, 20.5, 60.5]), &with_k(1));
+    let x: Vec<f64> = (-20..=20).map(|step| f64::from(step) / 2.0).collect();
+    let model = fit(&xy(&x, &x.iter().map(|x| x * x).collect::<Vec<_>>()), &with_k(1));
     let found = model.predict(&xy(&[NAN], &[0.0])).unwrap();
-    assert_close(found.values.numbers().unwrap(), &[30.5], 1e-9);
+    assert_close(found.values.numbers().unwrap(), &[35.0], 2.0);
     assert!(notes(&found.notes).contains("missing cells in \"x\""));
 }
 

@@ -216,7 +216,8 @@ fn a_missing_vector_is_not_every_querys_neighbour() {
     assert!(model.notes()[0].text.starts_with("left out 11 rows whose \"v\""));
     let extras = Extras { coverage: Some(0.8), ..Extras::default() };
     let answers = model.predict_with(&lone(&rows[9..12], 0), extras).unwrap();
-    assert_eq!((answers.values.missing_count(), answers.notes.len()), (0, 1));
+    assert_eq!(answers.values.missing_count(), 0);
+    assert!(answers.notes[0].text.contains("vectors that are missing"));
 }
 
 #[test]

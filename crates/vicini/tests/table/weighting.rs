@@ -81,7 +81,7 @@ fn shuffling_changes_nothing_and_explanations_add_up() {
     let random = &mut Rng::with_seed(1);
     // The second table has many equal rows, which are summed up and not read one by one.
     for (rows, distinct) in [(300, 6), (2000, 2)] {
-        let (table, queries) = (lumpy(random, rows, distinct), lumpy(random, 12, 7));
+        let (table, queries) = (lumpy(random, rows, distinct), complete(&lumpy(random, 12, 7)));
         let mut order: Vec<usize> = (0..rows).collect();
         random.shuffle(&mut order);
         for options in every_method(9) {
