@@ -15,6 +15,9 @@ use crate::settings::{Answer, Detail};
 /// Bounds the features that are held at once.
 const CELLS_PER_CHUNK: usize = 1 << 21;
 
+/// Takes the model that answered some rows, those rows, and their answers.
+type Accept<'a> = dyn FnMut(&Model, &[usize], Vec<Answer>) -> Result<()> + 'a;
+
 /// What some rows are given to a model for, which decides the columns that it needs of them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -227,14 +230,13 @@ impl Model {
         Ok(columns)
     }
 
-    /// Answers `queries` from their conformed `columns`. Each call of `accept` gets some of the rows, the
-    /// model that answered them, and their answers.
+    /// Answers `queries` from their conformed `columns`. Each call of `accept` gets some of the rows.
     pub(crate) fn answer_each(
         &self,
         queries: &Frame,
         columns: &Conformed<'_>,
         detail: Detail,
-        accept: &mut dyn FnMut(&Self, &[usize], Vec<Answer>) -> Result<()>,
+        accept: &mut Accept<'_>,
     ) -> Result<Findings> {
         let (count, mut findings) = (queries.row_count(), Findings::default());
         let step = (CELLS_PER_CHUNK / (self.index.columns() + 8)).max(64);

@@ -51,8 +51,12 @@ impl FromStr for At {
 impl At {
     pub fn queries<'a>(&self, model: &'a Model, options: &Options) -> Result<Queries<'a>> {
         let wanted = Purpose::Predict.needed_names(model);
+        let used = model.used_inputs();
         let needs = format!("the model needs {}: {}", wanted.len(), wanted.join(", "));
         let row: Vec<(&str, &str)> = match self {
+            Self::InOrder(cells) if cells.len() == used.len() => {
+                used.iter().zip(cells).map(|(&name, cell)| (name, &**cell)).collect()
+            }
             Self::InOrder(cells) => {
                 ensure!(
                     cells.len() == wanted.len(),
@@ -69,7 +73,7 @@ impl At {
                     ensure!(!given.contains(&column), "{column:?} has two values; give it one");
                     given.push(column);
                 }
-                for name in &wanted {
+                for name in wanted.iter().filter(|name| used.contains(&name.as_str())) {
                     ensure!(given.contains(&name), "{name:?} has no value; {needs}");
                 }
                 pairs.iter().map(|(name, cell)| (&**name, &**cell)).collect()
