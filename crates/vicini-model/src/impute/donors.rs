@@ -95,13 +95,9 @@ impl Donors {
     /// From some of the `live` rows.
     pub fn new(store: &Store, live: &[u32]) -> Self {
         let mut rows = sample_rows(live, (CELLS / store.roles.inputs.len()).clamp(ROWS.0, ROWS.1));
-        // In the order of their cells, so that the order of a small table cannot break a tie.
-        let cells = |row: u32| {
-            let all = store.roles.inputs.iter().chain([&store.roles.target]);
-            let single = all.map(|&at| &store.columns[at]).filter(|kept| kept.kind != Kind::Vector);
-            single.map(move |kept| kept.values[row as usize].to_bits())
-        };
-        rows.sort_by(|&a, &b| cells(a).cmp(cells(b)));
+        // In the order of their targets, so that ties seldom depend on that of the rows.
+        let target = |row: u32| store.target().values[row as usize];
+        rows.sort_by(|&a, &b| target(a).total_cmp(&target(b)));
         let mut columns: Vec<Option<Lent>> = vec![None; store.columns.len()];
         let mut numbers: Vec<usize> = Vec::new();
         for &at in store.roles.inputs.iter().filter(|&&at| store.columns[at].kind != Kind::Vector) {
