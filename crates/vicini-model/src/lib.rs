@@ -22,6 +22,10 @@ mod model;
 mod probabilities;
 mod specialist;
 
+mod impute;
+
+mod notes;
+
 mod query;
 
 mod evaluate;
@@ -42,6 +46,7 @@ pub use evaluate::{
 pub use explain::{Comparable, Explanation, Measured, Step, step_places};
 pub use format::is_model_file;
 pub use model::Model;
+pub use notes::Findings;
 pub use predict::{Extras, Predictions};
 pub use query::{Converter, Purpose};
 pub use validation::Validation;

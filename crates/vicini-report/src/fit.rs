@@ -1,7 +1,7 @@
 //! What fitting chose, and how well the model should do.
 
 use serde_json::Value as Json;
-use vicini::table::{Expectation, Model, Score, Validation};
+use vicini::table::{Expectation, Model, Note, Score, Validation};
 use vicini::{Error, Kind};
 use vicini_core::counted;
 
@@ -18,6 +18,8 @@ pub struct FitReport<'a> {
     expectations: Vec<Expectation>,
     /// Each other tuning, with its key in JSON and the rows that it is for.
     specialists: Vec<(&'static str, &'static str, &'a Model)>,
+    /// If it is no better than the mean or the commonest class.
+    warning: Option<Note>,
 }
 
 impl<'a> FitReport<'a> {
@@ -32,14 +34,23 @@ impl<'a> FitReport<'a> {
             ("newcomers", "For a new id or place:", model.for_new_entities()?),
         ];
         specialists.retain(|&(.., other)| !std::ptr::eq(other, model));
-        Ok(Self { model, importance: model.importance()?, expectations, specialists })
+        Ok(Self {
+            model,
+            importance: model.importance()?,
+            expectations,
+            specialists,
+            warning: model.skill_note()?,
+        })
     }
 
     /// For a terminal.
     pub fn text(&self) -> String {
         let mut lines = settings_lines(self.model);
         if self.model.scale().is_none() {
-            lines.insert(2, format!("Columns:  {}", shares(self.importance.iter().cloned())));
+            let unused = self.model.unused_inputs();
+            let mut used = self.importance.clone();
+            used.retain(|(name, _)| !unused.contains(&name.as_str()));
+            lines.insert(2, format!("Columns:  {}", shares(used.into_iter())));
         }
         for (_, rows, other) in &self.specialists {
             let mut importance = other.importance().unwrap_or_default();
@@ -53,6 +64,7 @@ impl<'a> FitReport<'a> {
         if self.expectations.is_empty() {
             lines.push("Expect:   unknown, since no row can be predicted from the others".into());
         }
+        lines.extend(self.warning.iter().map(|note| format!("Warning:  {note}")));
         lines.join("\n")
     }
 
@@ -102,6 +114,9 @@ impl<'a> FitReport<'a> {
     pub fn json(&self) -> Json {
         let mut json = settings_json(self.model);
         json["importance"] = self.importance.iter().cloned().collect();
+        if let Some(note) = &self.warning {
+            json["warning"] = note.to_string().into();
+        }
         self.specialists.iter().for_each(|(key, _, other)| json[key] = settings_json(other));
         let entry =
             |Expectation { validation, scores, classes, lead, last_known, .. }: &Expectation| {

@@ -34,6 +34,6 @@ pub use vicini_model::data::{
 };
 pub use vicini_model::{
     ClassMetrics, ClassScore, Comparable, Curve, ErrorMetrics, Evaluation, Expectation,
-    Explanation, Extras, HeldOut, Metrics, Model, Note, Options, Predictions, Purpose, Resources,
-    Score, Scores, Segment, Validation, is_model_file,
+    Explanation, Extras, Findings, HeldOut, Metrics, Model, Note, Options, Predictions, Purpose,
+    Resources, Score, Scores, Segment, Validation, is_model_file,
 };

@@ -16,6 +16,7 @@ pub use curve::Curve;
 pub use evaluation::{Evaluation, Segment};
 pub use expectation::Expectation;
 pub use metrics::{ClassMetrics, ClassScore, ErrorMetrics, Metrics};
+pub(crate) use missing::Pattern;
 pub use predictions::HeldOut;
 pub(crate) use quantiles::Quantiles;
 pub use score::{Score, Scores};

@@ -6,6 +6,7 @@ use vicini_core::statistics::weighted_mean;
 use crate::Model;
 use crate::data::Kind;
 use crate::features::SECONDS_PER_DAY;
+use crate::settings::Answer;
 
 /// How near some predictions came.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -72,22 +73,30 @@ impl Model {
     }
 
     pub(super) fn scorer(&self) -> Scorer {
+        Scorer { task: self.task(), always: self.baseline().value, unit: self.error_unit() }
+    }
+
+    /// The training mean, or the commonest class with every class's share.
+    pub(crate) fn baseline(&self) -> Answer {
         let live = self.index.live_rows();
         let terms = live
             .iter()
             .map(|&row| (self.targets.values[row as usize], self.store.row_weight(row as usize)));
-        let always = match &self.classes {
+        let mut answer = Answer::default();
+        answer.value = match &self.classes {
             None => weighted_mean(terms),
             Some(classes) => {
                 let mut totals = vec![0.0; classes.values.len()];
                 terms.for_each(|(class, weight)| totals[class as usize] += weight);
+                let total: f64 = totals.iter().sum();
+                answer.probabilities = totals.iter().map(|own| own / total).enumerate().collect();
                 (0..totals.len())
                     .rev()
                     .max_by(|&a, &b| totals[a].total_cmp(&totals[b]))
                     .unwrap_or(0) as f64
             }
         };
-        Scorer { task: self.task(), always, unit: self.error_unit() }
+        answer
     }
 }
 
