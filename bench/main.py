@@ -13,9 +13,11 @@ import accuracy
 import chart
 import drop_in
 import memory
+import missing_cells
 import peers
 import promises
 import race
+import rare_classes
 import scale_out
 import settings
 import stress
@@ -109,6 +111,9 @@ def main() -> None:
         vectors.run(options.seed)
     if "promises" in suites:
         promises.run(options.data, options.seed, options.only)
+        if not options.only:
+            missing_cells.run(options.data, options.seed)
+            rare_classes.run(options.seed)
     if "accuracy" in suites:
         accuracy.run(options.data, options.seed, options.only)
 

@@ -1,0 +1,144 @@
+"""The error that a model expects, and its intervals, hold on the next rows. The cases are the
+benchmark's, each on one seed."""
+
+import json
+import pickle
+import sys
+from datetime import timedelta
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import vicini
+from web_fixtures import vicini as command
+
+sys.path.append(str(Path(__file__).parents[1] / "bench"))
+from promise_cases import CASES
+from promises import fit, measure, rmse
+
+pytestmark = pytest.mark.filterwarnings("ignore::vicini.DataNote")
+
+
+def drawn(name):
+    return CASES[name](np.random.default_rng(0))
+
+
+def width(model, rows):
+    return np.diff(model.predict_interval(rows)).mean()
+
+
+@pytest.mark.parametrize(
+    "name", ["joined", "tripled", "joined_categories", "few_inputs", "real_categories"]
+)
+def test_copies_and_categories_do_not_flatter(name):
+    outcome = measure(drawn(name))
+    assert 0.92 < outcome.real / outcome.promised < 1.08
+    assert 0.87 < outcome.coverage < 0.93
+
+
+@pytest.mark.parametrize(
+    "name", ["stores", "stores_in_regions", "batches", "weather", "weather_by_time", "patients"]
+)
+def test_new_groups_and_later_rows_get_what_was_promised(name):
+    outcome = measure(drawn(name))
+    assert 0.8 < outcome.real / outcome.promised < 1.25
+    assert 0.84 < outcome.coverage < 0.98
+
+
+@pytest.mark.parametrize("name", ["prices", "noisy_category"])
+def test_intervals_hold_in_each_segment(name):
+    segments = measure(drawn(name)).segments
+    assert (len(segments) >= 5, min(segments) > 0.86, max(segments) < 0.94) == (True, True, True)
+
+
+def test_noise_categories_get_no_weight():
+    case = drawn("noise_categories")
+    model = fit(case)
+    assert model.importance_["x0"] > 0.95
+    assert rmse(model, case.test) < 1.03
+
+
+def test_only_repeats_that_chance_cannot_explain_are_copies():
+    for name, are_copies in [("joined", True), ("joined_categories", True), ("few_inputs", False)]:
+        assert ("repeating another" in "".join(fit(drawn(name)).notes_)) == are_copies
+    case = drawn("tripled")
+    assert rmse(fit(case), case.train) < 1e-12
+
+
+def test_quantiles_are_lopsided_where_errors_are():
+    case = drawn("prices")
+    model, queries, shares = fit(case), case.test.drop(columns="y"), [0.05, 0.1, 0.5, 0.9, 0.95]
+    quantiles, prediction = model.predict_quantiles(queries, shares), model.predict(queries)
+    below = (case.test.y.to_numpy()[:, None] <= quantiles).mean(axis=0)
+    np.testing.assert_allclose(below, shares, atol=0.02)
+    assert np.all(np.diff(quantiles) > 0)
+    np.testing.assert_allclose(model.predict_interval(queries), quantiles[:, [0, -1]])
+    assert np.mean(quantiles[:, -1] - prediction) > 1.15 * np.mean(prediction - quantiles[:, 0])
+    with pytest.raises(ValueError, match="a quantile must be between 0 and 1"):
+        model.predict_quantiles(queries, [90])
+
+
+def test_a_date_serves_between_known_days_and_does_not_mislead_after_them():
+    case = drawn("weather")
+    train, between = case.train.drop(case.train.index[5::20]), case.train[5::20]
+    model = vicini.Regressor().fit(train.drop(columns="y"), train.y)
+    blind = fit(case, ignore=["date"])
+    assert rmse(model, between) < 0.2 * rmse(blind, case.test)
+    assert rmse(model, case.test) < 1.15 * rmse(blind, case.test)
+    assert 1.3 * width(model, case.test[:2]) < width(model, case.test[100:])
+
+    both = pd.concat([between[:3], case.test[:3], between[3:5]])
+    answers = model.predict(both)
+    assert answers.tolist() == [model.predict(both[at : at + 1])[0] for at in range(8)]
+    assert answers.tolist() == pytest.approx([own.prediction for own in model.explain(both)])
+    assert answers.tolist() == pickle.loads(pickle.dumps(model)).predict(both).tolist()
+    model.add(case.test.drop(columns="y")[:100], case.test.y[:100])
+    later = pickle.loads(pickle.dumps(model)).predict(case.test[100:])
+    assert later.tolist() == model.predict(case.test[100:]).tolist()
+
+
+def test_a_new_place_gets_its_own_error_and_interval():
+    case = drawn("stations")
+    model = fit(case)
+    known = case.train.assign(x0=0.123)
+    assert 2 * width(model, known) < width(model, case.test)
+    assert all(part in model.report() for part in ("of a new station_id", "of a known station_id"))
+
+
+def test_a_horizon_sets_how_far_ahead_errors_are_measured():
+    days = np.arange(1500)
+    walk = np.random.default_rng(0).normal(size=len(days)).cumsum()
+    table = pd.DataFrame({"day": pd.Timestamp("2020-01-01") + pd.to_timedelta(days, "D")})
+
+    def expected(horizon):
+        return vicini.Regressor(1, time="day", horizon=horizon).fit(table, walk).expected_
+
+    for horizon, length in (("1d", 1), (timedelta(days=25), 25)):
+        # The nearest row is the last known one, and a walk's variance grows by 1 a day.
+        scores = expected(horizon)
+        assert (scores["horizon"], scores["last_known"]["rmse"]) == (length, scores["rmse"])
+        assert scores["rmse"] == pytest.approx(np.sqrt((length + 1) / 2), rel=0.25)
+    for horizon, cause in ((14, "such as 14d"), ("3m", "3mo"), ("soon", "a duration")):
+        with pytest.raises(ValueError, match=cause):
+            expected(horizon)
+    with pytest.raises(ValueError, match="needs a column of times"):
+        vicini.Regressor(1, horizon="1d").fit(table, walk)
+
+
+def test_time_is_told_by_the_most_complete_date(tmp_path):
+    table = drawn("weather").train[:300]
+    table.insert(0, "viewed", table.date.where(table.index % 5 == 0))
+    table.to_csv(tmp_path / "t.csv", index=False)
+    report = json.loads(command("fit", tmp_path / "t.csv", "--target=y", "-k3", "--json").stdout)
+    assert report["forward"]["validation"] == "forward in time by date"
+
+
+def test_a_prediction_held_at_zero_is_noted_and_keeps_a_wide_interval():
+    x = 1.1 ** np.arange(60)[:, None]
+    y, query = x[:, 0] - 0.5, [[-20.0]]
+    model = vicini.Regressor(10, aggregate="linear").fit(x, y)
+    with pytest.warns(vicini.DataNote, match="at 0.*allow_negative"):
+        lower, upper = model.predict_interval(query)[0]
+    assert (lower, upper > 5) == (0, True)
+    assert model.set_params(allow_negative=True).fit(x, y).predict(query)[0] < -5
