@@ -112,7 +112,8 @@ def test_the_command_gives_back_every_row_with_its_own_columns(tmp_path):
 
     own, tested, kept = rows(path, *options), rows(saved, path), rows(saved)
     assert own.columns == tested.columns == [*table, *ADDED]
-    assert own["actual"].equals(own["price"]) and tested["actual"].equals(own["price"])
+    assert own["actual"].equals(own["price"])
+    assert tested["actual"].equals(own["price"])
     assert (own[7, "prediction"], tested[7, "surprise"]) == (None, None)
     assert tested[7, "prediction"] == pytest.approx(3 * table.area[7], rel=0.2)
     assert kept.equals(own.drop("agent").drop_nulls())
