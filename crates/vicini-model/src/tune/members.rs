@@ -47,7 +47,8 @@ impl Tuner<'_> {
 
         // First every candidate on a few rows, up to a greater k if the best plain one had the greatest.
         let best = settings.ensemble.members[0];
-        let wants_more = best.k >= 24 && best.weights != Weights::Distance;
+        let wants_more =
+            best.k >= 24 && (best.weights != Weights::Distance || self.rarity().is_some());
         let mut candidates =
             self.candidates(if wants_more { self.widened(400) } else { 120 }, true);
         let mut products = gram(&candidates, FIRST_ROWS)?;
