@@ -186,5 +186,8 @@ def test_a_mark_for_missing_is_named():
 def test_check_estimator(kind, k):
     # A weight multiplies a row's vote, but the row still takes one place among the k.
     unlike_repeats = "check_sample_weight_equivalence_on_dense_data"
-    results = check_estimator(kind(k=k), expected_failed_checks={unlike_repeats: "by design"})
+    failing = {unlike_repeats: "by design"}
+    if k:
+        failing["check_class_weight_classifiers"] = "no weight elects a class that the k lack"
+    results = check_estimator(kind(k=k), expected_failed_checks=failing)
     assert sum(result["status"] == "passed" for result in results) > 45
