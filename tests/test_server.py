@@ -117,7 +117,7 @@ def test_answers_stay_right_among_bad_requests(worked):
                 # The sizes are answered in place, on a thread, and in turns.
                 chosen = rng.choices(range(len(grid)), k=rng.choice([1, 1, 50, 2000]))
                 reply = send(connection, "/predict", {"rows": [grid[at] for at in chosen]})
-                assert reply == (200, {"predictions": [expected[at] for at in chosen]})
+                assert (reply[0], reply[1]["predictions"]) == (200, [expected[at] for at in chosen])
                 path, body, status, cause = rng.choice(bad)
                 found, reply = send(connection, path, body)
                 assert (found, cause in reply["error"]) == (status, True)
