@@ -28,7 +28,17 @@ import web
 from jobs import SHAPES, Job, real_jobs
 
 RACES = ["shapes", "random", "real", "rust", "batches", "settings", "drop-in"]
-SUITES = [*RACES, "memory", "stress", "tables", "vectors", "accuracy", "promises", "web", "scale-out"]
+SUITES = [
+    *RACES,
+    "memory",
+    "stress",
+    "tables",
+    "vectors",
+    "accuracy",
+    "promises",
+    "web",
+    "scale-out",
+]
 
 
 def main() -> None:

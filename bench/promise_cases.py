@@ -1,4 +1,4 @@
-"""Generated tables on which a naive validation promises too much, each with the user's next rows."""
+"""Generated tables on which a naive validation promises too much, with the user's next rows."""
 
 from __future__ import annotations
 

@@ -52,12 +52,17 @@ def measure(case: Case) -> Outcome:
     fifths = pd.qcut(pd.Series(model.predict(queries), case.test.index).rank(method="first"), 5)
     segments = [
         group.mean()
-        for by in (fifths, *(cells for _, cells in queries.select_dtypes(["object", "string"]).items()))
+        for by in (
+            fifths,
+            *(cells for _, cells in queries.select_dtypes(["object", "string"]).items()),
+        )
         for _, group in is_inside.groupby(by, observed=True)
         if len(group) >= FEWEST_IN_SEGMENT
     ]
     promised = (model.expected_ or {})["rmse"]
-    return Outcome(promised, rmse(model, case.test), is_inside.mean(), np.mean(upper - lower), segments)
+    return Outcome(
+        promised, rmse(model, case.test), is_inside.mean(), np.mean(upper - lower), segments
+    )
 
 
 def real_tables(data: Path, seed: int) -> Iterator[tuple[str, Case]]:

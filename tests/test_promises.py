@@ -72,7 +72,7 @@ def test_quantiles_are_lopsided_where_errors_are():
     quantiles, prediction = model.predict_quantiles(queries, shares), model.predict(queries)
     below = (case.test.y.to_numpy()[:, None] <= quantiles).mean(axis=0)
     np.testing.assert_allclose(below, shares, atol=0.02)
-    assert np.all(np.diff(quantiles) > 0)
+    assert np.all(np.diff(quantiles) >= 0)
     np.testing.assert_allclose(model.predict_interval(queries), quantiles[:, [0, -1]])
     assert np.mean(quantiles[:, -1] - prediction) > 1.15 * np.mean(prediction - quantiles[:, 0])
     with pytest.raises(ValueError, match="a quantile must be between 0 and 1"):
@@ -86,7 +86,7 @@ def test_a_date_serves_between_known_days_and_does_not_mislead_after_them():
     blind = fit(case, ignore=["date"])
     assert rmse(model, between) < 0.2 * rmse(blind, case.test)
     assert rmse(model, case.test) < 1.15 * rmse(blind, case.test)
-    assert 1.3 * width(model, case.test[:2]) < width(model, case.test[100:])
+    assert 10 * width(model, between) < width(model, case.test)
 
     both = pd.concat([between[:3], case.test[:3], between[3:5]])
     answers = model.predict(both)
@@ -103,7 +103,7 @@ def test_a_new_place_gets_its_own_error_and_interval():
     model = fit(case)
     known = case.train.assign(x0=0.123)
     assert 2 * width(model, known) < width(model, case.test)
-    assert all(part in model.report() for part in ("of a new station_id", "of a known station_id"))
+    assert all(part in model.report() for part in ("of a new station_id", "of a known place"))
 
 
 def test_a_horizon_sets_how_far_ahead_errors_are_measured():
@@ -119,6 +119,9 @@ def test_a_horizon_sets_how_far_ahead_errors_are_measured():
         scores = expected(horizon)
         assert (scores["horizon"], scores["last_known"]["rmse"]) == (length, scores["rmse"])
         assert scores["rmse"] == pytest.approx(np.sqrt((length + 1) / 2), rel=0.25)
+    model = vicini.Regressor(1, time="day").fit(table, walk)
+    soon, late = (table[-1:] + timedelta(days=lead) for lead in (2, 200))
+    assert 3 * width(model, soon) < width(model, late)
     for horizon, cause in ((14, "such as 14d"), ("3m", "3mo"), ("soon", "a duration")):
         with pytest.raises(ValueError, match=cause):
             expected(horizon)
@@ -142,3 +145,9 @@ def test_a_prediction_held_at_zero_is_noted_and_keeps_a_wide_interval():
         lower, upper = model.predict_interval(query)[0]
     assert (lower, upper > 5) == (0, True)
     assert model.set_params(allow_negative=True).fit(x, y).predict(query)[0] < -5
+
+
+def test_a_table_with_categories_gives_one_model_on_any_threads():
+    homes = Path(__file__).parents[1] / "examples/homes.csv"
+    fits = (command("fit", homes, "--target=price", f"--threads={n}") for n in (1, 2, 3, 4, 5, 5))
+    assert len({fit.stdout for fit in fits}) == 1

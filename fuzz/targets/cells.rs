@@ -41,7 +41,12 @@ fn shown<T>(result: Result<T, impl ToString>) -> Option<T> {
 fn check_cell(cell: &str, options: &Options) {
     let read =
         |cell: &str, format: &Format| format.parse(RawCell::Text(cell), &NaValues::default()).ok();
-    let number = Format::Number { decimal: options.cells.decimal, unit: None, has_multipliers: false, percent: None };
+    let number = Format::Number {
+        decimal: options.cells.decimal,
+        unit: None,
+        has_multipliers: false,
+        percent: None,
+    };
     let duration = Format::Duration { is_minutes_first: false };
     for format in [number, duration, Format::of(Kind::Boolean)] {
         assert!(!read(cell, &format).is_some_and(f64::is_infinite));

@@ -28,7 +28,8 @@ fn repaired(bytes: &[u8]) -> Option<Vec<u8>> {
 fn exercise(mut model: Model) {
     let rows = model.rows().unwrap();
     let is_vote = model.task() == Task::Classify;
-    let extras = Extras { coverage: (!is_vote).then_some(0.5), probabilities: is_vote, ..Extras::default() };
+    let extras =
+        Extras { coverage: (!is_vote).then_some(0.5), probabilities: is_vote, ..Extras::default() };
     for extras in [Extras::default(), extras] {
         if let Ok(predictions) = model.predict_with(&rows, extras) {
             assert_eq!(predictions.values.len(), model.row_count());

@@ -1,4 +1,5 @@
-//! Models that a release saved must give that release's predictions for complete queries. Never regenerate these files.
+//! Models that a release saved must give that release's predictions for complete queries. Never
+//! regenerate these files.
 //!
 //! Beside each `NAME.vicini` are `NAME.csv`, some queries with their answers, and `NAME.json`, the
 //! model's report.

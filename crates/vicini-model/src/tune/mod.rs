@@ -112,16 +112,17 @@ impl Tuner<'_> {
         let mut folds = validator.folds();
         folds.retain(|(_, informants)| !informants.is_empty());
         let cross_validate = |space| {
-            let loss = |(fold, informants): &(Vec<u32>, Vec<u32>)| {
-                let settings = Tuner { validator: &validator.on(informants.clone()), ..*self }
-                    .choose(space)?;
-                self.losses(&settings, fold).map(Loss::total)
+            let choose = |(_, informants): &(Vec<u32>, Vec<u32>)| {
+                Tuner { validator: &validator.on(informants.clone()), ..*self }.choose(space)
             };
             let executor = Executor::new(&validator.resources.runtime)?;
-            Ok::<_, Error>((
-                space,
-                Loss::total(executor.map(2e4 * rows.len() as f64, folds.iter(), loss)?),
-            ))
+            let chosen = executor.map(2e4 * rows.len() as f64, folds.iter(), choose)?;
+            // In order, since the first to need the validator's residuals decides them.
+            let losses = chosen
+                .iter()
+                .zip(&folds)
+                .map(|(settings, (fold, _))| self.losses(settings, fold).map(Loss::total));
+            Ok::<_, Error>((space, Loss::total(losses.collect::<Result<Vec<_>>>()?)))
         };
         let (small, full) =
             (cross_validate(SearchSpace::Small)?, cross_validate(SearchSpace::Full)?);

@@ -2,9 +2,9 @@
 //!
 //! | Cell | Grammar | Its table |
 //! |---|---|---|
-//! | `€ 1.200,-`, `8GB`, `5.3万円` | [`amount`] | multipliers |
-//! | `1 März 2024`, `2024Q2` | [`date`] | shapes, and the locales' words |
-//! | `6:15`, `1h 25m` | [`duration`] | units of time |
+//! | `€ 1.200,-`, `8GB`, `5.3万円` | `amount` | multipliers |
+//! | `1 März 2024`, `2024Q2` | `date` | shapes, and the locales' words |
+//! | `6:15`, `1h 25m` | `duration` | units of time |
 //!
 //! A [`Profile`] tries each grammar on each of a column's cells, and the one that reads the most is
 //! the column's. [`Format::parse`](super::Format::parse) then turns each cell into a value or a fault.
