@@ -151,3 +151,56 @@ def test_a_table_with_categories_gives_one_model_on_any_threads():
     homes = Path(__file__).parents[1] / "examples/homes.csv"
     fits = (command("fit", homes, "--target=price", f"--threads={n}") for n in (1, 2, 3, 4, 5, 5))
     assert len({fit.stdout for fit in fits}) == 1
+
+
+def random_walk(seed, rows):
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame(
+        {"day": pd.date_range("2020-01-01", periods=rows), "a": rng.normal(size=rows)}
+    )
+    return table, rng.normal(size=rows).cumsum() + 3 * table.a
+
+
+def test_tuning_keeps_a_date_that_helps_at_the_horizon():
+    for seed in range(3):
+        table, y = random_walk(seed, 1000)
+        tuned, plain = (
+            vicini.Regressor(k, time="day", horizon="14d").fit(table, y) for k in (None, 5)
+        )
+        assert tuned.expected_["rmse"] < 1.2 * plain.expected_["rmse"]
+
+
+@pytest.mark.parametrize("stray", ["2022-12-01", "2099-12-31"])
+def test_a_stray_date_changes_neither_the_horizon_nor_what_is_later(stray):
+    table, y = random_walk(0, 1100)
+    train, later = table[:1000].copy(), table[1080:]
+    clean = vicini.Regressor(5).fit(train, y[:1000])
+    train.loc[500, "day"] = pd.Timestamp(stray)
+    assert (
+        vicini.Regressor(5, time="day", horizon="14d").fit(train, y[:1000]).expected_["horizon"]
+        == 14
+    )
+    assert width(vicini.Regressor(5).fit(train, y[:1000]), later) > 0.7 * width(clean, later)
+
+
+def test_a_time_or_group_that_tells_no_rows_apart_is_noted():
+    table, y = random_walk(0, 50)
+    model = vicini.Regressor(3, time="day").fit(table.assign(day=table.day[0]), y)
+    assert "forward" not in model.report()
+    assert "fewer than two different" in "".join(model.notes_)
+    assert "fewer than two different" in "".join(
+        vicini.Regressor(3).fit(table, y, groups=[1] * 50).notes_
+    )
+
+
+def test_an_edited_model_answers_as_it_does_once_saved():
+    table, y = random_walk(0, 1000)
+    table, y = table.assign(day=np.arange(1000) % 7), (3 * table.a + y / 10).clip(upper=3)
+    y[0] = 999
+    model = vicini.Regressor(5).fit(table, y)
+    model.remove(np.arange(20))
+    model.add(table[:30] + 0.01, y[30:60])
+    copy = pickle.loads(pickle.dumps(model))
+    for queries in (table[:50] + 0.1, table[:50].assign(a=np.nan)):
+        np.testing.assert_allclose(model.predict(queries), copy.predict(queries))
+    assert model.predict_interval(table[table.a > 1.5] + 0.1).max() == 3

@@ -72,6 +72,7 @@ impl Model {
         let times = store.roles.time.map(|column| &store.columns[column]);
         store.roles.horizon = options.horizon.map(|horizon| horizon.along(times)).transpose()?;
         notes.extend(store.missing_cells_note());
+        notes.extend(store.validation_notes());
 
         // Standardising would move the origin that angles are measured from.
         let is_by_angle = features::point_metric(&store, metric.clone()) == Metric::Cosine;

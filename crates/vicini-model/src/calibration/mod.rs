@@ -80,8 +80,14 @@ impl Ratios {
 
 impl Calibration {
     /// `observed` is not empty. Rows that share one of `clusters` may have errors that go together, and
-    /// `columns` are those that the size of an error may depend on.
-    pub fn new(observed: &[Observed], clusters: &[u64], store: &Store, columns: &[usize]) -> Self {
+    /// `columns` are those that the size of an error may depend on. `targets` show the limits.
+    pub fn new(
+        observed: &[Observed],
+        clusters: &[u64],
+        store: &Store,
+        columns: &[usize],
+        targets: &[f64],
+    ) -> Self {
         let scale = Scale::fit(observed, clusters, store, columns);
         // The scale fits these rows a little better than it will fit new ones.
         let optimism = 1.0 + scale.parameters / observed.len() as f64;
@@ -108,7 +114,6 @@ impl Calibration {
         }
         let band =
             |band: &&[usize]| Ratios::new(band.iter().map(|&at| ratios[at]).collect(), dependence);
-        let targets = &store.target().values;
         let (low, high) = extent(targets.iter().copied());
         let limit = |(extreme, none): (f64, f64)| {
             let count = targets.iter().filter(|&&target| target == extreme).count();
@@ -146,8 +151,14 @@ impl Calibration {
 
     /// The size of error to expect. Past the distances that were validated, it grows with the distance.
     pub fn scale(&self, case: Case<'_>) -> f64 {
-        let beyond = case.difficulty.distance / self.farthest;
-        self.scale.of(case) * if beyond.is_finite() { beyond.max(1.0) } else { 1.0 }
+        self.scale.of(case) * self.beyond(case.difficulty.distance)
+    }
+
+    /// How many times the greatest validated distance this one is, and at least 1.
+    pub fn beyond(&self, distance: f64) -> f64 {
+        Some(distance / self.farthest)
+            .filter(|times| times.is_finite())
+            .map_or(1.0, |times| times.max(1.0))
     }
 
     /// The error, as a multiple of its scale, that a row with this prediction stays below with this

@@ -63,7 +63,11 @@ impl Roles {
             if column.cells.numbers().is_none() {
                 return Err(Error::ColumnKind {
                     name: column.name.clone(),
-                    expected: "number",
+                    expected: if roles.time.is_some_and(|time| names[time] == column.name) {
+                        "date or number"
+                    } else {
+                        "number"
+                    },
                     found: column.cells.kind().name(),
                 });
             }

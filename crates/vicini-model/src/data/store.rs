@@ -153,6 +153,18 @@ impl Store {
         )))
     }
 
+    /// For a column of times or of groups that tells no rows apart.
+    pub fn validation_notes(&self) -> impl Iterator<Item = Note> {
+        let asked = [(self.roles.time, "forward in time"), (self.roles.group, "by group")];
+        asked.into_iter().filter_map(|(column, way)| {
+            let StoredColumn { name, values, .. } = &self.columns[column?];
+            let (low, high) = vicini_core::statistics::extent(values.iter().copied());
+            (low >= high).then(|| Note::new(format!(
+                "{} has fewer than two different values, so the model cannot be validated {way}", quoted(&[name])
+            )))
+        })
+    }
+
     pub fn missing_cells_note(&self) -> Option<Note> {
         let clause = |(kinds, what, treatment): (&[Kind], &str, &str)| {
             let has_missing = |&&column: &&usize| {

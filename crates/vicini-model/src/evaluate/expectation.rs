@@ -36,7 +36,10 @@ impl Model {
     /// The validation that it was fitted with.
     pub fn validation(&self) -> Validation {
         let name = |column: usize| self.store.columns[column].name.clone();
-        match (self.store.roles.time, self.store.roles.group) {
+        let has_cells =
+            |&column: &usize| self.store.columns[column].values.iter().any(|cell| !cell.is_nan());
+        let time = self.store.roles.time.filter(|_| self.situations().time.is_some());
+        match (time, self.store.roles.group.filter(has_cells)) {
             (Some(column), _) => Validation::ForwardInTime(name(column)),
             (_, Some(column)) => Validation::ByGroup(name(column)),
             _ => Validation::LeaveOneOut,

@@ -85,7 +85,7 @@ impl Model {
             let rows: Vec<u32> = found.iter().map(|&(row, _)| row).collect();
             let (observed, clusters) =
                 (observed.collect::<Vec<_>>(), validator.rule.clusters(&rows));
-            Ok(Calibration::new(&observed, &clusters, &self.store, &[]))
+            Ok(Calibration::new(&observed, &clusters, &self.store, &[], &[]))
         })
     }
 }

@@ -83,13 +83,15 @@ impl<'a> Quantiles<'a> {
     ) -> Result<Errors> {
         let situations = self.model.situations();
         let mut errors = self.of(situations.of_query(queries, row), queries, row, answer)?;
+        let beyond = errors.calibration.beyond(answer.difficulty.distance);
         if let Some(pattern) = self.model.pattern(queries, row)? {
             let (own, case) = deviation(&errors.calibration, errors.scale, answer);
             errors.calibration = self.model.calibration_without(&pattern)?;
             (errors.scale, errors.band) = (own * errors.calibration.scale(case), case.prediction);
         }
         if let Some(lead) = situations.lead(queries, row).filter(|&lead| lead > 1.0) {
-            errors.scale *= libm::pow(lead, self.growth()?);
+            // Where the date is part of the distance, the scale has already grown with the lead.
+            errors.scale *= (libm::pow(lead, self.growth()?) / beyond).max(1.0);
         }
         Ok(errors)
     }

@@ -65,11 +65,18 @@ impl Model {
                 self.settings.used_columns(),
             );
             columns.sort_by_key(|column| !used.contains(column));
+            let targets: Vec<f64> = self
+                .index
+                .live_rows()
+                .iter()
+                .map(|&row| self.targets.values[row as usize])
+                .collect();
             Ok(Calibration::new(
                 &observed.collect::<Vec<_>>(),
                 &validated.clusters,
                 &self.store,
                 &columns,
+                &targets,
             ))
         })
     }

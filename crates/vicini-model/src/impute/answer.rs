@@ -144,8 +144,19 @@ impl Model {
             if !self.settings.metric.takes_scales() {
                 return Ok(0.0);
             }
-            let mut distances =
-                self.index.distances_to_others(&sample_rows(&self.index.live_rows(), 64))?;
+            let rows = sample_rows(&self.index.live_rows(), 64);
+            let differs =
+                |query: usize, row| self.index.point(rows[query] as usize) != self.index.point(row);
+            let search = FilteredSearch {
+                filter: Filter::Allowed(&differs),
+                ..FilteredSearch::new(&self.index, &self.targets, &self.settings.ensemble)
+            };
+            let detail = Detail { difficulty: true, probabilities: false };
+            let found = answers(search, &self.index.points_of(&rows), detail)?;
+            let distance = |answer: &Answer| {
+                if answer.value.is_nan() { 0.0 } else { answer.difficulty.distance }
+            };
+            let mut distances: Vec<f64> = found.iter().map(distance).collect();
             let usual = ALIKE * quantile(&mut distances, 0.5);
             // A Manhattan distance adds up the coordinates' differences, and not their squares.
             let terms = if self.index.geometry()?.is_l1 { self.index.columns() } else { 1 };

@@ -1,4 +1,4 @@
-//! Keeps the time out of the distance for later rows, unless it helps throughout. There are too few
+//! Keeps the time out of the distance for later rows, unless it clearly helps. There may be too few
 //! blocks to show a small gain, and a query may lie far past them.
 
 use vicini_core::Result;
@@ -12,6 +12,8 @@ use crate::validation::Blocks;
 
 /// A slow drift can pass for a cycle that has been seen fewer times than this.
 const ENOUGH_CYCLES: f64 = 4.0;
+/// Over so many blocks, a gain is not the luck of one.
+const ENOUGH_BLOCKS: f64 = 10.0;
 
 impl Tuner<'_> {
     /// `settings` without the time itself, and without its long cycles, unless they help.
@@ -55,8 +57,9 @@ impl Tuner<'_> {
             });
         }
         let total = |side: usize| quarters.iter().map(|quarter| quarter[side]).sum::<f64>();
-        let helps = total(0) < 0.9 * total(1)
-            && quarters.iter().all(|[with, without]| *with <= 1.02 * without);
+        let is_steady = quarters.iter().all(|[with, without]| *with <= 1.02 * without);
+        let is_shown = is_steady || blocks.count >= ENOUGH_BLOCKS;
+        let helps = total(0) < if is_shown { 0.9 } else { 0.5 } * total(1);
         Ok(if helps { settings } else { without })
     }
 }

@@ -13,9 +13,10 @@ const MOST_LARGE_BLOCKS: f64 = 16.0;
 /// When the rows of a table lie.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Timeline {
+    /// The last time, but for a few that lie far past the rest, as a mistyped year does.
     pub last: f64,
-    /// The latest time before that.
-    previous: f64,
+    /// The time from one row to the next. No block is shorter.
+    step: f64,
     /// The times that half the rows, and three tenths of them, do not pass. Both are before the last.
     middle: f64,
     early: f64,
@@ -27,16 +28,38 @@ impl Timeline {
     pub fn of(times: &[f64], rows: &[u32]) -> Option<Self> {
         let mut known: Vec<f64> =
             rows.iter().map(|&row| times[row as usize]).filter(|time| !time.is_nan()).collect();
-        let last = extent(known.iter().copied()).1;
+        let last = last_in_run(&mut known)?;
         let previous = known.iter().copied().filter(|&time| time < last).reduce(f64::max)?;
         let [middle, early] = [0.5, 0.3].map(|share| quantile(&mut known, share).min(previous));
-        Some(Self { last, previous, middle, early, rows: known.len() })
+        // Any one of these may be a break in the record.
+        let step_at = |time: f64| {
+            let side =
+                |is_after| known.iter().copied().filter(move |&own| (own > time) == is_after);
+            extent(side(true)).0 - extent(side(false)).1
+        };
+        let step = step_at(previous).min(step_at(middle)).min(step_at(early));
+        Some(Self { last, step, middle, early, rows: known.len() })
     }
 
     /// The longest lead at which several blocks can be predicted.
     pub fn longest_lead(&self) -> f64 {
-        ((self.last - self.early) / 2.0).max(self.last - self.previous)
+        ((self.last - self.early) / 2.0).max(self.step)
     }
+}
+
+/// The last of `times`, or the last before a gap in their latest hundredth that is longer than the whole
+/// run of times before it.
+fn last_in_run(times: &mut [f64]) -> Option<f64> {
+    let (first, last) = extent(times.iter().copied());
+    if times.len() < 20 {
+        return (!times.is_empty()).then_some(last);
+    }
+    let start = times.len() - 1 - times.len().div_ceil(100);
+    times.select_nth_unstable_by(start, f64::total_cmp);
+    let latest = &mut times[start..];
+    latest.sort_unstable_by(f64::total_cmp);
+    let is_break = |pair: &&[f64]| pair[0] > first && pair[1] - pair[0] > pair[0] - first;
+    Some(latest.windows(2).find(is_break).map_or(last, |pair| pair[0]))
 }
 
 /// Blocks of one length, counted back from the last time.
@@ -48,7 +71,7 @@ pub(crate) struct Blocks<'a> {
     /// The time between a block and the rows that may inform it.
     gap: f64,
     /// How many of the last blocks are predicted, and one in how many of those.
-    count: f64,
+    pub count: f64,
     stride: f64,
     pub are_large: bool,
 }
@@ -56,9 +79,8 @@ pub(crate) struct Blocks<'a> {
 impl<'a> Blocks<'a> {
     /// Each row is predicted from up to `horizon` before it.
     pub fn up_to(times: &'a [f64], timeline: Timeline, horizon: Option<f64>) -> Self {
-        let Timeline { last, previous, middle, early, .. } = timeline;
-        let length =
-            horizon.unwrap_or((last - middle) / BLOCKS).min(last - early).max(last - previous);
+        let Timeline { last, step, middle, early, .. } = timeline;
+        let length = horizon.unwrap_or((last - middle) / BLOCKS).min(last - early).max(step);
         // Long blocks start earlier, so that there are more of them.
         let start =
             if horizon.is_some() && BLOCKS * length > last - middle { early } else { middle };
@@ -107,7 +129,7 @@ impl<'a> Blocks<'a> {
     }
 
     pub fn predicts(&self, row: usize) -> bool {
-        self.block(row) < self.count && self.block(row) % self.stride == 0.0
+        (0.0..self.count).contains(&self.block(row)) && self.block(row) % self.stride == 0.0
     }
 
     /// Which quarter of the predicted time a row is in.
