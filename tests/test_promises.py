@@ -162,12 +162,13 @@ def random_walk(seed, rows):
 
 
 def test_tuning_keeps_a_date_that_helps_at_the_horizon():
+    errors = {None: [], 5: []}
     for seed in range(3):
-        table, y = random_walk(seed, 1000)
-        tuned, plain = (
-            vicini.Regressor(k, time="day", horizon="14d").fit(table, y) for k in (None, 5)
-        )
-        assert tuned.expected_["rmse"] < 1.2 * plain.expected_["rmse"]
+        table, y = random_walk(seed, 1014)
+        for k, own in errors.items():
+            model = vicini.Regressor(k, time="day", horizon="14d").fit(table[:1000], y[:1000])
+            own.append(rmse(model, table.assign(y=y)[1000:]))
+    assert np.mean(errors[None]) < np.mean(errors[5])
 
 
 @pytest.mark.parametrize("stray", ["2022-12-01", "2099-12-31"])
