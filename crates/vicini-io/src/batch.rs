@@ -3,11 +3,9 @@
 use std::sync::Arc;
 
 use vicini_model::data::cell::NaValues;
-use vicini_model::data::{
-    Column, Format, Frame, Kind, RawCell, RawTable, TableReader, find_column,
-};
+use vicini_model::data::{Column, Format, Frame, RawCell, RawTable, TableReader, find_column};
 
-use crate::chunk::Chunk;
+use crate::chunk::{Chunk, Type};
 use crate::error::Result;
 use crate::options::Options;
 use crate::place::Places;
@@ -87,41 +85,6 @@ impl PassThrough {
                 RawCell::Percent(value)
             }
             (_, Some(Ok(value))) => RawCell::typed(format.kind(), value),
-        }
-    }
-}
-
-/// The type of a column in a format that has types.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Type {
-    Integer,
-    Number,
-    Boolean,
-    Date,
-    Text,
-    /// The text of a number that an `f64` may not hold.
-    Digits,
-    /// The text of a date. Only a sheet gets the date itself.
-    DateText,
-    /// The text of a list. Only JSON gets the list itself.
-    Json,
-}
-
-impl Type {
-    /// Whether its cells are given back as text.
-    pub fn is_text(self) -> bool {
-        matches!(self, Self::Text | Self::Digits | Self::DateText | Self::Json)
-    }
-}
-
-impl From<Kind> for Type {
-    fn from(kind: Kind) -> Self {
-        match kind {
-            Kind::Number => Self::Number,
-            Kind::Boolean => Self::Boolean,
-            Kind::Date => Self::Date,
-            Kind::Vector => Self::Json,
-            _ => Self::Text,
         }
     }
 }

@@ -3,10 +3,9 @@
 use std::borrow::Cow;
 use std::sync::{Arc, LazyLock};
 
-use vicini_model::data::{Cells, Dialect, RawCell, RawColumn, RawTable, Texts};
+use vicini_model::data::{Cells, Dialect, Kind, RawCell, RawColumn, RawTable, Texts};
 
-use crate::batch::Type;
-use crate::grid::{Grid, Origin};
+use crate::grid::{Declared, Grid, Origin};
 use crate::place::{Place, Places};
 
 pub struct Chunk {
@@ -23,15 +22,6 @@ pub enum Data {
     Text { grid: Grid, origin: Origin, declared: Arc<[Declared]> },
     /// From a file with types. Columns that were not asked for are `None`.
     Stored { columns: Vec<Option<Stored>>, rows: usize, rows_before: usize },
-}
-
-/// What a file says of a column, beyond its cells.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Declared {
-    Nothing,
-    Categories,
-    /// Lists that are not vectors, as text.
-    Lists,
 }
 
 impl Declared {
@@ -164,5 +154,40 @@ impl RawTable for Chunk {
         let Data::Text { grid, origin, .. } = &self.data else { return dialect };
         let encoding = grid.encoding.map(str::to_owned);
         Dialect { separator: origin.separator(), encoding, ..dialect }
+    }
+}
+
+/// The type of a column in a format that has types.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Type {
+    Integer,
+    Number,
+    Boolean,
+    Date,
+    Text,
+    /// The text of a number that an `f64` may not hold.
+    Digits,
+    /// The text of a date. Only a sheet gets the date itself.
+    DateText,
+    /// The text of a list. Only JSON gets the list itself.
+    Json,
+}
+
+impl Type {
+    /// Whether its cells are given back as text.
+    pub fn is_text(self) -> bool {
+        matches!(self, Self::Text | Self::Digits | Self::DateText | Self::Json)
+    }
+}
+
+impl From<Kind> for Type {
+    fn from(kind: Kind) -> Self {
+        match kind {
+            Kind::Number => Self::Number,
+            Kind::Boolean => Self::Boolean,
+            Kind::Date => Self::Date,
+            Kind::Vector => Self::Json,
+            _ => Self::Text,
+        }
     }
 }

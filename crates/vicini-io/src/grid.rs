@@ -3,7 +3,6 @@
 use vicini_model::Note;
 use vicini_model::data::{RawCell, Separator};
 
-use crate::chunk::Declared;
 use crate::error::Result;
 use crate::place::Place;
 
@@ -194,4 +193,13 @@ impl Grids {
         let first = Grid { is_last: true, ..grid };
         Self { origin: Origin::Sheet, named: None, first, rest: Box::new(std::iter::empty()) }
     }
+}
+
+/// What a file says of a column, beyond its cells.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Declared {
+    Nothing,
+    Categories,
+    /// Lists that are not vectors, as text.
+    Lists,
 }

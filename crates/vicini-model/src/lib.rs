@@ -15,7 +15,9 @@ mod settings;
 
 mod validation;
 
+mod donors;
 mod situation;
+mod summaries;
 
 mod model;
 
@@ -26,14 +28,16 @@ mod impute;
 
 mod notes;
 
+mod intervals;
 mod query;
+
+mod predict;
 
 mod evaluate;
 
 mod edit;
 mod explain;
 mod format;
-mod predict;
 mod tune;
 
 mod fit;

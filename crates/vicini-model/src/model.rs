@@ -15,12 +15,12 @@ use crate::data::{
     Cells, Classes, Column, Conformed, Format, Frame, Kind, Names, Note, Resources, Roles, Schema,
     Store, StoredColumn, Value, numbered,
 };
-use crate::evaluate::Pattern;
+use crate::donors::{Donors, Method};
 use crate::features;
-use crate::impute::{Donors, Method};
-use crate::notes::{Extent, Fingerprints};
 use crate::settings::{Answer, Settings};
+use crate::situation::Pattern;
 use crate::situation::{Situation, Situations};
+use crate::summaries::{Extent, Fingerprints};
 use crate::tempering::Tempered;
 use crate::validation::{Rule, Validator};
 

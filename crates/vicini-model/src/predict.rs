@@ -4,7 +4,7 @@ use vicini_core::{Error, Result};
 
 use crate::Model;
 use crate::data::{Cells, Frame, Note};
-use crate::evaluate::Quantiles;
+use crate::intervals::Quantiles;
 use crate::notes::Findings;
 use crate::settings::Detail;
 

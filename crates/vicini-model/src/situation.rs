@@ -208,3 +208,11 @@ impl Situations {
         store.roles.inputs.iter().copied().filter(is_familiar).collect()
     }
 }
+
+/// Which cells a query lacks. A wide table has too many sets of columns to measure each.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Pattern {
+    Columns(Vec<usize>),
+    /// About this many, of any columns.
+    Several(usize),
+}

@@ -5,7 +5,7 @@ use base64::prelude::BASE64_STANDARD;
 use polars_arrow_format::ipc::planus::{Builder, ReadAsRoot};
 use polars_arrow_format::ipc::{self, Field, Message, MessageHeader, MessageRef, TimeUnit};
 
-use crate::batch::Type;
+use crate::chunk::Type;
 
 pub const KEY: &str = "ARROW:schema";
 /// An IPC message starts with this and its length, which old writers leave out.

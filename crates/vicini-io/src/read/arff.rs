@@ -3,8 +3,8 @@
 use std::mem;
 
 use super::decode::Decoding;
-use crate::chunk::Declared;
 use crate::error::{Error, Result};
+use crate::grid::Declared;
 use crate::grid::{Grid, Grids, Named, Origin};
 use crate::limits;
 use crate::place::Place;

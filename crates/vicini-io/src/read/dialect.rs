@@ -103,3 +103,8 @@ pub fn mode(sizes: impl Iterator<Item = usize>) -> Option<usize> {
     let weight = |&(size, count): &(usize, usize)| (count > 1 && size > 1, size * count);
     counts.into_iter().max_by_key(weight).map(|(size, _)| size)
 }
+
+/// Whether the text starts with a comment, or with the fence that Markdown puts around code.
+pub fn is_beside_json(text: &str) -> bool {
+    ["//", "#", "```"].iter().any(|mark| text.starts_with(mark))
+}

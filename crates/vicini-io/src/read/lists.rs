@@ -4,7 +4,7 @@ use vicini_model::Note;
 use vicini_model::data::Kind;
 use vicini_model::data::cell::{CellType, NaValues};
 
-use crate::chunk::Declared;
+use crate::grid::Declared;
 use crate::grid::Grid;
 
 /// What to tell the user of a column that is [`Declared::Lists`].

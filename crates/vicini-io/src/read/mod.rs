@@ -30,6 +30,7 @@ mod packed;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod queries;
+mod rows;
 mod sheet;
 mod source;
 mod split;

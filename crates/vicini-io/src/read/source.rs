@@ -5,8 +5,9 @@ use std::sync::Arc;
 use super::body::Body;
 use super::input::Input;
 use super::layout::Expected;
+use super::rows::Rows;
 use super::text;
-use crate::chunk::{Chunk, Data};
+use crate::chunk::Chunk;
 use crate::error::{Error, Result};
 use crate::grid::Grids;
 use crate::limits;
@@ -24,36 +25,6 @@ const FOREIGN: [(&[u8], &str); 8] = [
     (b"\x89HDF", "an HDF5 file"),
     (b"%PDF-", "a PDF document"),
 ];
-
-/// What each format provides.
-pub trait Rows: Send {
-    /// The names of the columns: distinct, and never empty.
-    fn names(&self) -> &[String];
-
-    /// The names as they were typed.
-    fn labels(&self) -> &[String] {
-        self.names()
-    }
-
-    /// Whether the names come from the file.
-    fn has_header(&self) -> bool {
-        true
-    }
-
-    /// The number of rows if the file says it beforehand, or else 0.
-    fn declared_rows(&self) -> usize {
-        0
-    }
-
-    /// The file, if it is Parquet.
-    #[cfg(feature = "parquet")]
-    fn original(&self) -> Option<crate::parquet::Original> {
-        None
-    }
-
-    /// Whether the table ends there, and its next rows, with at least the `used` columns.
-    fn read(&mut self, used: &[usize], notes: &mut Notes) -> Result<(bool, Data)>;
-}
 
 /// An open table, whose rows come in chunks.
 pub struct Source {

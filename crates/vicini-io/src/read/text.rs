@@ -8,6 +8,7 @@ use vicini_core::runtime::Executor;
 use vicini_model::data::Separator;
 
 use super::decode::Decoding;
+use super::dialect::is_beside_json;
 use super::layout::Expected;
 use super::source::with_feature;
 use super::split::split;
@@ -63,11 +64,6 @@ fn check_is_table(text: &str) -> Result<()> {
         return Err(Error::Unsupported("XML or a web page"));
     }
     Ok(())
-}
-
-/// Whether the text starts with a comment, or with the fence that Markdown puts around code.
-pub fn is_beside_json(text: &str) -> bool {
-    ["//", "#", "```"].iter().any(|mark| text.starts_with(mark))
 }
 
 /// A header such as `[id],[name]` and a title such as `[1] Sales` are not JSON.

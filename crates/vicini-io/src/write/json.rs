@@ -5,7 +5,7 @@ use vicini_model::data::RawCell;
 use super::destination::{Destination, WRITE_BYTES, drain};
 use super::format::FileFormat;
 use super::rows::Rows;
-use crate::batch::Type;
+use crate::chunk::Type;
 use crate::error::Result;
 
 #[derive(Default)]

@@ -15,7 +15,7 @@ use vicini_model::data::RawCell;
 use super::destination::Destination;
 use super::format::FileFormat;
 use super::rows::Rows;
-use crate::batch::Type;
+use crate::chunk::Type;
 use crate::error::{Error, Result};
 use crate::names::make_distinct;
 use crate::notes::Notes;

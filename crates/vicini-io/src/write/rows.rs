@@ -2,7 +2,8 @@
 
 use vicini_model::data::{Column, RawCell, RawTable};
 
-use crate::batch::{Batch, PassThrough, Type};
+use crate::batch::{Batch, PassThrough};
+use crate::chunk::Type;
 use crate::chunk::{Chunk, Data};
 use crate::error::Result;
 use crate::grid::{Grid, Row};

@@ -9,7 +9,7 @@ use vicini_model::data::cell::{shifted, to_datetime};
 use super::destination::Destination;
 use super::format::FileFormat;
 use super::rows::{Record, Rows};
-use crate::batch::Type;
+use crate::chunk::Type;
 use crate::error::{Error, Result};
 
 const MOST_ROWS: usize = 1_048_575;

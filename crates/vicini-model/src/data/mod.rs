@@ -8,6 +8,7 @@
 //! [`TableReader`] does that for a training table, and keeps the formats as its [`Schema`].
 
 pub mod cell;
+mod class_balance;
 mod class_weights;
 mod classes;
 mod column;

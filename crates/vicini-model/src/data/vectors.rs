@@ -7,9 +7,6 @@ use vicini_core::rows::Floats;
 use vicini_core::runtime::{Executor, memory};
 use vicini_core::{CellFault, Element, Runtime, Values};
 
-use super::cell::NaValues;
-use super::raw::{RawCell, RawColumn};
-
 /// One list of numbers.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
@@ -204,29 +201,6 @@ impl Vectors {
         self.push(Some(Vector::F64(&values)))
     }
 
-    /// Appends a raw column. A fault comes with its row.
-    pub(crate) fn extend(
-        &mut self,
-        column: &RawColumn<'_>,
-        missing: &NaValues,
-    ) -> Result<(), (usize, CellFault)> {
-        if let RawColumn::Vectors(vectors) = column {
-            if matches!(vectors.values, Floats::F64(_)) {
-                self.values.widen();
-            }
-            return self.append(vectors);
-        }
-        for (row, &cell) in column.cells().iter().enumerate() {
-            match cell {
-                RawCell::Vector(vector) => self.push(Some(vector)),
-                _ if missing.has_among_values(cell.text().trim()) => self.push(None),
-                _ => self.push_text(cell.text().trim()),
-            }
-            .map_err(|fault| (row, fault))?;
-        }
-        Ok(())
-    }
-
     /// Refuses vectors of another length. The fault comes with the row of the first.
     pub(crate) fn check_width(&self, expected: usize) -> Result<(), (usize, CellFault)> {
         let first = || (0..self.rows).find(|&row| self.get(row).is_some());
@@ -250,6 +224,14 @@ impl Vectors {
         self.largest = self.largest.max(other.largest);
         self.resize(self.rows + other.rows);
         Ok(())
+    }
+
+    /// The same, and widens its own numbers if theirs are wider.
+    pub(crate) fn append_exactly(&mut self, other: &Self) -> Result<(), (usize, CellFault)> {
+        if matches!(other.values, Floats::F64(_)) {
+            self.values.widen();
+        }
+        self.append(other)
     }
 
     /// The chosen rows, which must rise. If that is all of them, the numbers are shared.

@@ -3,8 +3,8 @@
 use vicini_core::predict::{Member, Task};
 use vicini_core::{Aggregate, Error, Result, Weights};
 
-use super::validated::VALIDATION_ROWS;
 use crate::Model;
+use crate::intervals::VALIDATION_ROWS;
 use crate::validation::Sweep;
 
 /// The validation error of the plain weighted mean or vote, for each k from 1.

@@ -5,8 +5,8 @@ use vicini_core::{Error, Result, counted};
 
 use super::evaluation::{Evaluation, Places};
 use super::outcomes::{COVERAGE, Outcome, Outcomes};
-use super::quantiles::Quantiles;
 use crate::data::{Cells, Frame, Names, Note, Value};
+use crate::intervals::Quantiles;
 use crate::settings::{Detail, answers};
 use crate::situation::Situation;
 use crate::validation::{Rule, Validation};

@@ -8,16 +8,18 @@ use vicini_core::neighbours::{Filter, FilteredSearch};
 use vicini_core::rows::sample_rows;
 use vicini_core::statistics::quantile;
 
+use super::Draws;
 use super::draws::{MOST_DRAWS, about_owner};
-use super::{Donors, Draws, Method};
 use crate::Model;
 use crate::data::{Conformed, ConformedColumn};
+use crate::donors::{Donors, Method};
 use crate::features::{self, Feature};
 use crate::settings::{Answer, Detail, answers};
 
 /// Completions that lie within this share of the usual distance between neighbours have much the same.
 const ALIKE: f64 = 0.5;
 const QUERIES_PER_TASK: usize = 32;
+
 impl Model {
     /// The answers to some `rows` of `queries`, complete or not.
     pub(crate) fn answer(

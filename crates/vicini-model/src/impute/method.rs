@@ -6,6 +6,7 @@ use vicini_core::rows::sample_rows;
 use super::answer::Incomplete;
 use crate::Model;
 use crate::data::{Conformed, Kind};
+use crate::donors::Method;
 use crate::settings::{Answer, Detail};
 
 /// With this many training rows that lack a column, validation can tell whether that says something.
@@ -13,15 +14,6 @@ const ENOUGH_LACKING: usize = 10;
 const ROWS_TO_COMPARE: usize = 400;
 /// The share of the usual method's loss that the other must come below.
 const CLEARLY_BETTER: f64 = 0.92;
-
-/// How a query's completions are made and weighted. Of those of its missing cells, the last holds.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Method {
-    /// Donors' numbers are adjusted by regression, and all count alike.
-    Regression,
-    /// Donors' cells stay as they are. A completion counts for more the nearer it is to a training row.
-    Proximity,
-}
 
 /// Training rows with some of their cells taken away.
 pub(crate) struct Blanked<'a> {

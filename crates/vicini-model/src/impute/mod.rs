@@ -9,13 +9,9 @@
 //! validation may choose another [`Method`].
 
 mod answer;
-mod association;
-mod donors;
 mod draws;
-mod linear;
 mod method;
 
 pub(crate) use answer::pooled;
-pub(crate) use donors::Donors;
 pub(crate) use draws::{Draws, about_owner};
-pub(crate) use method::{Blanked, Method};
+pub(crate) use method::Blanked;

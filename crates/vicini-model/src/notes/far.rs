@@ -12,30 +12,13 @@ use vicini_core::{Metric, Result};
 use crate::Model;
 use crate::data::{Conformed, Kind, UNSEEN};
 use crate::features::norm;
+use crate::summaries::{Extent, Range};
 
 /// A far cell lies outside its column's range by this many times the width of that range.
 const WIDTHS: f64 = 2.0;
 /// A far query's nearest row is this many times as far as that of the most isolated training row.
 const ISOLATION: f64 = 3.0;
 const SAMPLE: usize = 48;
-
-/// How far the training rows reach.
-#[derive(Clone)]
-pub(crate) struct Extent {
-    ranges: Vec<Range>,
-    /// No query with a nearer row than this is far, however dense the rows are.
-    near: f64,
-    /// Whether an answer can depend on how late a query is.
-    is_timed: bool,
-}
-
-/// The least and the greatest cell of a column of numbers or dates.
-#[derive(Clone)]
-struct Range {
-    column: usize,
-    sampled: (f64, f64),
-    whole: OnceLock<(f64, f64)>,
-}
 
 fn is_outside(cell: f64, (low, high): (f64, f64), widths: f64) -> bool {
     cell < low - widths * (high - low) || cell > high + widths * (high - low)

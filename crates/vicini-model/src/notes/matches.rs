@@ -7,17 +7,10 @@ use foldhash::fast::FixedState;
 
 use crate::Model;
 use crate::data::Conformed;
+use crate::summaries::Fingerprints;
 
 /// Rounding can leave this much of the cosine distance from a row to itself.
 const NO_DISTANCE: f64 = 1e-7;
-
-/// The inputs of the training rows, hashed.
-#[derive(Clone)]
-pub(crate) struct Fingerprints {
-    counts: HashMap<u64, u32>,
-    /// The chance that a new row has the inputs of one of them, by Good and Turing's estimate.
-    chance: f64,
-}
 
 /// How many queries are training rows, beside how many would be by chance.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

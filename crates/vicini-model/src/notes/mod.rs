@@ -6,6 +6,4 @@ mod fitted;
 mod leak;
 mod matches;
 
-pub(crate) use far::Extent;
 pub use findings::Findings;
-pub(crate) use matches::Fingerprints;

@@ -8,8 +8,8 @@ use vicini_core::CellFault;
 use vicini_model::data::{Cells, Texts, Vector, Vectors};
 
 use super::meaning::Meaning;
-use crate::batch::Type;
-use crate::chunk::{Declared, Stored, Values};
+use crate::chunk::{Stored, Type, Values};
+use crate::grid::Declared;
 use crate::parquet::{Leaf, Physical, Scalar};
 
 /// Where a leaf is in the schema.

@@ -11,6 +11,7 @@ use super::{Faults, NaValues, duration, number, tidy};
 use crate::data::frame::{Cells, Kind};
 use crate::data::raw::{RawCell, RawColumn};
 use crate::data::schema::{DateOrder, Decimal, Format, Percent};
+use crate::data::vectors::Vectors;
 
 impl Format {
     /// Appends a column to `out`, which is of this format's kind. A cell with a fault is missing.
@@ -187,5 +188,27 @@ fn short_boolean(cell: &str) -> Option<f64> {
         "1" | "1.0" | "y" | "Y" | "t" | "T" => Some(1.0),
         "0" | "0.0" | "n" | "N" | "f" | "F" => Some(0.0),
         _ => None,
+    }
+}
+
+impl Vectors {
+    /// Appends a raw column. A fault comes with its row.
+    pub(crate) fn extend(
+        &mut self,
+        column: &RawColumn<'_>,
+        missing: &NaValues,
+    ) -> Result<(), (usize, CellFault)> {
+        if let RawColumn::Vectors(vectors) = column {
+            return self.append_exactly(vectors);
+        }
+        for (row, &cell) in column.cells().iter().enumerate() {
+            match cell {
+                RawCell::Vector(vector) => self.push(Some(vector)),
+                _ if missing.has_among_values(cell.text().trim()) => self.push(None),
+                _ => self.push_text(cell.text().trim()),
+            }
+            .map_err(|fault| (row, fault))?;
+        }
+        Ok(())
     }
 }

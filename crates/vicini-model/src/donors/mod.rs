@@ -1,13 +1,15 @@
 //! Hot-deck imputation: the training rows that lend an incomplete query their cells.
 
+mod association;
+mod linear;
+
 use std::sync::OnceLock;
 
 use vicini_core::rows::sample_rows;
 use vicini_core::statistics::sorted;
 
-use super::Method;
-use super::association::Bins;
-use super::linear::{Linear, remove_trend};
+use self::association::Bins;
+use self::linear::{Linear, remove_trend};
 use crate::data::{Kind, Store, StoredColumn};
 
 /// The sample holds about this many cells, within these numbers of rows.
@@ -31,6 +33,15 @@ const IRREGULAR: f64 = 0.02;
 const MOST_SLOPES: usize = 3;
 /// What a donor's distance grows by if it lacks a wanted cell too, or may not inform the query.
 const LAST_RESORT: f32 = 1e3;
+
+/// How a query's completions are made and weighted. Of those of its missing cells, the last holds.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Method {
+    /// Donors' numbers are adjusted by regression, and all count alike.
+    Regression,
+    /// Donors' cells stay as they are. A completion counts for more the nearer it is to a training row.
+    Proximity,
+}
 
 /// A sample of the training rows, ready to lend.
 #[derive(Clone)]

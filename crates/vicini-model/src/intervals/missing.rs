@@ -11,19 +11,11 @@ use crate::calibration::{Calibration, Case, Difficulty, Observed};
 use crate::data::Conformed;
 use crate::impute::Blanked;
 use crate::settings::{Answer, Detail};
-use crate::situation::Situation;
+use crate::situation::{Pattern, Situation};
 
 const ROWS_TO_BLANK: usize = 1500;
 /// With at most this many inputs, each set of missing ones is measured by itself.
 const FEW_INPUTS: usize = 5;
-
-/// Which cells a query lacks. A wide table has too many sets of columns to measure each.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Pattern {
-    Columns(Vec<usize>),
-    /// About this many, of any columns.
-    Several(usize),
-}
 
 impl Model {
     /// `None` if nothing is filled in for this query.

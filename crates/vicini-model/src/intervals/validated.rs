@@ -11,7 +11,7 @@ use crate::settings::Detail;
 use crate::situation::Situation;
 
 /// Estimates of error use a sample of at most this many rows.
-pub(super) const VALIDATION_ROWS: usize = 20_000;
+pub(crate) const VALIDATION_ROWS: usize = 20_000;
 /// For a situation other than the usual one, of which one table of queries may meet many.
 const ROWS_FOR_OTHERS: usize = 5000;
 
@@ -41,7 +41,7 @@ impl Model {
     }
 
     /// Each of those rows' target and prediction.
-    pub(super) fn pairs(&self, validated: &Validated) -> Vec<(f64, f64)> {
+    pub(crate) fn pairs(&self, validated: &Validated) -> Vec<(f64, f64)> {
         validated
             .answers
             .iter()
