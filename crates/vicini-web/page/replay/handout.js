@@ -7,7 +7,9 @@ import { Player } from "./player.js";
 
 /** @type {import("./player.js").Recording} */
 const handedOut = JSON.parse(byId("recording").textContent ?? "");
-const queryCells = handedOut.model.features.map((name, at) => `${name} = ${figure(handedOut.query[at])}`);
+const queryCells = handedOut.model.features.map(
+  (name, at) => `${name} = ${figure(handedOut.query[at]) || "missing"}`,
+);
 
 byId("about").textContent = `k-nearest neighbours predicts ${handedOut.model.target} for ${queryCells.join(", ")}.`;
 offerThemes(byId("theme"));
