@@ -149,16 +149,10 @@ impl Model {
             let rows = sample_rows(&self.index.live_rows(), 64);
             let differs =
                 |query: usize, row| self.index.point(rows[query] as usize) != self.index.point(row);
-            let search = FilteredSearch {
-                filter: Filter::Allowed(&differs),
-                ..FilteredSearch::new(&self.index, &self.targets, &self.settings.ensemble)
-            };
-            let detail = Detail { difficulty: true, probabilities: false };
-            let found = answers(search, &self.index.points_of(&rows), detail)?;
-            let distance = |answer: &Answer| {
-                if answer.value.is_nan() { 0.0 } else { answer.difficulty.distance }
-            };
-            let mut distances: Vec<f64> = found.iter().map(distance).collect();
+            let search =
+                FilteredSearch { k: 1, filter: Filter::Allowed(&differs), ..self.search() };
+            let mut distances = search
+                .map(&self.index.points_of(&rows), &|_, query| query.near.nearest_distance())?;
             let usual = ALIKE * quantile(&mut distances, 0.5);
             // A Manhattan distance adds up the coordinates' differences, and not their squares.
             let terms = if self.index.geometry()?.is_l1 { self.index.columns() } else { 1 };
