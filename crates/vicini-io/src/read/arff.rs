@@ -4,8 +4,7 @@ use std::mem;
 
 use super::decode::Decoding;
 use crate::error::{Error, Result};
-use crate::grid::Declared;
-use crate::grid::{Grid, Grids, Named, Origin};
+use crate::grid::{Declared, Grid, Grids, Named, Origin};
 use crate::limits;
 use crate::place::Place;
 

@@ -4,8 +4,7 @@ use vicini_model::Note;
 use vicini_model::data::Kind;
 use vicini_model::data::cell::{CellType, NaValues};
 
-use crate::grid::Declared;
-use crate::grid::Grid;
+use crate::grid::{Declared, Grid};
 
 /// What to tell the user of a column that is [`Declared::Lists`].
 pub fn note(name: &str) -> Note {

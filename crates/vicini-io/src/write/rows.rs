@@ -3,8 +3,7 @@
 use vicini_model::data::{Column, RawCell, RawTable};
 
 use crate::batch::{Batch, PassThrough};
-use crate::chunk::Type;
-use crate::chunk::{Chunk, Data};
+use crate::chunk::{Chunk, Data, Type};
 use crate::error::Result;
 use crate::grid::{Grid, Row};
 

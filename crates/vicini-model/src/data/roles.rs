@@ -59,15 +59,13 @@ impl Roles {
             ..Self::default()
         };
         let ignored = find_all(&options.ignore)?;
-        for column in roles.weight.iter().chain(&roles.time).map(|&column| &columns[column]) {
-            if column.cells.numbers().is_none() {
+        for (column, expected) in [(roles.weight, "number"), (roles.time, "date or number")] {
+            if let Some(column) = column.map(|column| &columns[column])
+                && column.cells.numbers().is_none()
+            {
                 return Err(Error::ColumnKind {
                     name: column.name.clone(),
-                    expected: if roles.time.is_some_and(|time| names[time] == column.name) {
-                        "date or number"
-                    } else {
-                        "number"
-                    },
+                    expected,
                     found: column.cells.kind().name(),
                 });
             }

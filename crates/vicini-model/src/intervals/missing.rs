@@ -23,11 +23,10 @@ impl Model {
         if self.imputed_columns(queries, &[row])?.is_empty() {
             return Ok(None);
         }
-        let is_narrow = self.store.roles.inputs.len() <= FEW_INPUTS;
-        let lacked = |columns: &[usize]| -> Vec<usize> {
-            columns.iter().copied().filter(|&column| queries[column][row].is_nan()).collect()
-        };
-        let missing = lacked(&self.store.roles.inputs);
+        let inputs = &self.store.roles.inputs;
+        let is_narrow = inputs.len() <= FEW_INPUTS;
+        let missing: Vec<usize> =
+            inputs.iter().copied().filter(|&column| queries[column][row].is_nan()).collect();
         Ok(Some(match missing.len() {
             count if count == 1 || is_narrow => Pattern::Columns(missing),
             count => Pattern::Several(count.next_power_of_two()),
