@@ -11,12 +11,8 @@ import pytest
 from web_fixtures import COMMAND, EXAMPLES
 
 ROOT = Path(__file__).parents[1]
-PAGES = [
-    ROOT / "README.md",
-    ROOT / "CHANGELOG.md",
-    EXAMPLES / "README.md",
-    *sorted(ROOT.glob("docs/*.md")),
-]
+DOCS = sorted(ROOT.glob("docs/**/*.md"))
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", EXAMPLES / "README.md", *DOCS]
 BLOCK = re.compile(r"^```([^\n]*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 # These run until they are stopped, and have tests of their own.
 SERVERS = {"explore", "serve"}
@@ -94,4 +90,4 @@ def test_relative_links_lead_somewhere(page):
 
 def test_the_readme_links_to_every_page():
     readme = prose(ROOT / "README.md")
-    assert [name(page) for page in ROOT.glob("docs/*.md") if f"({name(page)})" not in readme] == []
+    assert [name(page) for page in DOCS if f"({name(page)})" not in readme] == []
