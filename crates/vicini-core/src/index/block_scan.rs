@@ -20,7 +20,7 @@ use crate::topk::Collector;
 const VECTORS: usize = BLOCK_ROWS / LANES;
 
 /// The reduced distances from one query to the rows of a block.
-type Distances = [[f64; LANES]; VECTORS];
+pub(super) type Distances = [[f64; LANES]; VECTORS];
 
 /// Sets of queries are bit masks, so a batch has at most 32.
 pub(crate) struct BlockScan<'a> {
@@ -233,7 +233,7 @@ fn measure_block<S: Simd, T: Element, const N: usize>(
 
 /// Writes one vector of a block's distances, and returns its rows that are within `worst`.
 #[inline(always)]
-fn store<S: Simd>(reduced: f64x8<S>, out: &mut [f64; LANES], worst: f64) -> u32 {
+pub(super) fn store<S: Simd>(reduced: f64x8<S>, out: &mut [f64; LANES], worst: f64) -> u32 {
     reduced.store_array(out);
     reduced.simd_le(worst).to_bitmask() as u32
 }
@@ -241,7 +241,7 @@ fn store<S: Simd>(reduced: f64x8<S>, out: &mut [f64; LANES], worst: f64) -> u32 
 /// Rows of a block that include its `k` nearest, for `k` up to 8. Each of `k` or more groups has a
 /// least distance, and the greatest of those is at least the k-th.
 #[inline(always)]
-fn nearest_few<S: Simd>(simd: S, distances: &Distances, k: usize) -> u32 {
+pub(super) fn nearest_few<S: Simd>(simd: S, distances: &Distances, k: usize) -> u32 {
     let [a, b, c, d] = distances;
     let eight = widen(simd, a).min(widen(simd, b)).min(widen(simd, c).min(widen(simd, d)));
     let four = eight.split().0.min(eight.split().1);
@@ -256,7 +256,7 @@ fn nearest_few<S: Simd>(simd: S, distances: &Distances, k: usize) -> u32 {
 
 /// A function from a column to `N` vectors of a block's rows, from the `first` vector on.
 #[inline(always)]
-fn loader<S: Simd, T: Element, const N: usize>(
+pub(super) fn loader<S: Simd, T: Element, const N: usize>(
     simd: S,
     block: &[T],
     first: usize,

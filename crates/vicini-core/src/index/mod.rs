@@ -7,7 +7,7 @@
 //!
 //! The [`planner`] picks an algorithm. An [`Index`] wraps it with what all four share: the metric,
 //! the removal of [`duplicates`], and the rows of a [`proxied`] metric. [`sparse`] rows have an
-//! index of their own.
+//! index of their own, and so have rows with [`keyed`] filters.
 
 mod block_scan;
 mod blocks;
@@ -18,6 +18,7 @@ mod dense;
 mod duplicates;
 mod ivf;
 mod kdtree;
+mod keyed;
 mod plan;
 mod planner;
 mod proxied;
@@ -29,11 +30,16 @@ mod sparse;
 mod split;
 
 use block_scan::BlockScan;
-use blocks::{BLOCK_ROWS, Blocks, cut_runs, to_f32};
+pub(crate) use blocks::BLOCK_ROWS;
+use blocks::{Blocks, cut_runs, to_f32};
 pub use builder::IndexBuilder;
 pub(crate) use construct::check_rows;
 pub use dense::Index;
 pub(crate) use duplicates::Duplicates;
+pub use keyed::Relation;
+pub(crate) use keyed::{
+    Hit, KeyBlock, KeyedQuery, KeyedRows, KeyedSearcher, KeyedTree, passing_rows,
+};
 pub use plan::Path;
 #[cfg(test)]
 pub(crate) use plan::PlannerHints;

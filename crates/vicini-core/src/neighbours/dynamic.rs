@@ -4,7 +4,9 @@
 //! marked, until either grows enough to make rebuilding worth its cost.
 
 use std::borrow::Cow;
+use std::sync::OnceLock;
 
+use super::waste::Waste;
 use crate::error::Result;
 use crate::index::{Index, IndexBuilder};
 use crate::metric::Metric;
@@ -28,6 +30,14 @@ pub struct DynamicIndex {
     subset: Option<Vec<u32>>,
     /// Each index, with the number of its first row.
     pub(super) shards: Vec<(usize, Index)>,
+    compacted: Compacted,
+}
+
+/// The same without the removed rows, and the time that searches have lost in passing over them.
+#[derive(Clone, Debug, Default)]
+struct Compacted {
+    index: OnceLock<Box<DynamicIndex>>,
+    waste: Waste,
 }
 
 impl DynamicIndex {
@@ -45,6 +55,7 @@ impl DynamicIndex {
             removed_count: 0,
             subset: None,
             shards: vec![(0, index)],
+            compacted: Compacted::default(),
         }
     }
 
@@ -56,11 +67,7 @@ impl DynamicIndex {
         rows: &[u32],
         unit: f64,
     ) -> Result<Self> {
-        let mut chosen = points.empty_like();
-        rows.iter().for_each(|&row| {
-            chosen.extend(points.slice(row as usize * columns..(row as usize + 1) * columns))
-        });
-        let index = builder.build(chosen.rows(columns)?)?;
+        let index = builder.build(select(&points, columns, rows).rows(columns)?)?;
         Ok(Self { subset: Some(rows.into()), ..Self::new(index, points, unit) })
     }
 
@@ -68,6 +75,31 @@ impl DynamicIndex {
     #[inline]
     pub(super) fn row_of(&self, position: usize) -> usize {
         self.subset.as_ref().map_or(position, |rows| rows[position] as usize)
+    }
+
+    /// The points that are searched, by their positions.
+    pub(super) fn searched_points(&self) -> Floats {
+        let chosen = |rows: &Vec<u32>| select(&self.points, self.columns(), rows);
+        self.subset.as_ref().map_or_else(|| self.points.clone(), chosen)
+    }
+
+    /// The rows that a search can find.
+    pub(super) fn searched_rows(&self) -> Vec<u32> {
+        let live = |rows: &Vec<u32>| {
+            rows.iter().copied().filter(|&row| self.is_live(row as usize)).collect()
+        };
+        self.subset.as_ref().map_or_else(|| self.live_rows(), live)
+    }
+
+    /// The index to search, if this one is about to lose so many `nanos` in passing over removed rows.
+    pub(super) fn compacted(&self, nanos: f64) -> Result<&Self> {
+        let (Compacted { index, waste }, main) = (&self.compacted, self.main_shard());
+        if index.get().is_none() && self.removed_count > 0 && waste.repays(nanos, main) {
+            let (points, rows) = (self.points.clone(), self.searched_rows());
+            let built = Self::of_subset(&main.builder, points, self.columns(), &rows, self.unit)?;
+            index.get_or_init(|| built.into());
+        }
+        Ok(index.get().map_or(self, |index| index))
     }
 
     pub(super) fn main_shard(&self) -> &Index {
@@ -152,6 +184,7 @@ impl DynamicIndex {
     /// Appends rows. Changes nothing if it fails.
     pub fn add(&mut self, points: &[f64]) -> Result<()> {
         let old_size = self.points.len();
+        self.compacted = Compacted::default();
         self.points.extend(Values::F64(points));
         self.index_new_points().inspect_err(|_| self.points.resize(old_size))
     }
@@ -159,7 +192,7 @@ impl DynamicIndex {
     /// For an owner that shares the points, and appends rows to them itself. It first sets no points,
     /// so that they grow without being copied, and then sets them all and has the new ones indexed.
     pub fn set_points(&mut self, points: Floats) {
-        self.points = points;
+        (self.points, self.compacted) = (points, Compacted::default());
     }
 
     /// Makes the points that were appended searchable. Changes nothing if it fails.
@@ -184,7 +217,16 @@ impl DynamicIndex {
 
     /// Marks a row as removed.
     pub fn remove(&mut self, row: usize) {
+        self.compacted = Compacted::default();
         self.removed.resize(self.slots(), false);
         self.removed_count += usize::from(!std::mem::replace(&mut self.removed[row], true));
     }
+}
+
+fn select(points: &Floats, columns: usize, rows: &[u32]) -> Floats {
+    let mut chosen = points.empty_like();
+    for row in rows.iter().map(|&row| row as usize) {
+        chosen.extend(points.slice(row * columns..(row + 1) * columns));
+    }
+    chosen
 }

@@ -1,49 +1,37 @@
 //! Finds the neighbourhood of each of many queries, and hands it to a local estimator.
 //!
 //! Rows that are removed or filtered out are skipped after the search (post-filtering). The few
-//! queries that are then short of rows are searched again, for four times as many.
+//! queries that are then short of rows are searched again, for four times as many. Where that would
+//! take long, an index that suits them is built: one without the removed rows, or a keyed tree.
 
 use std::borrow::Cow;
 
-use foldhash::HashMap;
-
-use super::DynamicIndex;
-use super::pooled::{Observation, Pooled, Pooling};
+use super::keyed::TreeSearch;
+use super::merge::{Merger, Unmerged};
+use super::planner::{ForTrees, Planner, Round};
+use super::pooled::{Observation, Pooling};
+use super::{DynamicIndex, Filter, KeyFilter};
 use crate::Rows;
 use crate::error::Result;
-use crate::predict::{
-    Aggregate, Ensemble, LocalEstimator, Neighbourhood, Query, Targets, Task, Ties,
-};
-use crate::query::shards::{Entry, merge_entries};
-use crate::query::{Neighbour, Neighbours};
-use crate::runtime::memory::prefetch;
+use crate::predict::{Aggregate, Ensemble, LocalEstimator, Neighbourhood, Query, Targets, Task};
+use crate::query::Neighbours;
+use crate::rows::Queries;
 
-/// Duplicates are pooled from this many on.
-const FEWEST_TO_POOL: usize = 64;
 /// Bounds the neighbours that are held at once.
 const NEIGHBOURS_PER_ROUND: usize = 1 << 21;
+const QUERIES_BETWEEN_CHECKS: usize = 256;
 
-/// The training rows that a query may use.
-#[derive(Clone, Copy)]
-pub enum Filter<'a> {
-    /// Any.
-    All,
-    /// Query `i` is the training row `rows[i]`, and may use any other.
-    OtherRows(&'a [u32]),
-    /// Those for which this is true of the query's number and the row.
-    Allowed(&'a (dyn Fn(usize, usize) -> bool + Sync)),
-}
+type Answerer<'a, Answer> = dyn Fn(&mut LocalEstimator<'_>, Query<'_>) -> Answer + Sync + 'a;
 
-impl Filter<'_> {
-    /// Whether the query with this number may use `row`.
-    #[inline]
-    pub fn allows(self, query: usize, row: usize) -> bool {
-        match self {
-            Self::All => true,
-            Self::OtherRows(rows) => rows[query] as usize != row,
-            Self::Allowed(allows) => allows(query, row),
-        }
-    }
+/// Takes a query's number and its position among those chosen, and hands its neighbourhood on.
+type Finder<'a> =
+    dyn FnMut(usize, usize, &mut dyn FnMut(&Neighbourhood)) -> Result<(), Unmerged> + 'a;
+
+/// Some queries, one after another, and their answers so far.
+struct Batch<'a, Answer> {
+    queries: &'a [f64],
+    answer: &'a Answerer<'a, Answer>,
+    answers: Vec<Option<Answer>>,
 }
 
 /// A search for the neighbourhoods that an ensemble needs.
@@ -88,44 +76,148 @@ impl<'a> FilteredSearch<'a> {
     pub fn map<Answer: Send>(
         &self,
         queries: &[f64],
-        answer: &(dyn Fn(&mut LocalEstimator<'_>, Query<'_>) -> Answer + Sync),
+        answer: &Answerer<'_, Answer>,
     ) -> Result<Vec<Answer>> {
-        let (index, columns) = (self.index, self.index.columns());
-        let (executor, geometry) = (index.executor()?, index.geometry()?);
-        let point = |number: usize| &queries[number * columns..][..columns];
-        let mut pending: Vec<usize> = (0..queries.len() / columns).collect();
-        let mut answers: Vec<Option<Answer>> = pending.iter().map(|_| None).collect();
-        let own = usize::from(!matches!(self.filter, Filter::All));
-        let mut wanted = self.k + 1 + own + index.removed_count().min(self.k / 2 + 2);
-
-        while !pending.is_empty() {
-            let mut short = Vec::new();
-            for round in pending.chunks((NEIGHBOURS_PER_ROUND / wanted.min(index.slots())).max(1)) {
-                let found = self.search_shards(queries, round, wanted)?;
-                let nanos = (self.nanos + 20.0 * wanted as f64) * round.len() as f64;
-                let task_size = round.len().div_ceil(8 * executor.threads_for(nanos));
-                let tasks = round.chunks(task_size).zip((0..).step_by(task_size));
-                let results = executor.map(nanos, tasks, |(numbers, first)| {
-                    let mut estimator = LocalEstimator::new(self.ensemble, geometry);
-                    let mut merger = Merger::default();
-                    let one = |(&number, position): (&usize, usize)| {
-                        if position % 256 == 0 {
-                            executor.check()?;
-                        }
-                        let near = merger.merge(self, number, &found, position);
-                        let query = near.map(|near| Query { number, point: point(number), near });
-                        Ok(query.map(|query| answer(&mut estimator, query)))
-                    };
-                    numbers.iter().zip(first..).map(one).collect::<Result<Vec<_>>>()
-                })?;
-                for (&number, result) in round.iter().zip(results.into_iter().flatten()) {
-                    short.extend(result.is_none().then_some(number));
-                    answers[number] = result;
-                }
-            }
-            (pending, wanted) = (short, wanted.saturating_mul(4));
+        let count = queries.len() / self.index.columns();
+        let mut batch = Batch { queries, answer, answers: (0..count).map(|_| None).collect() };
+        match self.filter {
+            _ if count == 0 => {}
+            Filter::Keyed(filter) => self.answer_keyed(filter, &mut batch)?,
+            _ => self.answer_plain(&mut batch)?,
         }
-        Ok(answers.into_iter().flatten().collect())
+        Ok(batch.answers.into_iter().flatten().collect())
+    }
+
+    /// How many distinct points serve a query if no row is filtered out but its own.
+    pub(super) fn least_wanted(&self) -> usize {
+        let own = usize::from(!matches!(self.filter, Filter::All));
+        self.k + 1 + own + self.index.removed_count().min(self.k / 2 + 2)
+    }
+
+    fn answer_plain<Answer: Send>(&self, batch: &mut Batch<'_, Answer>) -> Result<()> {
+        let (mut pending, mut waste): (Vec<usize>, _) = ((0..batch.answers.len()).collect(), 0.0);
+        let mut search = Self { index: self.index.compacted(0.0)?, ..*self };
+        let mut wanted = search.least_wanted();
+        while !pending.is_empty() {
+            let index = self.index.compacted(waste)?;
+            if !std::ptr::eq(index, search.index) {
+                search.index = index;
+                wanted = search.least_wanted();
+            }
+            pending = search
+                .post_filter(batch, &pending, wanted)?
+                .into_iter()
+                .map(|(query, _)| query)
+                .collect();
+            wanted = wanted.saturating_mul(4);
+            waste = pending.len() as f64 * search.post_filter_nanos(wanted);
+        }
+        Ok(())
+    }
+
+    fn answer_keyed<Answer: Send>(
+        &self,
+        filter: &KeyFilter<'_>,
+        batch: &mut Batch<'_, Answer>,
+    ) -> Result<()> {
+        // Checked as a whole, so that an error numbers the queries as the caller does.
+        let queries = Queries::Dense(Rows::new(batch.queries, self.index.columns())?);
+        queries.check(self.index.main_shard().allowed, &self.index.executor()?)?;
+        let mut planner = Planner::new(self, filter, batch.answers.len())?;
+        while let Some(Round { wanted, queries }) = planner.next_round() {
+            planner.retry(wanted, self.post_filter(batch, &queries, wanted)?);
+        }
+        let ForTrees { queries, nanos, hopeless } = planner.finish();
+        if !queries.is_empty() {
+            let (trees, points) = (filter.trees(self.index)?, batch.queries);
+            let (level, is_live) = (self.index.executor()?.level(), |row| self.index.is_live(row));
+            self.answer_each(batch, &queries, nanos, &|| {
+                let (mut search, mut merger) =
+                    (TreeSearch::new(self, filter, &trees, &is_live, level), Merger::default());
+                Box::new(move |query, _, answer| {
+                    let hits = search.nearest(query, self.point(points, query));
+                    answer(merger.merge_hits(self, query, hits));
+                    Ok(())
+                })
+            })?;
+        }
+        self.answer_each(batch, &hopeless, 0.0, &|| {
+            Box::new(|_, _, answer| {
+                answer(&Neighbourhood::default());
+                Ok(())
+            })
+        })
+        .map(drop)
+    }
+
+    fn point<'q>(&self, queries: &'q [f64], query: usize) -> &'q [f64] {
+        &queries[query * self.index.columns()..][..self.index.columns()]
+    }
+
+    /// Roughly how long it takes to find so many points for one query.
+    pub(super) fn post_filter_nanos(&self, wanted: usize) -> f64 {
+        let plan = self.index.main_shard().plan;
+        plan.nanos_per_query
+            + (plan.nanos_per_neighbour + 10.0) * wanted.min(self.index.slots()) as f64
+    }
+
+    /// Answers those of the `chosen` queries for which the `wanted` nearest points are enough, and
+    /// returns the others.
+    fn post_filter<Answer: Send>(
+        &self,
+        batch: &mut Batch<'_, Answer>,
+        chosen: &[usize],
+        wanted: usize,
+    ) -> Result<Vec<(usize, Unmerged)>> {
+        let mut left = Vec::new();
+        for chosen in chosen.chunks((NEIGHBOURS_PER_ROUND / wanted.min(self.index.slots())).max(1))
+        {
+            let found = &self.search_shards(batch.queries, chosen, wanted)?;
+            left.extend(self.answer_each(batch, chosen, 20.0 * wanted as f64, &|| {
+                let mut merger = Merger::default();
+                Box::new(move |query, position, answer| {
+                    merger.merge(self, query, found, position).map(answer)
+                })
+            })?);
+        }
+        Ok(left)
+    }
+
+    /// Shares the `chosen` queries out among threads, and returns those that got no neighbourhood.
+    /// Finding one takes about so many `nanos`.
+    fn answer_each<'f, Answer: Send>(
+        &self,
+        Batch { queries, answer, answers }: &mut Batch<'_, Answer>,
+        chosen: &[usize],
+        nanos: f64,
+        new_finder: &(dyn Fn() -> Box<Finder<'f>> + Sync),
+    ) -> Result<Vec<(usize, Unmerged)>> {
+        let (executor, geometry) = (self.index.executor()?, self.index.geometry()?);
+        let nanos = (self.nanos + nanos) * chosen.len() as f64;
+        let task_size = chosen.len().div_ceil(8 * executor.threads_for(nanos)).max(1);
+        let tasks = chosen.chunks(task_size).zip((0..).step_by(task_size));
+        let results = executor.map(nanos, tasks, |(numbers, first)| {
+            let (mut estimator, mut find) =
+                (LocalEstimator::new(self.ensemble, geometry), new_finder());
+            let (mut answered, mut left) = (Vec::with_capacity(numbers.len()), Vec::new());
+            for (&number, position) in numbers.iter().zip(first..) {
+                if position % QUERIES_BETWEEN_CHECKS == 0 {
+                    executor.check()?;
+                }
+                let point = self.point(queries, number);
+                let found = find(number, position, &mut |near| {
+                    answered.push((number, answer(&mut estimator, Query { number, point, near })))
+                });
+                left.extend(found.err().map(|reason| (number, reason)));
+            }
+            Ok((answered, left))
+        })?;
+        let mut unanswered = Vec::new();
+        for (answered, left) in results {
+            answered.into_iter().for_each(|(number, answer)| answers[number] = Some(answer));
+            unanswered.extend(left);
+        }
+        Ok(unanswered)
     }
 
     /// In each shard, the `wanted` nearest distinct points to the chosen queries.
@@ -155,101 +247,9 @@ impl<'a> FilteredSearch<'a> {
         Observation { row, target: targets.get(row, self.column), weight: targets.row_weight(row) }
     }
 
-    fn pooling(&self) -> Pooling {
+    pub(super) fn pooling(&self) -> Pooling {
         let Ensemble { task, members, .. } = self.ensemble;
         let has_median = members.iter().any(|member| member.aggregate == Aggregate::Median);
         if has_median || *task == Task::Classify { Pooling::ByTarget } else { Pooling::Moments }
-    }
-}
-
-/// Merges what the shards found for one query after another.
-#[derive(Default)]
-struct Merger {
-    near: Neighbourhood,
-    entries: Vec<Entry>,
-    /// Under [`Ties::First`], the rows at one distance, each with its point.
-    tied: Vec<(usize, usize)>,
-    pooled: HashMap<usize, Pooled>,
-}
-
-impl Merger {
-    /// The neighbourhood of `query`, which is at `position` in what was found. `None` if the search
-    /// did not reach far enough.
-    fn merge(
-        &mut self,
-        search: &FilteredSearch<'_>,
-        query: usize,
-        found: &[Neighbours],
-        position: usize,
-    ) -> Option<&Neighbourhood> {
-        let Self { near, entries, tied, pooled } = self;
-        let &FilteredSearch { index, ensemble, filter, k, .. } = search;
-        merge_entries(found.iter().map(|found| found.distances(position)), entries);
-        // The targets lie anywhere in memory, so those of a later query are fetched meanwhile.
-        if position + 2 < found[0].query_count() {
-            let later = found[0].rows(position + 2).iter();
-            later.for_each(|row| prefetch(&search.targets.values[row * search.targets.columns]));
-        }
-        // Up to this reduced distance, no shard has a point that was not found.
-        let mut horizon = f64::INFINITY;
-        for (found, (_, shard)) in found.iter().zip(&index.shards) {
-            match found.distances(position) {
-                all @ [.., last] if all.len() < shard.distinct_rows() => {
-                    horizon = horizon.min(*last)
-                }
-                _ => {}
-            }
-        }
-        // Only these filters leave a pool of duplicates whole, but for the query's own row.
-        let (may_pool, own) = match filter {
-            Filter::All => (!search.lists_rows, None),
-            Filter::OtherRows(rows) => (!search.lists_rows, Some(rows[query] as usize)),
-            _ => (false, None),
-        };
-
-        near.clear();
-        for group in entries.chunk_by(|a, b| a.reduced == b.reduced) {
-            let reduced = group[0].reduced;
-            // The metric cannot compare rows at infinite distance.
-            if near.rows() > k as f64 || reduced > horizon || reduced == f64::INFINITY {
-                break;
-            }
-            let (distance, mut rows) = (index.distance(reduced), 0.0);
-            let push = |near: &mut Neighbourhood, row: usize, point: usize| {
-                let Observation { target, weight, .. } = search.observation(row);
-                near.push(Neighbour { row, distance }, point, target, weight);
-            };
-            for entry in group {
-                let (offset, shard) = &index.shards[entry.shard];
-                let first = found[entry.shard].rows(position)[entry.rank];
-                let own_number = |row: usize| index.row_of(offset + row);
-                let (point, copies) = (own_number(first), shard.copies(first));
-                let live = copies.clone().map(own_number).filter(|&row| index.is_live(row));
-                let allowed = live.clone().filter(|&row| filter.allows(query, row));
-                if ensemble.ties == Ties::First {
-                    tied.extend(allowed.take(k + 1).map(|row| (row, point)));
-                } else if may_pool && copies.size_hint().0 > FEWEST_TO_POOL {
-                    let members = live.map(|row| search.observation(row));
-                    let new = || Pooled::new(members.collect(), search.pooling());
-                    let own = own.map(|row| search.observation(row));
-                    let at = Neighbour { row: point, distance };
-                    rows += pooled.entry(point).or_insert_with(new).push_to(near, at, own);
-                } else {
-                    for row in allowed {
-                        push(near, row, point);
-                        rows += 1.0;
-                    }
-                }
-            }
-            near.end_group(rows);
-            if !tied.is_empty() {
-                tied.sort_unstable();
-                for (row, point) in tied.drain(..) {
-                    push(near, row, point);
-                    near.end_group(1.0);
-                }
-            }
-        }
-        (near.rows() > k as f64 || horizon == f64::INFINITY).then_some(near)
     }
 }

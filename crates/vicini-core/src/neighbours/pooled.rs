@@ -20,7 +20,7 @@ pub(super) struct Observation {
     pub weight: f64,
 }
 
-/// The rows at one point.
+/// Some or all of the rows at one point.
 pub(super) struct Pooled {
     rows: Vec<usize>,
     /// One for each distinct target, or one in all.
@@ -29,7 +29,7 @@ pub(super) struct Pooled {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Pool {
+pub(super) struct Pool {
     /// The sums are of differences from this target.
     origin: f64,
     rows: f64,
@@ -46,11 +46,24 @@ impl Pool {
         self.sum += weight * difference;
         self.squares += weight * difference * difference;
     }
+
+    fn join(self, other: &Self) -> Self {
+        let shift = other.origin - self.origin;
+        Self {
+            origin: self.origin,
+            rows: self.rows + other.rows,
+            weight: self.weight + other.weight,
+            sum: self.sum + (other.sum + other.weight * shift),
+            squares: self.squares
+                + (other.squares + shift * (2.0 * other.sum + other.weight * shift)),
+        }
+    }
 }
 
 impl Pooled {
     pub fn new(mut members: Vec<Observation>, pooling: Pooling) -> Self {
-        let rows = members.iter().map(|member| member.row).collect();
+        let mut rows: Vec<usize> = members.iter().map(|member| member.row).collect();
+        rows.sort_unstable();
         let by_target = pooling == Pooling::ByTarget;
         if by_target {
             members.sort_by(|a, b| a.target.total_cmp(&b.target));
@@ -64,26 +77,39 @@ impl Pooled {
         Self { rows, pools, by_target }
     }
 
-    /// Appends entries that stand for all the rows but `own`, and returns how many rows that is.
-    pub fn push_to(
-        &self,
-        near: &mut Neighbourhood,
-        at: Neighbour,
-        own: Option<Observation>,
-    ) -> f64 {
+    /// Its pools, without the row `own`.
+    pub fn without(&self, own: Option<Observation>) -> impl Iterator<Item = Pool> {
         let own = own.filter(|own| self.rows.binary_search(&own.row).is_ok());
-        let mut total = 0.0;
-        for mut pool in self.pools.iter().copied() {
+        self.pools.iter().copied().map(move |mut pool| {
             if let Some(own) = own.filter(|own| !self.by_target || own.target == pool.origin) {
                 pool.add(&own, -1.0);
             }
-            let Pool { origin, rows, weight, sum, squares } = pool;
-            if rows == 0.0 || weight <= 0.0 {
-                continue;
-            }
+            pool
+        })
+    }
+}
+
+impl Pooling {
+    /// Appends entries that stand for the rows of `pools`, which all lie at `point`, and returns how
+    /// many rows that is.
+    pub fn push(
+        self,
+        pools: &mut Vec<Pool>,
+        near: &mut Neighbourhood,
+        at: Neighbour,
+        point: usize,
+    ) -> f64 {
+        let (by_target, mut total) = (self == Self::ByTarget, 0.0);
+        pools.retain(|pool| pool.rows > 0.0 && pool.weight > 0.0);
+        if by_target {
+            pools.sort_by(|a, b| a.origin.total_cmp(&b.origin));
+        }
+        for alike in pools.chunk_by(|a, b| !by_target || a.origin == b.origin) {
+            let Pool { origin, rows, weight, sum, squares } =
+                alike[1..].iter().fold(alike[0], Pool::join);
             total += rows;
-            if self.by_target {
-                near.push(at, at.row, origin, weight);
+            if by_target {
+                near.push(at, point, origin, weight);
                 continue;
             }
             // Two halves, one deviation either side of the mean, have the same mean and variance.
@@ -91,9 +117,10 @@ impl Pooled {
             let deviation = (squares / weight - mean * mean).max(0.0).sqrt();
             let deviation = if deviation.is_finite() { deviation } else { 0.0 };
             for side in [-1.0, 1.0] {
-                near.push(at, at.row, origin + mean + side * deviation, weight / 2.0);
+                near.push(at, point, origin + mean + side * deviation, weight / 2.0);
             }
         }
+        pools.clear();
         total
     }
 }

@@ -17,9 +17,9 @@ pub struct Measured {
 }
 
 impl FilteredSearch<'_> {
-    /// Every row that is not removed, the nearest first, and the neighbourhood that they make. The
-    /// filter is not applied.
-    pub fn scan(&self, query: &[f64]) -> (Vec<Measured>, Neighbourhood) {
+    /// Every row that the query with this `number` may use, the nearest first, and the neighbourhood
+    /// that they make.
+    pub fn scan(&self, number: usize, query: &[f64]) -> (Vec<Measured>, Neighbourhood) {
         let (index, main, mut scratch) = (self.index, self.index.main_shard(), Vec::new());
         let measure = |row: u32| {
             let reduced = main.reduced_distance(&index.point(row as usize), query, &mut scratch);
@@ -30,7 +30,11 @@ impl FilteredSearch<'_> {
                 reduced,
             }
         };
-        let mut order: Vec<Measured> = index.live_rows().into_iter().map(measure).collect();
+        let allowed = index
+            .searched_rows()
+            .into_iter()
+            .filter(|&row| self.filter.allows(number, row as usize));
+        let mut order: Vec<Measured> = allowed.map(measure).collect();
         // The sort is stable, so equally near rows stay in the table's order.
         order.sort_by(|a, b| a.reduced.total_cmp(&b.reduced));
 

@@ -50,7 +50,7 @@ impl Model {
             settings.features.iter().map(|feature| self.coordinate_name(feature)).collect();
         observer(Step::Started { coordinates: &coordinates });
 
-        let (mut scanned, near) = self.search().scan(point);
+        let (mut scanned, near) = self.search().scan(0, point);
         let shown =
             |&neighbours::Measured { neighbour, unrooted, .. }: &neighbours::Measured| Measured {
                 row: self.store.ids[neighbour.row],

@@ -16,12 +16,12 @@ use crate::rows::{Element, Matrix, Rows, with_matrix};
 use crate::runtime::memory::Aligned;
 use crate::runtime::{LANES, widen};
 
-pub(super) const CHILDREN: usize = LANES;
+pub(crate) const CHILDREN: usize = LANES;
 
 /// The lows and the highs of one column of a node.
-type Edges<T> = [[T; CHILDREN]; 2];
+pub(crate) type Edges<T> = [[T; CHILDREN]; 2];
 
-pub(super) struct TreeLevel {
+pub(crate) struct TreeLevel {
     /// A node with fewer children is padded with repeats. Boxes are few beside the rows, so they
     /// are `f64` whatever the rows are.
     boxes: Aligned<f64>,
@@ -71,6 +71,12 @@ impl TreeLevel {
         self.starts[node] as usize..self.starts[node + 1] as usize
     }
 
+    /// The boxes of a node's children, column by column.
+    #[inline(always)]
+    pub fn edges(&self, node: usize, columns: usize) -> &[Edges<f64>] {
+        edges(&self.boxes, node, columns)
+    }
+
     /// The reference distance to each box's point nearest to the query.
     #[inline(always)]
     pub fn measure<S: Simd>(
@@ -80,7 +86,7 @@ impl TreeLevel {
         formula: &Formula,
         query: &[f64],
     ) -> f64x8<S> {
-        let edges = edges(&self.boxes, node, query.len());
+        let edges = self.edges(node, query.len());
         formula.reduce(
             f64x8::splat(simd, 0.0),
             query,

@@ -10,7 +10,7 @@ mod traverse;
 
 use fearless_simd::dispatch;
 
-use self::level::{CHILDREN, TreeLevel};
+pub(super) use self::level::{CHILDREN, Edges, TreeLevel};
 use self::traverse::traverse;
 use crate::error::Result;
 use crate::index::split::{LeafOrder, Splits};

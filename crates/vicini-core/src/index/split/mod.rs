@@ -9,7 +9,7 @@ mod splitter;
 
 pub(crate) use self::buckets::Buckets;
 pub(crate) use self::splits::Splits;
-use self::splitter::order_subtree;
+pub(super) use self::splitter::order_subtree;
 use crate::error::Result;
 use crate::index::{BLOCK_ROWS, BuildInput};
 use crate::runtime::memory::{self, take};

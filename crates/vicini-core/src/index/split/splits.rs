@@ -4,7 +4,7 @@ use crate::rows::{Element, Matrix};
 
 /// Rows below `(value, row)` in this column go left.
 #[derive(Clone, Copy)]
-pub(super) struct Split {
+pub(crate) struct Split {
     pub column: u32,
     pub row: u32,
     pub value: f64,

@@ -36,7 +36,7 @@ struct Binned {
 }
 
 /// Orders `rows` as the subtree of `node`, and returns its splits of nodes below `remembered`.
-pub(super) fn order_subtree(
+pub(crate) fn order_subtree(
     input: &BuildInput<'_>,
     rows: &mut [u32],
     node: usize,
