@@ -1,28 +1,19 @@
 //! The threads working on one call: the caller's own, and helpers when the work is worth waking
 //! them.
 
-use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{self, RecvTimeoutError, TryRecvError};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
-use std::thread::{self, ThreadId};
-use std::time::{Duration, Instant};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use fearless_simd::Level;
 
+use super::interrupt::{self, POLL_INTERVAL, SharedWork};
 use super::options::Runtime;
 use super::{pool, simd};
 use crate::error::{Error, Result};
 
 /// Waking a helper takes tens of microseconds, so each must get at least this much work.
 const NANOS_PER_THREAD: f64 = 40_000.0;
-const POLL_INTERVAL: Duration = Duration::from_millis(50);
-
-thread_local! {
-    /// Nested parallel work stays on its thread: a helper that waited for helpers could be waiting
-    /// for itself.
-    static IS_PARALLEL: Cell<bool> = const { Cell::new(false) };
-}
 
 type Job<'a, Output> = Box<dyn FnOnce() -> Result<Output> + 'a>;
 
@@ -32,8 +23,6 @@ pub struct Executor<'a> {
     level: Level,
     /// Found on demand: asking the system costs more than a small job.
     default_threads: OnceLock<usize>,
-    caller: ThreadId,
-    last_poll: Mutex<Option<Instant>>,
     interrupted: AtomicBool,
 }
 
@@ -44,8 +33,6 @@ impl<'a> Executor<'a> {
             runtime,
             level: simd::resolve(runtime.simd)?,
             default_threads: OnceLock::new(),
-            caller: thread::current().id(),
-            last_poll: Mutex::new(None),
             interrupted: AtomicBool::new(false),
         })
     }
@@ -59,7 +46,8 @@ impl<'a> Executor<'a> {
     pub fn threads_for(&self, nanos: f64) -> usize {
         let is_forced = self.runtime.forced_parallel.is_some();
         let worthwhile = if is_forced { usize::MAX } else { (nanos / NANOS_PER_THREAD) as usize };
-        if worthwhile <= 1 || IS_PARALLEL.get() {
+        // Nested work stays on its thread, since the others are busy with the outer work.
+        if worthwhile <= 1 || interrupt::is_sharing() {
             return 1;
         }
         let default = || *self.default_threads.get_or_init(pool::default_threads);
@@ -69,15 +57,10 @@ impl<'a> Executor<'a> {
     /// Fails once the call has been interrupted. Long loops call this now and then.
     pub fn check(&self) -> Result<()> {
         if let Some(should_stop) = &self.runtime.interrupt
-            && thread::current().id() == self.caller
             && !self.interrupted.load(Relaxed)
+            && interrupt::poll(&**should_stop)
         {
-            let mut last_poll = lock(&self.last_poll);
-            let now = Instant::now();
-            if now - *last_poll.get_or_insert(now) >= POLL_INTERVAL {
-                self.interrupted.store(should_stop(), Relaxed);
-                *last_poll = Some(Instant::now());
-            }
+            self.interrupted.store(true, Relaxed);
         }
         if self.interrupted.load(Relaxed) { Err(Error::Interrupted) } else { Ok(()) }
     }
@@ -135,33 +118,36 @@ impl<'a> Executor<'a> {
 
     /// Runs `job` on this thread and on each helper at once.
     fn run_on(&self, threads: usize, job: &(dyn Fn() + Sync)) {
-        let job = || {
-            IS_PARALLEL.set(true);
-            job();
-            IS_PARALLEL.set(false);
-        };
-        let Some(pool) = pool::helpers(threads - 1) else { return job() };
-        if let Some(count) = &self.runtime.forced_parallel {
-            count.fetch_add(1, Relaxed);
-        }
-        pool.in_place_scope(|scope| {
-            let (running, finished) = mpsc::channel::<()>();
-            for _ in 1..threads {
-                let running = running.clone();
-                scope.spawn(move |_| {
-                    job();
-                    pool::linger();
-                    drop(running);
-                });
+        let is_stopped = Arc::new(AtomicBool::new(false));
+        let part = |is_caller| Some(SharedWork { is_caller, is_stopped: is_stopped.clone() });
+        let Runtime { threads: asked, forced_parallel, .. } = self.runtime;
+        pool::with_team(threads - 1, asked.is_some() || forced_parallel.is_some(), |team| {
+            let Some(team) = team else { return interrupt::within(part(true), job) };
+            if let Some(count) = forced_parallel {
+                count.fetch_add(1, Relaxed);
             }
-            drop(running);
-            job();
-            pool::spin_until(|| finished.try_recv() != Err(TryRecvError::Empty));
-            // Only the caller can see an interrupt, so it keeps looking until the helpers finish.
-            while finished.recv_timeout(POLL_INTERVAL) == Err(RecvTimeoutError::Timeout)
-                && self.check().is_ok()
-            {}
+            team.in_place_scope(|scope| {
+                let (running, finished) = mpsc::channel::<()>();
+                for _ in 1..threads {
+                    let (running, part) = (running.clone(), part(false));
+                    scope.spawn(move |_| {
+                        interrupt::within(part, job);
+                        pool::linger();
+                        drop(running);
+                    });
+                }
+                drop(running);
+                interrupt::within(part(true), || {
+                    job();
+                    pool::spin_until(|| finished.try_recv() != Err(TryRecvError::Empty));
+                    // Only the caller can see an interrupt, so it keeps looking until the helpers finish.
+                    while finished.recv_timeout(POLL_INTERVAL) == Err(RecvTimeoutError::Timeout)
+                        && self.check().is_ok()
+                    {}
+                });
+            });
         });
+        self.interrupted.fetch_or(is_stopped.load(Relaxed), Relaxed);
     }
 }
 
@@ -189,6 +175,39 @@ mod tests {
             Ok((item, executor.threads_for(1e9)))
         });
         assert_eq!(nested, Ok((0..9).map(|item| (item, 1)).collect()));
+    }
+
+    #[test]
+    fn a_call_ends_while_another_keeps_its_helpers_busy() {
+        let runtime = Runtime::default().threads(3);
+        let (started, released) = (Barrier::new(4), Barrier::new(4));
+        let hold = |_| Ok((started.wait(), released.wait()));
+        std::thread::scope(|scope| {
+            scope.spawn(|| Executor::new(&runtime).unwrap().map(1e9, 0..3, hold).unwrap());
+            started.wait();
+            let short = Executor::new(&runtime).unwrap().map(1e9, 0..3, Ok);
+            released.wait();
+            assert_eq!(short, Ok(vec![0, 1, 2]));
+        });
+    }
+
+    #[test]
+    fn an_interrupt_reaches_short_lived_executors_on_every_thread() {
+        let (caller, is_pending) = (std::thread::current().id(), AtomicBool::new(true));
+        // Like a signal, it is seen once, and only on the calling thread.
+        let runtime = Runtime::default().threads(3).interrupt(move || {
+            assert_eq!(std::thread::current().id(), caller);
+            is_pending.swap(false, Relaxed)
+        });
+        let barrier = Barrier::new(3);
+        let endless = |_| -> Result<()> {
+            barrier.wait();
+            loop {
+                Executor::new(&runtime)?.map(0.0, 0..1, Ok)?;
+            }
+        };
+        let outcome = Executor::new(&runtime).unwrap().map(1e9, 0..3, endless);
+        assert_eq!(outcome, Err(Error::Interrupted));
     }
 
     #[test]

@@ -3,6 +3,7 @@
 
 mod bitmask;
 mod executor;
+mod interrupt;
 pub mod memory;
 mod options;
 mod pool;
@@ -11,5 +12,6 @@ mod simd;
 pub(crate) use bitmask::{MASK_BITS, first_bits, mask_of, retain, set_bits};
 pub use executor::Executor;
 pub use options::Runtime;
+pub use pool::{default_threads, set_default_threads};
 pub use simd::SimdLevel;
 pub(crate) use simd::{LANES, widen};

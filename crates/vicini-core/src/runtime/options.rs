@@ -31,7 +31,7 @@ impl Runtime {
         Self { simd: Some(level), ..self }
     }
 
-    /// Calls `should_stop` on the calling thread about every 50 ms of a long call. Once it
+    /// Calls `should_stop` on the calling thread at most every 50 ms while a call works. Once it
     /// returns true, the call ends with [`Error::Interrupted`](crate::Error::Interrupted).
     pub fn interrupt(self, should_stop: impl Fn() -> bool + Send + Sync + 'static) -> Self {
         Self { interrupt: Some(Arc::new(should_stop)), ..self }

@@ -1,33 +1,46 @@
-//! The helper threads. rayon's global pool would hang in a forked child, so this one is ours.
+//! The helper threads. rayon's global pool would hang in a forked child, so these are ours.
+//!
+//! As in OpenMP, each calling thread has a *team* of helpers to itself while it works. So a short call
+//! never queues behind a long one, and the system shares the cores between them.
 
 use std::cell::Cell;
-use std::sync::{Arc, Mutex};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, TryLockError};
 use std::time::{Duration, Instant};
 
 use rayon_core::{ThreadPool, ThreadPoolBuilder, Yield};
 
-/// A pool of at least `size` threads in this process, or `None` if none can be started.
-pub(super) fn helpers(size: usize) -> Option<Arc<ThreadPool>> {
-    static KEPT: Mutex<Option<(u32, Arc<ThreadPool>)>> = Mutex::new(None);
+/// The teams that are kept between calls, each with the process that started it.
+static KEPT: [Mutex<Option<(u32, ThreadPool)>>; 4] = [const { Mutex::new(None) }; 4];
+/// 0 if there is none.
+static LIMIT: AtomicUsize = AtomicUsize::new(0);
 
-    // Never wait for the lock: a fork may have copied it while another thread held it.
-    let Ok(mut kept) = KEPT.try_lock() else { return start(size) };
+/// Runs `work` with an idle team of at least `size` threads. If all the kept teams are busy then so are
+/// the cores, and there is a team only if the caller `insists`.
+pub(super) fn with_team(size: usize, insists: bool, work: impl FnOnce(Option<&ThreadPool>)) {
+    // Never wait for a lock: a fork may have copied it while another thread held it.
+    let idle = KEPT.iter().find_map(|kept| match kept.try_lock() {
+        Ok(kept) => Some(kept),
+        Err(TryLockError::Poisoned(kept)) => Some(kept.into_inner()),
+        Err(TryLockError::WouldBlock) => None,
+    });
+    let Some(mut kept) = idle else { return work(insists.then(|| start(size)).flatten().as_ref()) };
     let process = std::process::id();
     match kept.take() {
         // The parent's threads do not exist here, so they cannot be told to stop either.
         Some((owner, inherited)) if owner != process => std::mem::forget(inherited),
-        Some((_, pool)) if pool.current_num_threads() >= size => *kept = Some((process, pool)),
+        Some((_, team)) if team.current_num_threads() >= size => *kept = Some((process, team)),
         _ => {}
     }
     if kept.is_none() {
-        *kept = Some((process, start(size)?));
+        *kept = start(size).map(|team| (process, team));
     }
-    kept.as_ref().map(|(_, pool)| Arc::clone(pool))
+    work(kept.as_ref().map(|(_, team)| team));
 }
 
-fn start(size: usize) -> Option<Arc<ThreadPool>> {
+fn start(size: usize) -> Option<ThreadPool> {
     let builder = ThreadPoolBuilder::new().num_threads(size);
-    builder.thread_name(|number| format!("vicini-{number}")).build().ok().map(Arc::new)
+    builder.thread_name(|number| format!("vicini-{number}")).build().ok()
 }
 
 /// Keeps this helper ready for the next job, which usually follows at once.
@@ -55,7 +68,7 @@ fn cores() -> usize {
 }
 
 /// Every core that the process may use, up to `OMP_NUM_THREADS`, which joblib sets in its workers.
-pub(super) fn default_threads() -> usize {
+fn threads_by_environment() -> usize {
     let cores = cores();
     let setting = std::env::var("OMP_NUM_THREADS").unwrap_or_default();
     // OpenMP allows a list, with the outermost level first.
@@ -63,4 +76,17 @@ pub(super) fn default_threads() -> usize {
         Some(Ok(limit)) if limit > 0 => limit.min(cores),
         _ => cores,
     }
+}
+
+/// The threads of a call that does not name a number.
+pub fn default_threads() -> usize {
+    match LIMIT.load(Relaxed) {
+        0 => threads_by_environment(),
+        limit => limit.min(cores()),
+    }
+}
+
+/// Sets [`default_threads`] for the whole process. Setting the first value again lifts the limit.
+pub fn set_default_threads(threads: usize) {
+    LIMIT.store(if threads == threads_by_environment() { 0 } else { threads }, Relaxed);
 }
