@@ -152,3 +152,14 @@ def test_one_huge_cell_never_blurs_the_other_rows(form):
     assert_allclose(nearest(1e190), [[[0.1, 0.9]], [[3, 2]]])
     with pytest.raises(ValueError, match="row 1, column 0 of the training rows is 1e0, too small"):
         nearest(1e280)
+
+
+@pytest.mark.parametrize("size", [5e-324, 2.0**-1000])
+def test_a_tiny_mahalanobis_matrix(size):
+    X, Q = np.split(np.random.default_rng(0).normal(size=(600, 3)), [500])
+    matrix = np.array([[10.0, 3, 0], [3, 6, 1], [0, 1, 9]])
+    model = NearestNeighbors(metric="mahalanobis", metric_params={"VI": matrix * size}).fit(X)
+    distances, rows = model.kneighbors(Q)
+    expected = cdist(Q, X, "mahalanobis", VI=matrix)
+    assert_array_equal(rows, np.argsort(expected)[:, :5])
+    assert_allclose(distances / size**0.5, np.sort(expected)[:, :5])

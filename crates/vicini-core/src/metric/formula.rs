@@ -303,10 +303,11 @@ fn power<V: Real>(base: V, quarters: u8) -> V {
 }
 
 /// Ordinary data is scaled by about 1e50, which resolves differences down to 1e-200 and admits
-/// queries up to 1e100. Data that is itself huge or tiny is brought into that range.
+/// queries up to 1e100. Huge data is brought into that range. Tiny data is raised only to 1e-90, so
+/// that it admits ordinary queries for as long as its squares allow.
 fn unit_for_squares(largest: f64, widest_scale: f64) -> f64 {
     let exponent = |value: f64| (value.to_bits() >> 52) as i64 - 1023;
     let size = if largest == 0.0 { 0 } else { exponent(largest) };
-    let shift = 166.clamp(-size, 400 - size).min(1000).min(1000 - exponent(widest_scale));
+    let shift = 166.clamp(-300 - size, 400 - size).min(1000).min(1000 - exponent(widest_scale));
     f64::from_bits(((shift + 1023) as u64) << 52)
 }

@@ -10,8 +10,10 @@ use crate::error::{Error, Result};
 use crate::rows::Rows;
 
 pub(super) struct Mahalanobis {
-    /// The symmetric part of the matrix given, which has the same quadratic form.
+    /// The symmetric part of the matrix given, which has the same quadratic form, times `unit²`.
     matrix: Vec<f64>,
+    /// A power of two that keeps a tiny matrix clear of underflow. It alters no rounding.
+    unit: f64,
     /// `L`, row by row. `None` if the matrix is not positive semi-definite: then no row is
     /// excluded.
     factor: Option<Vec<f64>>,
@@ -19,7 +21,7 @@ pub(super) struct Mahalanobis {
     /// factored.
     padding: f64,
     origin: Vec<f64>,
-    /// `sqrt(Aᵢᵢ)`.
+    /// `sqrt(Aᵢᵢ)`, or a floor under which the bounds on rounding would not cover underflow.
     roots: Vec<f64>,
     largest_size: f64,
 }
@@ -34,15 +36,20 @@ impl Mahalanobis {
         } else if let Some(value) = given.iter().find(|value| !(-1e80..=1e80).contains(*value)) {
             return Err(Error::parameter(NAME, "finite and below 1e80", value));
         }
-        let mirrored = |at: usize| 0.5 * (given[at] + given[at % columns * columns + at / columns]);
+        let largest = given.iter().fold(0.0, |largest: f64, value| largest.max(value.abs()));
+        let unit = libm::scalbn(1.0, (-libm::frexp(largest).1 / 2).max(0));
+        let entry = |at: usize| given[at] * unit * unit;
+        let mirrored = |at: usize| 0.5 * (entry(at) + entry(at % columns * columns + at / columns));
         let matrix: Vec<f64> = (0..given.len()).map(mirrored).collect();
         let padding = 8.0 * (columns as f64 + 8.0).powi(2) * f64::EPSILON;
         let mut origin = Vec::new();
         rows.append_row(0, &mut origin);
+        let diagonal = matrix.iter().step_by(columns + 1);
         let mut metric = Self {
             factor: cholesky(&matrix, columns, padding),
-            roots: matrix.iter().step_by(columns + 1).map(|value| value.abs().sqrt()).collect(),
+            roots: diagonal.map(|value| value.abs().max(1e-290).sqrt()).collect(),
             matrix,
+            unit,
             padding,
             origin,
             largest_size: 0.0,
@@ -103,7 +110,7 @@ impl ProxiedMetric for Mahalanobis {
     }
 
     fn distance(&self, reduced: f64) -> f64 {
-        reduced.sqrt()
+        reduced.sqrt() / self.unit
     }
 
     fn embed(&self, row: &[f64], out: &mut Vec<f64>) {

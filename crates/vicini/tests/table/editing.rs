@@ -74,3 +74,13 @@ fn a_refused_edit_changes_nothing() {
     assert!(model.add(&frame([numbers("x", [4.0])])).is_err());
     assert_eq!(model.to_bytes().unwrap(), before);
 }
+
+#[test]
+fn a_tiny_row_leaves_ordinary_queries_answerable() {
+    for (x, answer) in [([0.0, 0.0], 3.0), ([1.0, 2.0], 2.0)] {
+        let options = Options { scale: Some(Scale::None), ..with_k(1) };
+        let mut model = fit(&xy(&x, &[2.0, 2.5]), &options);
+        model.add(&xy(&[1e-200], &[4.5])).unwrap();
+        assert_close(&predict(&model, &xy(&[1e-200, 1.0], &[0.0; 2])), &[4.5, answer], 1e-12);
+    }
+}
