@@ -8,6 +8,7 @@ and `vicini.dask` spreads the work over a Dask cluster.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from . import _threads  # noqa: F401
 from ._native import VERSION as __version__
 
 if TYPE_CHECKING:

@@ -67,7 +67,8 @@ impl Model {
 
     /// Removes the rows with these ids, at once. Other rows keep their ids.
     ///
-    /// Nothing changes if an id is unknown, or if fewer than k rows would be left.
+    /// Nothing changes if an id is unknown, if fewer than k rows would be left, or if the call is
+    /// interrupted.
     pub fn remove(&mut self, ids: &[u64]) -> Result<()> {
         let position = |&id: &u64| {
             let row = self.store.ids.binary_search(&id).ok();
@@ -82,17 +83,31 @@ impl Model {
         if left < needed {
             return Err(Error::TooFewRowsLeft { left, needed });
         }
+        // Rebuilding stops searches stepping over the removed rows.
+        if self.index.slots() - left > self.index.slots() / 4 {
+            match self.without(&rows) {
+                Ok(rebuilt) => {
+                    *self = rebuilt;
+                    return Ok(());
+                }
+                Err(Error::Interrupted) => return Err(Error::Interrupted),
+                // Marking them does as well, if there is no memory for a second model.
+                Err(_) => {}
+            }
+        }
         rows.into_iter().for_each(|row| self.index.remove(row));
         self.measured = Default::default();
         self.change_specialists(|model| model.remove(ids));
-        if self.index.removed_count() > self.index.slots() / 4 {
-            // The rows are gone either way; rebuilding only stops searches stepping over them.
-            let (store, settings, notes) =
-                (self.live_store().into_owned(), self.settings.clone(), self.notes.clone());
-            if let Ok(rebuilt) = Self::assemble(store, settings, notes, self.resources.clone()) {
-                *self = rebuilt;
-            }
-        }
         Ok(())
+    }
+
+    /// A model of the live rows other than `rows`, with the same settings.
+    fn without(&self, rows: &[usize]) -> Result<Self> {
+        let mut keep: Vec<bool> =
+            (0..self.index.slots()).map(|row| self.index.is_live(row)).collect();
+        rows.iter().for_each(|&row| keep[row] = false);
+        let mut store = self.store.clone();
+        store.retain(&keep);
+        Self::assemble(store, self.settings.clone(), self.notes.clone(), self.resources.clone())
     }
 }

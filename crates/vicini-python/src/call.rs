@@ -1,27 +1,71 @@
 //! Runs library calls without the GIL, so that other threads go on and Ctrl-C is seen.
 
+use std::cell::Cell;
+use std::time::{Duration, Instant};
+
 use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyValueError};
 use pyo3::prelude::*;
 use vicini::{Error, FileFault, Hint, Input, Message, Runtime, Setting};
 
-/// `threads` of 0 means the default.
-pub fn runtime(threads: usize) -> Runtime {
-    // The handler's exception waits on this thread until `to_python` takes it.
-    let signalled =
-        || Python::attach(|py| py.check_signals().map_err(|error| error.restore(py)).is_err());
-    Runtime::default().threads(threads).interrupt(signalled)
+/// A call this short is over before a signal could matter, or other threads miss the GIL.
+const MOMENT: Duration = Duration::from_millis(20);
+
+/// A call into the library.
+struct Call {
+    start: Instant,
+    holds_gil: bool,
+    /// What a signal handler raised meanwhile.
+    raised: Option<PyErr>,
 }
 
+thread_local!(static CALL: Cell<Option<Call>> = const { Cell::new(None) });
+
+/// `threads` of 0 means the default.
+pub fn runtime(threads: usize) -> Runtime {
+    Runtime::default().threads(threads).interrupt(should_stop)
+}
+
+fn should_stop() -> bool {
+    // Taken out, since a signal handler may make calls of its own.
+    let Some(mut call) = CALL.take() else { return false };
+    let is_long = call.start.elapsed() >= MOMENT;
+    if is_long && !call.holds_gil && call.raised.is_none() {
+        call.raised = Python::try_attach(|py| py.check_signals().err()).flatten();
+    }
+    let must_stop = call.raised.is_some() || (is_long && call.holds_gil);
+    CALL.set(Some(call));
+    must_stop
+}
+
+/// What `work` returns, and what a signal handler raised meanwhile.
+fn as_call<T>(holds_gil: bool, work: impl FnOnce() -> T) -> (T, Option<PyErr>) {
+    let outer = CALL.replace(Some(Call { start: Instant::now(), holds_gil, raised: None }));
+    (work(), CALL.replace(outer).and_then(|call| call.raised))
+}
+
+/// A handler's exception is raised even if `work` got to its end.
 pub fn detached<T: Send>(
     py: Python<'_>,
     work: impl FnOnce() -> vicini::Result<T> + Send,
 ) -> PyResult<T> {
-    py.detach(work).map_err(|error| to_python(py, error))
+    match py.detach(|| as_call(false, work)) {
+        (_, Some(raised)) => Err(raised),
+        (outcome, None) => outcome.map_err(|error| to_python(py, error)),
+    }
 }
 
-pub fn to_python(py: Python<'_>, error: Error) -> PyErr {
+/// Runs `work` with the GIL, so that no other thread, signal handler or fork comes in between. `None` if
+/// it took more than a moment, and so was interrupted.
+pub fn at_once<T>(py: Python<'_>, work: impl FnOnce() -> vicini::Result<T>) -> Option<PyResult<T>> {
+    match as_call(true, work).0 {
+        Err(Error::Interrupted) => None,
+        outcome => Some(outcome.map_err(|error| to_python(py, error))),
+    }
+}
+
+pub fn to_python(_py: Python<'_>, error: Error) -> PyErr {
     match error {
-        Error::Interrupted => PyErr::take(py).unwrap_or_else(|| PyKeyboardInterrupt::new_err(())),
+        Error::Interrupted => PyKeyboardInterrupt::new_err(()),
         Error::OutOfMemory { .. } => PyMemoryError::new_err(error.to_string()),
         Error::ModelFile { fault: FileFault::Io { kind, .. }, .. } => {
             std::io::Error::new(kind, error.to_string()).into()

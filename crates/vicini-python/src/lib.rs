@@ -9,7 +9,9 @@ mod lists;
 mod predict;
 mod searcher;
 mod shards;
+mod shared;
 mod table;
+mod threads;
 
 use pyo3::prelude::*;
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError, RwLock};
+use std::sync::{Mutex, PoisonError};
 
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
@@ -18,11 +18,11 @@ use vicini_report::{EvaluationReport, FitReport};
 use crate::call::{detached, runtime, to_python, worded};
 use crate::columns::{self, give_back};
 use crate::copied::{Copied, CopiedTable};
+use crate::shared::SharedModel;
 
-/// Locks are taken without the GIL, so that a thread which waits for one holds up no other. Beside the
-/// model are the topics of the notes on queries that have been given.
+/// Beside the model are the topics of the notes on queries that have been given.
 #[pyclass(frozen, module = "vicini._native")]
-pub struct TableModel(RwLock<Model>, Mutex<HashSet<String>>);
+pub struct TableModel(SharedModel, Mutex<HashSet<String>>);
 
 /// The names of a table's columns, a function from a position to that column or else a matrix of
 /// `float64`, and a dict of the options for reading it.
@@ -306,18 +306,18 @@ impl TableModel {
     /// The first id and the last plus one, and notes.
     fn add(&self, py: Python<'_>, source: Source<'_>) -> PyResult<(u64, u64, Vec<String>)> {
         let (rows, assumed) = self.convert(py, source, Purpose::Add)?;
-        let (ids, notes) = self.write(py, |model| model.add(&rows))?;
+        let (ids, notes) = self.0.edit(py, rows.row_count(), |model| model.add(&rows))?;
         Ok((ids.start, ids.end, texts(assumed.iter().chain(&notes))))
     }
 
     fn remove(&self, py: Python<'_>, ids: Vec<u64>) -> PyResult<()> {
-        self.write(py, |model| model.remove(&ids))
+        self.0.edit(py, ids.len(), |model| model.remove(&ids))
     }
 }
 
 impl TableModel {
     fn new(model: Model) -> Self {
-        Self(model.into(), Mutex::default())
+        Self(SharedModel::new(model), Mutex::default())
     }
 
     /// Those of `notes` that this model has not given before.
@@ -331,15 +331,7 @@ impl TableModel {
         py: Python<'_>,
         work: impl FnOnce(&Model) -> vicini::Result<T> + Send,
     ) -> PyResult<T> {
-        detached(py, || work(&self.0.read().unwrap_or_else(PoisonError::into_inner)))
-    }
-
-    fn write<T: Send>(
-        &self,
-        py: Python<'_>,
-        work: impl FnOnce(&mut Model) -> vicini::Result<T> + Send,
-    ) -> PyResult<T> {
-        detached(py, || work(&mut self.0.write().unwrap_or_else(PoisonError::into_inner)))
+        self.0.read(py, work)
     }
 
     fn convert(
