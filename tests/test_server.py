@@ -1,17 +1,22 @@
 """`vicini serve`, and the guards that `vicini explore` shares with it."""
 
 import json
+import os
 import random
 import signal
+import socket
+import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import ExitStack, closing
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
 import pytest
 from web_fixtures import EXAMPLES, WORKED, listening, vicini
 
+SHOWING_ROWS = ["/explain"]
 HOMES = [EXAMPLES / "homes.csv", "-k", "5"]
 
 
@@ -162,6 +167,107 @@ def test_foreign_hosts_and_origins_are_refused(worked, playground_url):
             assert call(url, path, Host=host)[0] == 403
         for origin in ("http://other.example", "null", "http://127.0.0.1:1"):
             assert call(url, path, Origin=origin)[0] == 403
+
+
+def test_off_loopback_rows_need_a_token():
+    ask, model = {"rows": [[2, 2]]}, ["serve", *WORKED, "--host", "0.0.0.0"]
+    with listening(*model) as (_, url):
+        assert call(url, "/predict", ask, Host="box:1", Origin="https://box:1")[0] == 200
+        assert call(url, "/predict", ask, Host="box:1", Origin="http://other.example")[0] == 403
+        for path in SHOWING_ROWS:
+            status, reply = call(url, path, ask, Authorization="Bearer ")
+            assert (status, "--token" in reply["error"]) == (403, True)
+    # A token holds on loopback too, which a proxy may stand before.
+    for server in (
+        listening(*model, "--token", "s3cret"),
+        listening("serve", *WORKED, env=os.environ | {"VICINI_TOKEN": "s3cret"}),
+    ):
+        with server as (_, url):
+            assert call(url, "/predict", ask)[0] == 200
+            for path in SHOWING_ROWS:
+                assert call(url, path, ask)[0] == 401
+                for token, status in [("s3cret", 200), ("s3cres", 401), ("s3cre", 401)]:
+                    assert call(url, path, ask, Authorization=f"Bearer {token}")[0] == status
+    assert vicini(*model, "--token", "", check=False).returncode == 2
+
+
+def test_off_loopback_the_pages_address_holds_a_token():
+    with listening("explore", *WORKED, "--no-open", "--host", "0.0.0.0") as (_, url):
+        token = urlsplit(url).query.removeprefix("token=")
+        assert call(url, "/api/data", Authorization=f"Bearer {token}")[0] == 200
+        assert call(url, "/api/data")[0] == 401
+        for path in ("file", "target", "row", "question"):
+            assert call(url, f"/api/data/{path}", {})[0] == 401
+
+
+STALLS = [
+    b"",
+    b"GET /health HTTP/1.1\r\nHo",
+    b"GET /health HTTP/1.1\r\nHost: localhost\r\n\r\n",
+    b"POST /predict HTTP/1.1\r\nHost: localhost\r\nContent-Length: 99\r\n\r\n{",
+]
+
+
+def stall(url, sent):
+    client = socket.create_connection(("127.0.0.1", urlsplit(url).port), timeout=60)
+    client.sendall(sent)
+    return client
+
+
+def test_stalled_connections_are_closed():
+    with listening("serve", *WORKED, "--timeout", "1") as (_, url), ExitStack() as stack:
+        clients = [stack.enter_context(stall(url, sent)) for sent in STALLS]
+        statuses = [client.makefile("rb").read()[9:12] for client in clients]
+    assert statuses == [b"", b"", b"200", b"408"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it limits descriptors as Unix does")
+def test_stalled_connections_shut_no_one_out():
+    import resource
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (80, 80))
+
+    server = listening("serve", *WORKED, "--timeout", "3600", preexec_fn=limit)
+    with server as (_, url), ExitStack() as stack:
+        for sent in STALLS * 22:
+            stack.enter_context(stall(url, sent))
+        assert call(url, "/predict", {"rows": [[2, 2]]}) == (200, {"predictions": [65 / 3]})
+
+
+def test_a_replaced_model_is_served_with_no_failed_request(tmp_path):
+    model, answers = tmp_path / "worked.vicini", {}
+    vicini("fit", *WORKED, "-o", model)
+    first = model.read_bytes()
+
+    def ask_until(is_done):
+        deadline = time.monotonic() + 60
+        while not is_done(file := call(url, "/model")[1]["file"]):
+            assert time.monotonic() < deadline
+            with connect(url) as connection:
+                connection.request("POST", "/predict", '{"rows": [[2, 2]]}')
+                reply = connection.getresponse()
+                predictions = json.load(reply)["predictions"]
+                assert answers.setdefault(reply.headers["Vicini-Model"], predictions) == predictions
+        return file["checksum"]
+
+    with listening("serve", model, stderr=subprocess.PIPE) as (process, url):
+        old = ask_until(lambda _: answers)
+        vicini("remove", model, "--rows", "1")
+        new = ask_until(lambda file: file["checksum"] != old)
+        for damage, cause in [
+            (lambda: model.write_bytes(first[:-9]), "cut short"),
+            (model.unlink, "os error 2"),
+        ]:
+            damage()
+            assert ask_until(lambda file, cause=cause: cause in (file["error"] or "")) == new
+        model.write_bytes(first)
+        assert ask_until(lambda file: file["error"] is None) == old
+        process.kill()
+        log = process.stderr.read()
+    assert answers == {old: [65 / 3], new: [125 / 3]}
+    assert f"serving model {new}, of 5 rows" in log
+    assert f"still serving model {new}" in log
 
 
 def test_the_pages_routes_refuse_bad_requests(playground_url):

@@ -24,10 +24,10 @@ def vicini(*arguments, check=True):
 
 
 @contextmanager
-def listening(*arguments):
+def listening(*arguments, **options):
     """The process and its URL."""
     command = [COMMAND, *arguments, "--port", "0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options) as process:
         try:
             yield process, process.stdout.readline().split()[2]
         finally:

@@ -7,6 +7,8 @@ mod plot;
 mod progress;
 mod report;
 mod rows;
+#[cfg(unix)]
+mod signals;
 mod source;
 
 use std::ffi::OsString;

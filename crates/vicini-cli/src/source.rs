@@ -46,6 +46,11 @@ impl Source {
         (is_file && !is_saved_model(&self.source)).then_some(&self.source)
     }
 
+    /// Its path, if it is a saved model.
+    pub fn saved_model(&self) -> Option<&Path> {
+        is_saved_model(&self.source).then_some(&self.source)
+    }
+
     pub fn options(&self) -> Options {
         self.reading.options()
     }
@@ -57,6 +62,11 @@ impl Source {
             return self.fit(resources);
         }
         let model = Model::load(&self.source, resources)?;
+        self.refuse_model_flags(&model).map(|()| model)
+    }
+
+    /// A saved model has its own. Only its target may be named again.
+    pub fn refuse_model_flags(&self, model: &Model) -> Result<()> {
         let mut flags = self.model.clone();
         flags.target.take_if(|target| name_key(target) == name_key(model.target().0));
         if flags != ModelFlags::default() {
@@ -65,7 +75,7 @@ impl Source {
                 "{name} is already fitted, so it takes no model flags; fit it again from its table"
             )));
         }
-        Ok(model)
+        Ok(())
     }
 
     fn fit(&self, resources: Resources) -> Result<Model> {

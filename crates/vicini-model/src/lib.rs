@@ -4,6 +4,7 @@
 
 // Each module uses only those above it.
 pub mod data;
+pub mod replace;
 
 mod cache;
 mod features;
@@ -48,7 +49,7 @@ pub use evaluate::{
     Score, Scores, Segment,
 };
 pub use explain::{Comparable, Explanation, Measured, Step, step_places};
-pub use format::is_model_file;
+pub use format::{Edition, is_model_file};
 pub use model::Model;
 pub use notes::Findings;
 pub use predict::{Extras, Predictions};

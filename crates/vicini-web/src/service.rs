@@ -2,18 +2,20 @@
 
 use std::sync::Arc;
 
-use axum::Router;
 use axum::body::Body;
-use axum::extract::State;
+use axum::middleware::from_fn_with_state;
 use axum::routing::{get, post};
+use axum::{Extension, Router};
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value as Json, json};
-use vicini::table::{Extras, Model, Predictions, Value};
+use vicini::table::{Extras, Model, Note, Predictions, Value};
+use vicini::{Column, Frame};
 use vicini_report::{cell_json, cells_json, explanation_json, settings_json};
 
 use crate::http::{self, JSON_BYTES, Refusal, Reply, json_response};
 use crate::queries::Loaded;
+use crate::served::{self, FileStatus, Served};
 
 const PREDICTED_ROWS: usize = 100_000;
 const EXPLAINED_ROWS: usize = 1000;
@@ -30,6 +32,8 @@ const INLINE_CELLS: usize = 4_000_000;
 const INLINE_K: usize = 128;
 /// A request of up to this many rows never waits for a turn.
 const LIGHT_ROWS: usize = 16;
+/// About how many predictions an explanation costs.
+const EXPLAINING: usize = 30;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "an object such as {\"rows\": [...]}")]
@@ -50,16 +54,13 @@ struct Explain {
     rows: Vec<Json>,
 }
 
-pub fn routes(loaded: Loaded) -> Router {
+pub fn routes(served: Arc<Served>) -> Router {
     Router::new()
         .route("/predict", post(predict))
-        .route("/explain", post(explain))
-        .route(
-            "/model",
-            get(async |State(loaded): State<Arc<Loaded>>| json_response(&describe(&loaded.model))),
-        )
+        .merge(http::showing_rows(Router::new().route("/explain", post(explain))))
+        .route("/model", get(describe))
         .route("/health", get(async || json_response(&json!({"status": "ok"}))))
-        .with_state(Arc::new(loaded))
+        .route_layer(from_fn_with_state(served, served::attach))
 }
 
 fn may_predict(rows: usize) -> Result<(), Refusal> {
@@ -85,28 +86,39 @@ fn parse_long<T: DeserializeOwned>(
     http::parse(bytes)
 }
 
-async fn predict(State(loaded): State<Arc<Loaded>>, body: Body) -> Reply {
+async fn predict(Extension(loaded): Extension<Arc<Loaded>>, body: Body) -> Reply {
     let bytes = http::read(body, JSON_BYTES).await?;
     if bytes.len() > SHORT_BYTES {
-        return http::heavy(move || predictions(&loaded, &parse_long(&bytes, may_predict)?)).await;
+        return http::in_turn(bytes.len(), move || {
+            let request: Predict = parse_long(&bytes, may_predict)?;
+            predictions(&loaded, &request, loaded.frame(&request.rows)?)
+        })
+        .await;
     }
     let (request, model): (Predict, _) = (http::parse(&bytes)?, &loaded.model);
-    let rows = request.rows.len();
+    let (rows, queries, used) =
+        (request.rows.len(), loaded.frame(&request.rows)?, model.used_inputs());
+    let lacks_cells =
+        |column: &Column| column.cells.missing_count() > 0 && used.contains(&column.name.as_str());
     // The first interval calibrates the model and the first missing cell prepares donors, which is long work.
     let is_quick = request.interval.is_none()
-        && !bytes.windows(4).any(|word| word == b"null")
         && request.quantiles.is_empty()
         && rows * model.row_count() * model.inputs().len() <= INLINE_CELLS
-        && model.members().iter().all(|member| rows * member.k <= INLINE_K);
-    let job = move || predictions(&loaded, &request);
+        && model.members().iter().all(|member| rows * member.k <= INLINE_K)
+        && !queries.0.columns().iter().any(lacks_cells);
+    let job = move || predictions(&loaded, &request, queries);
     match (is_quick, rows) {
         (true, _) => Ok(json_response(&job()?)),
         (false, ..=LIGHT_ROWS) => http::light(job).await,
-        (false, _) => http::heavy(job).await,
+        (false, _) => http::in_turn(bytes.len(), job).await,
     }
 }
 
-fn predictions(loaded: &Loaded, request: &Predict) -> Result<Json, Refusal> {
+fn predictions(
+    loaded: &Loaded,
+    request: &Predict,
+    (queries, assumed): (Frame, Vec<Note>),
+) -> Result<Json, Refusal> {
     may_predict(request.rows.len())?;
     let classes = request.probabilities.then(|| loaded.model.classes()).flatten();
     let class_count = classes.as_ref().map_or(0, |classes| classes.len());
@@ -118,7 +130,6 @@ fn predictions(loaded: &Loaded, request: &Predict) -> Result<Json, Refusal> {
         probabilities: request.probabilities,
         distance: request.distance,
     };
-    let (queries, assumed) = loaded.frame(&request.rows)?;
     let Predictions { values, interval, quantiles, probabilities, distances, notes, .. } =
         loaded.model.predict_with(&queries, extras)?;
 
@@ -145,15 +156,17 @@ fn predictions(loaded: &Loaded, request: &Predict) -> Result<Json, Refusal> {
     Ok(json)
 }
 
-async fn explain(State(loaded): State<Arc<Loaded>>, body: Body) -> Reply {
+async fn explain(Extension(loaded): Extension<Arc<Loaded>>, body: Body) -> Reply {
     let bytes = http::read(body, JSON_BYTES).await?;
+    let size = EXPLAINING * bytes.len();
     if bytes.len() > SHORT_BYTES {
-        return http::heavy(move || explanations(&loaded, &parse_long(&bytes, may_explain)?)).await;
+        let job = move || explanations(&loaded, &parse_long(&bytes, may_explain)?);
+        return http::in_turn(size, job).await;
     }
     let request: Explain = http::parse(&bytes)?;
     let is_light = request.rows.len() <= LIGHT_ROWS;
     let job = move || explanations(&loaded, &request);
-    if is_light { http::light(job).await } else { http::heavy(job).await }
+    if is_light { http::light(job).await } else { http::in_turn(size, job).await }
 }
 
 fn explanations(loaded: &Loaded, Explain { rows }: &Explain) -> Result<Json, Refusal> {
@@ -175,7 +188,16 @@ fn explanations(loaded: &Loaded, Explain { rows }: &Explain) -> Result<Json, Ref
     Ok(Json::from_iter([("explanations", explanations)]))
 }
 
-fn describe(model: &Model) -> Json {
+async fn describe(
+    Extension(loaded): Extension<Arc<Loaded>>,
+    Extension(file): Extension<Option<Arc<FileStatus>>>,
+) -> Reply {
+    let mut json = description(&loaded.model);
+    json["file"] = file.map(|file| file.json()).into();
+    Ok(json_response(&json))
+}
+
+fn description(model: &Model) -> Json {
     let mut json = settings_json(model);
     let inputs =
         model.inputs().into_iter().map(|(name, kind)| json!({"name": name, "type": kind.name()}));

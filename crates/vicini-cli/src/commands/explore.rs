@@ -45,7 +45,7 @@ pub struct Explore {
 impl Explore {
     pub fn run(self) -> Result<()> {
         let Self { source, no_open, listen, model, reading } = self;
-        let server = listen.bind(0)?;
+        let mut server = listen.bind(0)?;
         let (options, empty) = (reading.options(), Workspace::new(reading.options()));
         let workspace = match source {
             None if model != ModelFlags::default() => {
@@ -62,7 +62,7 @@ impl Explore {
                     .context(report::input_name(&path))?
             }
         };
-        let url = server.url();
+        let url = server.page_url()?;
         Ok(server.run(Site::page(workspace), &|| {
             announce(&url);
             if !no_open {

@@ -59,6 +59,11 @@ enum Command {
 
 impl Cli {
     pub fn run(self) -> Result<()> {
+        // A server writes no file, and has its own way to stop.
+        #[cfg(unix)]
+        if !matches!(self.command, Command::Explore(_) | Command::Serve(_)) {
+            crate::signals::discard_drafts_on_signal();
+        }
         match self.command {
             Command::Predict(command) => command.run(),
             Command::Fit(command) => command.run(),

@@ -3,6 +3,8 @@
 mod models;
 mod predict;
 mod released;
+#[cfg(unix)]
+mod replacing;
 mod reports;
 
 use std::fs;

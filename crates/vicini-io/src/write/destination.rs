@@ -1,11 +1,10 @@
 //! Where the bytes go: a file that is replaced all at once, or a stream.
 
-use std::fs::{self, OpenOptions};
 use std::io::{self, Write};
 use std::path::Path;
 
-use atomic_write_file::AtomicWriteFile;
 use same_file::Handle;
+use vicini_model::replace::Replacement;
 
 use crate::STANDARD_STREAM;
 use crate::error::{Error, Result};
@@ -14,7 +13,7 @@ use crate::error::{Error, Result};
 #[non_exhaustive]
 pub enum Destination {
     /// A file that appears, or is replaced, only on [`commit`](Self::commit).
-    File(AtomicWriteFile),
+    File(Replacement),
     /// Standard output, a pipe or a device.
     Stream(Box<dyn Write + Send>),
 }
@@ -27,21 +26,12 @@ impl Destination {
             check_not_input(Handle::stdout(), inputs)?;
             return Ok(Self::Stream(Box::new(io::stdout())));
         };
-        match fs::metadata(path) {
-            // A device or a named pipe must not be replaced by a file.
-            Ok(found) if !found.is_file() => {
-                Ok(Self::Stream(Box::new(OpenOptions::new().write(true).open(path)?)))
-            }
-            Ok(found) if found.permissions().readonly() => {
-                Err(io::Error::new(io::ErrorKind::PermissionDenied, "the file is read-only").into())
-            }
-            Ok(_) => {
-                check_not_input(Handle::from_path(path), inputs)?;
-                // The real path, so that a link still leads to the new file.
-                Ok(Self::File(AtomicWriteFile::open(path.canonicalize()?)?))
-            }
-            Err(_) => Ok(Self::File(AtomicWriteFile::open(path)?)),
+        // Opening a named pipe would wait for its writer.
+        if path.is_file() {
+            check_not_input(Handle::from_path(path), inputs)?;
         }
+        let file = Replacement::open(path)?;
+        Ok(if file.is_stream() { Self::Stream(Box::new(file)) } else { Self::File(file) })
     }
 
     /// Completes the output.

@@ -1,29 +1,29 @@
 //! Saving and loading.
 
-use std::fs::File;
+use std::fs::{self, File, OpenOptions};
 use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
-use atomic_write_file::AtomicWriteFile;
 use vicini_core::{Error, FileFault, Result};
 
 use super::container;
 use crate::Model;
 use crate::data::Resources;
+use crate::replace::{Replacement, open_writable};
 
 impl Model {
     /// Saves the model, training rows included. Whatever happens, `path` holds either its old
-    /// contents or the whole model.
+    /// contents or the whole model. A file that is replaced keeps its permissions and its group, and
+    /// one that is read-only is refused.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        let save = |path: &Path| {
-            // Through a link, the file that it points to is the one to replace.
-            let mut file = BufWriter::new(AtomicWriteFile::open(
-                path.canonicalize().as_deref().unwrap_or(path),
-            )?);
-            self.write(&mut file)?;
-            file.into_inner()?.commit()
-        };
-        save(path.as_ref()).map_err(|error| about(path.as_ref(), error.into()))
+        let path = path.as_ref();
+        self.draft(path).and_then(Replacement::commit).map_err(|error| about(path, error.into()))
+    }
+
+    fn draft(&self, path: &Path) -> io::Result<Replacement> {
+        let mut file = BufWriter::new(Replacement::open(path)?);
+        self.write(&mut file)?;
+        Ok(file.into_inner()?)
     }
 
     /// Opens a model that [`Model::save`] wrote, in this release or an earlier one.
@@ -37,6 +37,7 @@ impl Model {
     }
 
     /// Loads the model at `path`, changes it and saves it, while other such updates wait their turn.
+    /// Fails if anything else replaces the file meanwhile.
     pub fn update<T, E: From<Error>>(
         path: impl AsRef<Path>,
         resources: Resources,
@@ -46,7 +47,13 @@ impl Model {
         let locked = lock(path).map_err(|error| about(path, error.into()))?;
         let mut model = Self::load_from(&locked, path, resources)?;
         let outcome = change(&mut model)?;
-        model.save(path)?;
+        let commit = |draft: Replacement| match is_at(&locked, path)? {
+            true => draft.commit(),
+            false => {
+                Err(io::Error::other("the file was replaced meanwhile, so nothing was changed"))
+            }
+        };
+        model.draft(path).and_then(commit).map_err(|error| about(path, error.into()))?;
         Ok(outcome)
     }
 
@@ -62,7 +69,7 @@ impl Model {
         Self::read(&mut &*bytes, bytes.len() as u64, Path::new("memory"), resources)
     }
 
-    fn load_from(mut file: &File, path: &Path, resources: Resources) -> Result<Self> {
+    pub(super) fn load_from(mut file: &File, path: &Path, resources: Resources) -> Result<Self> {
         let size = file.metadata().map_err(|error| about(path, error.into()))?.len();
         Self::read(&mut file, size, path, resources)
     }
@@ -94,17 +101,25 @@ impl<'de> serde::Deserialize<'de> for Model {
     }
 }
 
-fn about(path: &Path, fault: FileFault) -> Error {
+pub(super) fn about(path: &Path, fault: FileFault) -> Error {
     Error::ModelFile { path: PathBuf::from(path), fault }
 }
 
 /// Saving replaces the file, so a lock that had to wait may be on one that is no longer at `path`.
 fn lock(path: &Path) -> io::Result<File> {
+    if !fs::metadata(path)?.is_file() {
+        return Err(io::Error::other("only a regular file can be changed in place"));
+    }
     loop {
-        let file = File::open(path)?;
+        // NFS grants an exclusive lock only to a descriptor that is open for writing.
+        let file = open_writable(path, OpenOptions::new().read(true))?;
         file.lock()?;
-        if same_file::Handle::from_file(file.try_clone()?)? == same_file::Handle::from_path(path)? {
+        if is_at(&file, path)? {
             return Ok(file);
         }
     }
+}
+
+fn is_at(file: &File, path: &Path) -> io::Result<bool> {
+    Ok(same_file::Handle::from_file(file.try_clone()?)? == same_file::Handle::from_path(path)?)
 }

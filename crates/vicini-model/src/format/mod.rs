@@ -5,9 +5,11 @@
 
 mod check;
 mod container;
+mod edition;
 mod file;
 mod header;
 mod v1;
 mod v2;
 
 pub use container::is_model_file;
+pub use edition::Edition;

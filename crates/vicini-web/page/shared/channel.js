@@ -1,5 +1,9 @@
 /** Requests to the engine. */
 
+/** Off loopback, the address that `vicini explore` prints has a token, which opens the user's rows. */
+const token = new URLSearchParams(location.search).get("token");
+const headers = new Headers(token ? { Authorization: `Bearer ${token}` } : {});
+
 let busyChannels = 0;
 
 /** @param {number} change */
@@ -14,7 +18,7 @@ function countBusy(change) {
  */
 async function request(path, body) {
   const options = body && { method: "POST", body: body instanceof Blob ? body : JSON.stringify(body) };
-  const response = await fetch(`api/${path}`, options).catch(() => {
+  const response = await fetch(`api/${path}`, { ...options, headers }).catch(() => {
     throw new Error("vicini does not answer; is `vicini explore` still running?");
   });
   const json = await response.json();

@@ -52,7 +52,9 @@ impl From<Error> for Refusal {
 
 impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
-        (self.0, json_response(&json!({"error": self.1}))).into_response()
+        let challenge =
+            (self.0 == StatusCode::UNAUTHORIZED).then_some([(header::WWW_AUTHENTICATE, "Bearer")]);
+        (self.0, challenge, json_response(&json!({"error": self.1}))).into_response()
     }
 }
 

@@ -2,13 +2,15 @@
 
 use std::io;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr, TcpListener};
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum::http::{Method, StatusCode, Uri};
-use axum::serve::ListenerExt;
-use tokio::sync::oneshot;
+use axum::middleware::from_fn_with_state;
+use tokio::sync::watch;
 
-use super::{Refusal, guard};
+use super::guard::{self, Access};
+use super::{Limits, Refusal, connections};
 use crate::Site;
 
 /// How long requests in progress may run on after a signal to stop.
@@ -18,6 +20,10 @@ const GRACE: Duration = Duration::from_secs(10);
 pub struct Server {
     listener: TcpListener,
     address: SocketAddr,
+    /// What it allows its clients.
+    pub limits: Limits,
+    /// What a request must carry to be shown training rows. With none, only loopback shows them.
+    pub token: Option<String>,
 }
 
 impl Server {
@@ -25,7 +31,7 @@ impl Server {
     pub fn bind(host: &str, port: u16) -> io::Result<Self> {
         let listener = TcpListener::bind((host, port))?;
         listener.set_nonblocking(true)?;
-        Ok(Self { address: listener.local_addr()?, listener })
+        Ok(Self { address: listener.local_addr()?, listener, limits: Limits::DEFAULT, token: None })
     }
 
     /// Whether only this machine can reach it.
@@ -42,21 +48,37 @@ impl Server {
         format!("http://{}", SocketAddr::new(host, self.address.port()))
     }
 
+    /// Where this machine opens the page, with any token. Off loopback the page needs one, so one is made.
+    pub fn page_url(&mut self) -> io::Result<String> {
+        if self.token.is_none() && !self.is_local() {
+            self.token = Some(format!("{:016x}{:016x}", getrandom::u64()?, getrandom::u64()?));
+        }
+        let escape = |byte: u8| match byte.is_ascii_alphanumeric() {
+            true => char::from(byte).to_string(),
+            false => format!("%{byte:02X}"),
+        };
+        Ok(match &self.token {
+            Some(token) => {
+                format!("{}/?token={}", self.url(), String::from_iter(token.bytes().map(escape)))
+            }
+            None => self.url(),
+        })
+    }
+
     /// Calls `ready`, and then answers until Ctrl-C or SIGTERM. Requests in progress are finished,
     /// unless they take ten more seconds or a second signal comes.
     pub fn run(self, Site(routes): Site, ready: &dyn Fn()) -> io::Result<()> {
-        let mut routes = routes.fallback(no_such_path).method_not_allowed_fallback(wrong_method);
-        if self.is_local() {
-            routes = routes.layer(axum::middleware::from_fn(guard::local_only));
-        }
+        let access = Arc::new(Access { is_local: self.is_local(), token: self.token });
+        let routes = (routes.fallback(no_such_path).method_not_allowed_fallback(wrong_method))
+            .layer(from_fn_with_state(access, guard::admit))
+            // This builds the routes once, and not for each request.
+            .with_state(());
         let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
         let outcome = runtime.block_on(async {
-            let listener = tokio::net::TcpListener::from_std(self.listener)?
-                .tap_io(|connection| _ = connection.set_nodelay(true));
+            let listener = tokio::net::TcpListener::from_std(self.listener)?;
             let mut stop_signal = stop_signals()?;
-            let (stop, stopped) = oneshot::channel();
-            let serving = axum::serve(listener, routes.into_make_service())
-                .with_graceful_shutdown(async { _ = stopped.await });
+            let (stop, stopped) = watch::channel(());
+            let serving = connections::serve(listener, routes, self.limits, stopped);
             let deadline = async {
                 stop_signal().await;
                 _ = stop.send(());
@@ -64,7 +86,7 @@ impl Server {
             };
             ready();
             tokio::select! {
-                outcome = serving => outcome,
+                () = serving => Ok(()),
                 () = deadline => Ok(()),
             }
         });

@@ -104,7 +104,8 @@ async fn open_file(
     Query(Label { name }): Query<Label>,
     body: Body,
 ) -> Reply {
-    let bytes = http::read(body, FILE_BYTES).await?;
+    let mut file = http::read(body, FILE_BYTES).await?;
+    let bytes = std::mem::take(&mut file.bytes);
     shared.change(|open| open.with_bytes(name, bytes)).await
 }
 
