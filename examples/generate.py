@@ -1,6 +1,7 @@
-"""Write homes.csv and new_homes.csv: invented house sales."""
+"""Write homes.csv, new_homes.csv, sales.csv and to_value.csv: invented house sales."""
 
 import csv
+import math
 import random
 from datetime import date, timedelta
 from pathlib import Path
@@ -31,8 +32,31 @@ def sale(draw, number, day):
     }
 
 
+def placed_sale(draw, reference, day):
+    """Prices fall with the distance from a centre, and rise through the years."""
+    east, north = draw.gauss(0, 1.8), draw.gauss(0, 1.8)
+    kind = draw.choice(["house", "house", "flat"])
+    area = round(max(30, draw.gauss(125, 28) if kind == "house" else draw.gauss(70, 16)))
+    built, condition = draw.randint(1930, 2020), draw.choice(["poor", "fair", "fair", "good"])
+    garage = draw.random() < (0.6 if kind == "house" else 0.2)
+    price = area * (2300 + 1500 * math.exp(-math.hypot(east, north) / 3)) + 500 * (built - 1970)
+    price *= {"poor": 0.88, "fair": 1, "good": 1.07}[condition] * (1 + 0.05 * day / 365)
+    return {
+        "id": reference,
+        "sold": FIRST_DAY + timedelta(days=day),
+        "latitude": round(47 + north / 111.2, 4),
+        "longitude": round(3 + east / 75.8, 4),
+        "type": kind,
+        "area": f"{area} m²",
+        "built": built,
+        "condition": condition,
+        "garage": "yes" if garage else "no",
+        "price": int(round((price + 15_000 * garage) * draw.gauss(1, 0.035), -2)),
+    }
+
+
 def write(name, rows):
-    with Path(__file__).with_name(name).open("w", newline="") as file:
+    with Path(__file__).with_name(name).open("w", newline="", encoding="utf-8") as file:
         writer = csv.DictWriter(file, rows[0], lineterminator="\n")
         writer.writeheader()
         writer.writerows(rows)
@@ -50,6 +74,13 @@ def main():
     for home in new_homes:
         del home["price"]
     write("new_homes.csv", new_homes)
+
+    days = sorted(draw.randrange(730) for _ in range(600))
+    write("sales.csv", [placed_sale(draw, f"S-{101 + row}", day) for row, day in enumerate(days)])
+    to_value = [placed_sale(draw, f"V-{1 + row}", 735) for row in range(3)]
+    for home in to_value:
+        del home["price"]
+    write("to_value.csv", to_value)
 
 
 if __name__ == "__main__":

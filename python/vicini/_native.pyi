@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 VERSION: str
+NOTEBOOK_STYLE: str
 
 _Dense: TypeAlias = NDArray[np.float32] | NDArray[np.float64]
 # Row starts, the cells' columns, their values, and the column count.
@@ -102,7 +103,9 @@ class TableModel:
         probabilities: bool,
         distance: bool,
     ) -> tuple[_Cells, list[NDArray[np.float64]], list[str]]: ...
-    def explain(self, source: _Source) -> tuple[str, list[str]]: ...
+    def explain(
+        self, source: _Source, output: tuple[str | PathLike[str], float | None, list[str]] | None
+    ) -> tuple[str, list[str]]: ...
     def evaluate(
         self, test: _Source | None, by: tuple[str, _Source | None] | None
     ) -> tuple[str, str, list[tuple[str, _Cells]], list[str]]: ...

@@ -22,6 +22,10 @@ pub struct ReportFlags {
 }
 
 impl ReportFlags {
+    pub fn path(&self) -> Option<&Path> {
+        self.output.as_deref()
+    }
+
     /// Call it before any long work, so that a bad name fails early.
     pub fn open(&self, inputs: &[&Path]) -> Result<Report> {
         let path = self.output.as_deref();

@@ -48,7 +48,7 @@ pub use evaluate::{
     ClassMetrics, ClassScore, Curve, ErrorMetrics, Evaluation, Expectation, HeldOut, Metrics,
     Score, Scores, Segment,
 };
-pub use explain::{Comparable, Explanation, Measured, Step, step_places};
+pub use explain::{Adjusted, Comparable, Explanation, Grid, Measured, Step, step_places};
 pub use format::{Edition, is_model_file};
 pub use model::Model;
 pub use notes::Findings;

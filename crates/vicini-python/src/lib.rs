@@ -5,6 +5,7 @@ mod arrow;
 mod call;
 mod columns;
 mod copied;
+mod explain;
 mod lists;
 mod predict;
 mod searcher;
@@ -36,4 +37,6 @@ mod _native {
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+    #[pymodule_export]
+    const NOTEBOOK_STYLE: &str = vicini_report::NOTEBOOK_STYLE;
 }

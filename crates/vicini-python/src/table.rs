@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
-use serde_json::{Value as Json, json};
+use serde_json::json;
 use vicini::table::{
     ClassWeights, Extras, Findings, Model, Note, Options, Purpose, RawColumn, ReadOptions,
     Resources, Table, Weights,
@@ -18,6 +18,7 @@ use vicini_report::{EvaluationReport, FitReport};
 use crate::call::{detached, runtime, to_python, worded};
 use crate::columns::{self, give_back};
 use crate::copied::{Copied, CopiedTable};
+use crate::explain;
 use crate::shared::SharedModel;
 
 /// Beside the model are the topics of the notes on queries that have been given.
@@ -219,22 +220,28 @@ impl TableModel {
         Ok((give_back(py, found.values)?, extras, self.unsaid(notes.iter().chain(&found.notes))))
     }
 
-    fn explain(&self, py: Python<'_>, source: Source<'_>) -> PyResult<(String, Vec<String>)> {
+    fn explain(
+        &self,
+        py: Python<'_>,
+        source: Source<'_>,
+        output: Option<explain::Output>,
+    ) -> PyResult<(String, Vec<String>)> {
+        let out = output.as_ref().map(explain::Output::open).transpose()?;
+        let names = self.read(py, |model| Ok(model.id_columns()))?;
+        let names = names.iter().filter(|_| out.is_some());
+        let ids: Vec<Column> = names.filter_map(|name| source.column(name).ok()).collect();
         let (queries, notes) = self.convert(py, source, Purpose::Predict)?;
-        self.read(py, |model| {
-            let target = model.target().0;
-            let shown = |explanation| {
-                let mut json = vicini_report::explanation_json(explanation);
-                json["text"] = vicini_report::explanation_text(explanation, target).into();
-                json["heading"] = vicini_report::explanation_heading(explanation, target).into();
-                json["table"] = vicini_report::explanation_rows(explanation, target).into();
-                json
-            };
+        let (json, findings, written) = self.read(py, |model| {
             let (explanations, mut findings) = (model.explain(&queries)?, Findings::default());
             explanations.iter().for_each(|own| findings.merge(&own.findings));
-            let json = explanations.iter().map(shown).collect::<Json>().to_string();
-            Ok((json, self.unsaid(notes.iter().chain(&findings.notes()))))
-        })
+            let json = explain::as_json(&explanations, model.target().0);
+            let write = |(output, out): (explain::Output, _)| {
+                output.write(out, (model, &queries, &ids), explanations)
+            };
+            Ok((json, findings, output.zip(out).map(write).transpose()?))
+        })?;
+        written.transpose()?;
+        Ok((json, self.unsaid(notes.iter().chain(&findings.notes()))))
     }
 
     /// The report as text and as JSON, the columns of its rows, and notes. With no `test`, the model's own

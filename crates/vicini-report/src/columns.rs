@@ -1,6 +1,6 @@
 //! Answers as the columns of an output table.
 
-use vicini::table::{Comparable, Explanation, Model, Predictions, Value};
+use vicini::table::{Model, Predictions, Value};
 use vicini::{Cells, Column};
 
 use crate::format::cell;
@@ -27,42 +27,5 @@ pub fn prediction_columns(
         }));
     }
     columns.extend(distances.map(|distances| named(("distance", Cells::Number(distances)))));
-    columns
-}
-
-/// A row for each neighbour of each query.
-pub fn explanation_columns(explanations: &[Explanation], target: &str) -> Vec<Column> {
-    let rows = || {
-        explanations.iter().enumerate().flat_map(|(query, explanation)| {
-            explanation.neighbours.iter().map(move |row| (query, row))
-        })
-    };
-    let column = |name: &str, value: &dyn Fn(usize, &Comparable) -> Value| {
-        let values: Vec<Value> = rows().map(|(query, row)| value(query, row)).collect();
-        let number = |value: &Value| match *value {
-            Value::Number(number) => Some(number),
-            Value::Missing => Some(f64::NAN),
-            _ => None,
-        };
-        let as_text = || {
-            let texts: Vec<String> = values.iter().map(cell).collect();
-            Cells::Text(
-                texts.iter().map(|text| Some(&text[..]).filter(|text| !text.is_empty())).collect(),
-            )
-        };
-        let numbers = values.iter().map(number).collect::<Option<_>>();
-        Column { name: name.into(), cells: numbers.map_or_else(as_text, Cells::Number) }
-    };
-    let mut columns = vec![
-        column("query", &|query, _| Value::Number(query as f64)),
-        column("row", &|_, row| Value::Number(row.id as f64)),
-        column("distance", &|_, row| Value::Number(row.distance)),
-        column("weight", &|_, row| Value::Number(row.weight)),
-        column(target, &|_, row| row.target.clone()),
-    ];
-    let names = explanations.first().map_or(&[][..], |first| &first.columns);
-    columns.extend(
-        names.iter().enumerate().map(|(at, name)| column(name, &|_, row| row.cells[at].clone())),
-    );
     columns
 }

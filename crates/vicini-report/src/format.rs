@@ -66,7 +66,8 @@ pub fn aligned(rows: &[Vec<String>]) -> String {
     let layout = |column: usize| {
         let cells = rows.iter().filter_map(|row| row.get(column));
         let is_numeric = cells.clone().skip(1).all(|cell| {
-            cell.is_empty() || cell == "-" || cell.trim_end_matches('%').parse::<f64>().is_ok()
+            let digits = cell.trim_end_matches('%').replace(',', "");
+            cell.is_empty() || cell == "-" || digits.parse::<f64>().is_ok()
         });
         (cells.map(|cell| cell.chars().count()).max().unwrap_or(0).min(60), is_numeric)
     };

@@ -13,11 +13,14 @@ mod scores;
 mod settings;
 mod table;
 
-pub use columns::{explanation_columns, prediction_columns};
+pub use columns::prediction_columns;
 pub use confusion::{Confusion, Square};
 pub use curves::{curves_json, curves_text};
 pub use evaluation::EvaluationReport;
-pub use explanation::{explanation_heading, explanation_json, explanation_rows, explanation_text};
+pub use explanation::{
+    ExplanationReport, NOTEBOOK_STYLE, ReportFormat, explanation_columns, explanation_html,
+    explanation_json, explanation_rows, explanation_text,
+};
 pub use fit::FitReport;
 pub use format::{aligned, cell, cell_json, cells_json, flag, json_text, number, printable};
 pub use replay::Replay;

@@ -33,7 +33,7 @@ pub use vicini_model::data::{
     RawFrame, RawTable, ReadOptions, Schema, Separator, Strays, Table, Value, Vector,
 };
 pub use vicini_model::{
-    ClassMetrics, ClassScore, Comparable, Curve, ErrorMetrics, Evaluation, Expectation,
-    Explanation, Extras, Findings, HeldOut, Metrics, Model, Note, Options, Predictions, Purpose,
-    Resources, Score, Scores, Segment, Validation, is_model_file,
+    Adjusted, ClassMetrics, ClassScore, Comparable, Curve, ErrorMetrics, Evaluation, Expectation,
+    Explanation, Extras, Findings, Grid, HeldOut, Metrics, Model, Note, Options, Predictions,
+    Purpose, Resources, Score, Scores, Segment, Validation, is_model_file,
 };

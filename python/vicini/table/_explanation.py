@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from html import escape
+from importlib import import_module
 from typing import Any
+
+from .._native import NOTEBOOK_STYLE
+from ._labels import RowLabels
 
 
 @dataclass(frozen=True, repr=False)
 class Explanation:
-    """How one prediction came about. It prints as a table, in a notebook too.
+    """How one prediction came about. It prints as a grid of comparables, in a notebook too.
 
     Attributes
     ----------
@@ -17,8 +21,18 @@ class Explanation:
         The predicted number or class.
     query
         The query's cells, by column.
+    comparables
+        The few rows that matter most: dictionaries of `row` (its id), a positive `weight`,
+        `target`, `adjustments` by column, the `adjusted` target, and `differences` in words.
+    others
+        The rest: their total `weight`, their mean `adjusted` target, and their `rows`. Over the
+        comparables and these, weight x adjusted sums to the prediction.
+    rates
+        For each column that is adjusted in proportion, what one more unit is worth.
+    remainder
+        What no column accounts for, which is in every adjusted target. It is nearly always 0.
     neighbours
-        The nearest first: dictionaries of `row` (its id), `distance`, `weight`, `target` and
+        The nearest first: dictionaries of `row`, `distance`, a signed `weight`, `target` and
         `values`. The weights sum to 1, and for regression weight x target to the prediction.
     votes
         For classification, each class with its share.
@@ -32,34 +46,74 @@ class Explanation:
 
     prediction: Any
     query: dict[str, Any]
+    comparables: list[dict[str, Any]]
+    others: dict[str, Any]
+    rates: dict[str, float]
+    remainder: float
     neighbours: list[dict[str, Any]]
     votes: list[dict[str, Any]]
     distance_shares: dict[str, float]
     far: bool
     notes: list[str]
+    target: str = field(compare=False)
     text: str = field(compare=False)
-    heading: list[str] = field(compare=False)
-    table: list[list[str]] = field(compare=False)
+    html: str = field(compare=False)
+    label: Any = field(compare=False)
+    row_labels: RowLabels = field(compare=False)
+
+    def to_frame(self) -> Any:
+        """The grid as a pandas data frame: a row for each comparable, and then for each other row.
+
+        Its index is that of the training frame, or else the row ids.
+        """
+        return _frame([self]).droplevel("query")
 
     def __repr__(self) -> str:
         return self.text
 
     def _repr_html_(self) -> str:
-        def row(cells: list[str], tag: str) -> str:
-            padded = cells + [""] * (len(self.table[0]) - len(cells))
-            return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in padded) + "</tr>"
-
-        heading = "<br>".join(map(escape, self.heading))
-        body = "".join(row(cells, "td") for cells in self.table[1:])
-        head = row(self.table[0], "th")
-        return f"<p>{heading}</p><table><thead>{head}</thead><tbody>{body}</tbody></table>"
+        return f"<style>{NOTEBOOK_STYLE}</style>{self.html}"
 
 
 class Explanations(list[Explanation]):
     """A list with an explanation for each query, which prints as they do."""
 
+    def to_frame(self) -> Any:
+        """All their grids as one pandas data frame, indexed by the query and the comparable."""
+        return _frame(self)
+
     def __repr__(self) -> str:
         return "\n\n".join(map(repr, self))
 
     def _repr_html_(self) -> str:
-        return "".join(explanation._repr_html_() for explanation in self)
+        return f"<style>{NOTEBOOK_STYLE}</style>" + "".join(own.html for own in self)
+
+
+def _frame(explanations: Iterable[Explanation]) -> Any:
+    queries, labels, rows, cells, amounts = [], [], [], [], []
+    target = "target"
+    for own in explanations:
+        target, neighbours = own.target, {row["row"]: row for row in own.neighbours}
+        for row in own.comparables + own.others["rows"]:
+            queries.append(own.label)
+            labels.append(own.row_labels[row["row"]])
+            rows.append(row)
+            cells.append(neighbours[row["row"]]["values"])
+            amounts.append(row["adjustments"])
+    names = list(cells[0]) if cells else []
+    adjusted = [name for name in names if any(name in own for own in amounts)]
+    # The user's own columns keep their names, and ours give way.
+    columns = {name: [own[name] for own in cells] for name in names}
+    added = [
+        (target, [row["target"] for row in rows]),
+        *((f"adjustment_{name}", [own.get(name, 0.0) for own in amounts]) for name in adjusted),
+        *((key, [row[key] for row in rows]) for key in ("adjusted", "weight")),
+    ]
+    for name, values in added:
+        while name in columns:
+            name += "_"
+        columns[name] = values
+    pandas = import_module("pandas")
+    levels = [pandas.Index(level, tupleize_cols=False) for level in (queries, labels)]
+    index = pandas.MultiIndex.from_arrays(levels, names=["query", "comparable"])
+    return pandas.DataFrame(columns, index=index)

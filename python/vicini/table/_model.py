@@ -20,6 +20,7 @@ from .._native import TableModel
 from ._columns import Column, Table, as_given, column, vector
 from ._evaluation import Evaluation, native_cells, own_cells
 from ._explanation import Explanation, Explanations
+from ._labels import RowLabels, index_of
 
 Self = TypeVar("Self", bound="Model")
 # Column names, or positions from 0.
@@ -99,6 +100,7 @@ class Model(BaseEstimator):
     """
 
     _TASK: str
+    _labels = RowLabels()
 
     def __init__(
         self,
@@ -171,6 +173,7 @@ class Model(BaseEstimator):
         model, notes = TableModel.fit(source, options, threads(self.n_jobs))
         self.__dict__.pop("feature_names_in_", None)
         self._adopt(model, table.has_names, notes)
+        self._labels = RowLabels().with_rows(0, X)
         _warn(notes)
         return self
 
@@ -255,12 +258,26 @@ class Model(BaseEstimator):
         """How far each row of `X` is from its nearest training row, as the model measures it."""
         return self._predict(X, distance=True)[1][0]
 
-    def explain(self, X: Any) -> Explanations:
-        """A list with an `Explanation` for each row of `X`. Print it, or show it in a notebook."""
-        rows = self._rows(X)
-        explanations, notes = self._model.explain(rows)
+    def explain(
+        self, X: Any, output: str | PathLike[str] | None = None, coverage: float | None = None
+    ) -> Explanations:
+        """A list with an `Explanation` for each row of `X`. Print it, or show it in a notebook.
+
+        With `output`, an .html or .xlsx file, it also writes a report with a page for each row.
+        `coverage` is the share of true values that the report's intervals should hold, or else 0.9.
+        """
+        if output is None and coverage is not None:
+            raise ValueError("coverage is for a report; give `output` too.")
+        rows, index = self._rows(X), index_of(X)
+        names = [] if index is None else [f"{X.index.name or 'Query'} {own}" for own in X.index]
+        text, notes = self._model.explain(
+            rows, None if output is None else (output, coverage, names)
+        )
         _warn(notes)
-        return Explanations(Explanation(**fields) for fields in json.loads(explanations))
+        return Explanations(
+            Explanation(**own, label=at if index is None else index[at], row_labels=self._labels)
+            for at, own in enumerate(json.loads(text))
+        )
 
     def evaluate(self, X: Any = None, y: Any = None, by: Any = None) -> Evaluation:
         """Scores on the rows of `X`, or with no table by the model's own validation.
@@ -298,6 +315,7 @@ class Model(BaseEstimator):
             raise ValueError(f"The model was fitted without a {name.strip('()')} for each row.")
         target = self._target_column(self._target_vector(y))
         first, end, notes = self._model.add(self._rows(X, {self._target: target, **sides}))
+        self._labels = self._labels.with_rows(first, X)
         self._rows_changed()
         _warn(notes)
         return np.arange(first, end)

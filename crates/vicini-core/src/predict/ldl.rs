@@ -42,6 +42,12 @@ impl Ldl {
         right
     }
 
+    /// The same, with the logarithm of the determinant. The matrix is used up.
+    pub fn solution_and_log_determinant(&mut self, mut right: Vec<f64>) -> (Vec<f64>, f64) {
+        self.solve(Level::baseline(), &mut right);
+        (right, self.factors[..self.size].iter().map(|&per_pivot| -libm::log(per_pivot)).sum())
+    }
+
     /// Replaces `right` by the solution. The matrix is used up.
     #[inline(never)]
     pub(super) fn solve(&mut self, level: Level, right: &mut [f64]) {

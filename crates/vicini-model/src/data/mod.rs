@@ -44,7 +44,7 @@ pub use horizon::Horizon;
 pub use names::{Names, find_column, name_key};
 pub use options::{Note, Options, ReadOptions, Resources};
 pub use raw::{RawCell, RawColumn, RawFrame, RawTable};
-pub(crate) use roles::Roles;
+pub(crate) use roles::{Roles, named_place};
 pub use sample::Sample;
 pub use schema::{DateOrder, Decimal, Dialect, Field, Format, Percent, Schema, Separator, Strays};
 pub(crate) use store::{Conformed, Store};

@@ -208,7 +208,7 @@ fn find_place(columns: &[Column], inputs: &[usize], notes: &mut Vec<Note>) -> Re
     Ok(place)
 }
 
-fn named_place(columns: &[Column], inputs: &[usize]) -> Option<[usize; 2]> {
+pub(crate) fn named_place(columns: &[Column], inputs: &[usize]) -> Option<[usize; 2]> {
     named_pair(columns, inputs, [LATITUDE, LONGITUDE])
 }
 

@@ -1,13 +1,12 @@
-//! The rows behind a prediction, and the columns behind a distance.
+//! The rows behind a prediction.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 
+use vicini_core::Result;
 use vicini_core::neighbours::FilteredSearch;
-use vicini_core::predict::Geometry;
-use vicini_core::rows::sample_rows;
-use vicini_core::{Metric, Result};
 
+use super::grid::Grid;
+use super::terms::Subject;
 use crate::Model;
 use crate::data::{Column, Conformed, Format, Frame, Note, Value};
 use crate::impute::{Draws, about_owner, pooled};
@@ -41,14 +40,20 @@ pub struct Explanation {
     pub votes: Vec<(Value, f64)>,
     /// The names of any id columns, and then of the inputs.
     pub columns: Vec<String>,
-    /// The unit of each of those that has one.
+    /// How many of those are ids.
+    pub id_columns: usize,
+    /// The positions among them of the latitude and the longitude, if it has both.
+    pub place: Option<[usize; 2]>,
+    /// The unit of each column that has one.
     pub units: Vec<Option<String>>,
     /// The unit of the prediction.
     pub unit: Option<String>,
     /// The query's cells under those.
     pub query: Vec<Value>,
-    /// The nearest first.
+    /// The nearest first, with signed weights.
     pub neighbours: Vec<Comparable>,
+    /// The same prediction from adjusted neighbours with positive weights.
+    pub grid: Grid,
     /// Each input's share of the distance to the neighbours, the largest first.
     pub distance_shares: Vec<(String, f64)>,
     /// Whether the query is far from all the training rows. A note then says so.
@@ -61,11 +66,19 @@ pub struct Explanation {
 
 /// A training row's part in the answer to one draw.
 #[derive(Clone, Copy)]
-struct Part {
-    row: usize,
-    draw: usize,
-    distance: f64,
-    weight: f64,
+pub(super) struct Part {
+    pub row: usize,
+    pub draw: usize,
+    pub distance: f64,
+    pub weight: f64,
+}
+
+/// The rows around one draw.
+struct Parts {
+    /// Those behind its answer. Over all a query's draws, their weights sum to 1.
+    behind: Vec<Part>,
+    /// Those that rates are estimated from, with a kernel's weights.
+    market: Vec<Part>,
 }
 
 impl Model {
@@ -77,6 +90,11 @@ impl Model {
         }
         all.sort_by_key(|&(row, _)| row);
         Ok(all.into_iter().map(|(_, explanation)| explanation).collect())
+    }
+
+    /// The names of the columns that are kept only to name rows in explanations.
+    pub fn id_columns(&self) -> Vec<String> {
+        self.store.roles.labels.iter().map(|&at| self.store.columns[at].name.clone()).collect()
     }
 
     fn explain_rows(
@@ -91,6 +109,8 @@ impl Model {
             store.roles.labels.iter().chain(&store.roles.inputs).copied().collect();
         let names: Vec<String> =
             shown.iter().map(|&column| store.columns[column].name.clone()).collect();
+        let position = |column| shown.iter().position(|&own| own == column).unwrap_or_default();
+        let place = self.place();
         let sources = store.input_sources(queries)?;
         // Durations are shown as clock times.
         let unit = |column: usize| match &store.schema.fields[column].format {
@@ -112,7 +132,28 @@ impl Model {
                 b.1.total_cmp(&a.1).then((b.0 == prediction).cmp(&(a.0 == prediction)))
             });
 
-            let parts = parts[span.clone()].concat();
+            let gather = |own: fn(&Parts) -> &[Part]| -> Vec<Part> {
+                parts[span.clone()].iter().flat_map(own).copied().collect()
+            };
+            let (behind, market) = (gather(|own| &own.behind), gather(|own| &own.market));
+            let shares = |parts: &[Part]| {
+                let pairs = parts.iter().map(|&Part { row, draw, weight, .. }| {
+                    (row, draws.points[draw * width..][..width].into(), weight.abs())
+                });
+                self.column_shares(geometry, pairs)
+            };
+            let (distance_shares, market_shares) = (shares(&behind), shares(&market));
+            let behind = if span.len() > 1 { merged(behind) } else { behind };
+            let mut market = if span.len() > 1 { merged(market) } else { market };
+            market.truncate(self.market_size());
+            let subject = Subject {
+                cells: &|column| columns[column][row],
+                point: &draws.points[span.start * width..][..width],
+                shares: &market_shares,
+                longitude: place.map(|[_, longitude]| longitude),
+            };
+            let grid = self.grid(&answer, &behind, &market, &subject, &shown)?;
+
             let neighbour = |Part { row, distance, weight, .. }| Comparable {
                 id: store.ids[row],
                 distance,
@@ -120,9 +161,6 @@ impl Model {
                 target: self.value(self.targets.values[row]),
                 cells: shown.iter().map(|&column| store.value(column, row)).collect(),
             };
-            let pairs = parts.iter().map(|&Part { row, draw, weight, .. }| {
-                (row, draws.points[draw * width..][..width].into(), weight.abs())
-            });
             let cell = |(&column, source): (&usize, &Option<&Column>)| match source {
                 Some(source) if !columns[column][row].is_nan() => {
                     store.schema.fields[column].format.show(Value::of(&source.cells, row))
@@ -135,81 +173,50 @@ impl Model {
                 prediction,
                 votes,
                 columns: names.clone(),
+                id_columns: store.roles.labels.len(),
+                place: place.map(|place| place.map(position)),
                 units: shown.iter().map(|&column| unit(column)).collect(),
                 unit: self.unit(self.target().0).map(Into::into),
                 query: labels.chain(store.roles.inputs.iter().zip(&sources).map(cell)).collect(),
-                distance_shares: self.column_shares(geometry, pairs),
-                neighbours: if span.len() > 1 { merged(parts) } else { parts }
-                    .into_iter()
-                    .map(neighbour)
-                    .collect(),
+                distance_shares: self.named_shares(&distance_shares),
+                neighbours: behind.into_iter().map(neighbour).collect(),
+                grid,
                 is_far: findings.far_count() > 0,
                 notes: findings.notes(),
                 findings,
             })
         };
-        self.index.executor()?.map(1e4 * rows.len() as f64, rows.iter().zip(&draws.spans), explain)
+        let nanos = if self.adjusts() { 1e6 } else { 1e4 } * rows.len() as f64;
+        self.index.executor()?.map(nanos, rows.iter().zip(&draws.spans), explain)
     }
 
-    /// Each draw's answer, and the parts of it. The weights of a query's parts sum to 1.
-    fn parts(&self, draws: &Draws) -> Result<Vec<(Answer, Vec<Part>)>> {
-        let search = FilteredSearch { lists_rows: true, ..self.search() };
+    /// Each draw's answer, and the rows around it.
+    fn parts(&self, draws: &Draws) -> Result<Vec<(Answer, Parts)>> {
+        let (search, size) = (self.search(), self.market_size());
+        let search = FilteredSearch { lists_rows: true, k: search.k.max(size), ..search };
         search.map(&draws.points, &|estimator, query| {
             let answer =
                 Answer::new(estimator, query, Detail { probabilities: true, difficulty: false });
             let (draw, total) = (query.number, estimator.weights.iter().sum::<f64>());
             let weighted = query.near.neighbours.iter().zip(&estimator.weights);
-            let parts = weighted.map(|(neighbour, weight)| Part {
+            let behind = weighted.map(|(neighbour, weight)| Part {
                 row: neighbour.row,
                 draw,
                 distance: neighbour.distance,
                 weight: draws.shares[draw] * weight / total,
             });
-            (answer, parts.collect())
+            let near = query.near;
+            let market = (0..near.count_within(size).min(size)).map(|at| Part {
+                row: near.neighbours[at].row,
+                draw,
+                distance: near.neighbours[at].distance,
+                // Triangular in the rank, since in many dimensions all distances are much the same.
+                weight: draws.shares[draw]
+                    * near.row_weights[at]
+                    * (1.0 - near.ranks[at].before / size as f64),
+            });
+            (answer, Parts { behind: behind.collect(), market: market.collect() })
         })
-    }
-
-    /// Each input's share of the distance between two typical rows, the largest first. With learned
-    /// weights, that is how much the column matters.
-    pub fn importance(&self) -> Result<Vec<(String, f64)>> {
-        let rows = sample_rows(&self.index.live_rows(), 2000);
-        // Rows are paired at three offsets, so that a sorted table shows its near and far rows.
-        let partner =
-            |at: usize| rows[(at + rows.len() * (1 + at % 3) / 6 + 1) % rows.len()] as usize;
-        let pairs = rows
-            .iter()
-            .enumerate()
-            .map(|(at, &row)| (row as usize, self.index.point(partner(at)), 1.0));
-        Ok(self.column_shares(self.index.geometry()?, pairs))
-    }
-
-    /// `pairs` are a training row, a point, and the weight of the pair.
-    fn column_shares<'a>(
-        &self,
-        geometry: Geometry<'_>,
-        pairs: impl Iterator<Item = (usize, Cow<'a, [f64]>, f64)>,
-    ) -> Vec<(String, f64)> {
-        let mut totals = vec![0.0; self.store.columns.len()];
-        for (row, point, weight) in pairs {
-            let sizes: Vec<f64> =
-                self.settings.differences(geometry, row, &point).map(f64::abs).collect();
-            let greatest = sizes.iter().copied().fold(0.0, f64::max);
-            for (feature, size) in self.settings.features.iter().zip(sizes) {
-                totals[feature.column] += weight
-                    * match self.settings.metric {
-                        Metric::Manhattan => size,
-                        Metric::Chebyshev if size == greatest => size,
-                        Metric::Chebyshev => 0.0,
-                        _ => size * size,
-                    };
-            }
-        }
-        let total = totals.iter().sum::<f64>().max(f64::MIN_POSITIVE);
-        let share =
-            |&column: &usize| (self.store.columns[column].name.clone(), totals[column] / total);
-        let mut shares: Vec<_> = self.store.roles.inputs.iter().map(share).collect();
-        shares.sort_by(|a, b| b.1.total_cmp(&a.1));
-        shares
     }
 }
 

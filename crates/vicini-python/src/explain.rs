@@ -1,0 +1,58 @@
+//! Explanations for Python: as JSON to return, and as a report to write.
+
+use std::io;
+use std::path::PathBuf;
+
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use vicini::table::{Explanation, Model};
+use vicini::{Column, Frame};
+use vicini_io::Destination;
+use vicini_report::{ExplanationReport, ReportFormat};
+use vicini_report::{explanation_html, explanation_json, explanation_text};
+
+/// Where to write a report, the coverage of its intervals, and a name for each query that has no id.
+#[derive(FromPyObject)]
+pub struct Output(PathBuf, Option<f64>, Vec<String>);
+
+impl Output {
+    /// Call it before any long work, so that a bad name fails early.
+    pub fn open(&self) -> PyResult<(ReportFormat, Destination)> {
+        let name = self.0.display();
+        let format = ReportFormat::of(&self.0).ok_or_else(|| {
+            PyValueError::new_err(format!("output must name an .html or .xlsx file, not {name}."))
+        })?;
+        let out = Destination::open(Some(&self.0), &[]).map_err(|error| match error {
+            vicini_io::Error::Io(error) => io::Error::new(error.kind(), format!("{name}: {error}")),
+            error => io::Error::other(format!("{name}: {error}")),
+        })?;
+        Ok((format, out))
+    }
+
+    /// `ids` are those of the model's id columns that the queries have.
+    pub fn write(
+        &self,
+        (format, mut out): (ReportFormat, Destination),
+        (model, queries, ids): (&Model, &Frame, &[Column]),
+        explanations: Vec<Explanation>,
+    ) -> vicini::Result<io::Result<()>> {
+        let Self(_, coverage, names) = self;
+        let mut report = ExplanationReport::new(model, *coverage)?;
+        let name = |at: usize| names.get(at).cloned().unwrap_or_else(|| format!("Query {at}"));
+        report.add(queries, explanations, &|_| ids.first().cloned(), &name)?;
+        let written = report.bytes(format).and_then(|bytes| out.stream().write_all(&bytes));
+        Ok(written.and_then(|()| out.commit()))
+    }
+}
+
+/// Each as `vicini explain --json` gives it, with the forms that it is shown in.
+pub fn as_json(explanations: &[Explanation], target: &str) -> String {
+    let shown = |explanation| {
+        let mut json = explanation_json(explanation);
+        json["text"] = explanation_text(explanation, target, false).into();
+        json["html"] = explanation_html(explanation, target).into();
+        json["target"] = target.into();
+        vicini_report::json_text(&json)
+    };
+    format!("[{}]", explanations.iter().map(shown).collect::<Vec<_>>().join(","))
+}

@@ -1,0 +1,61 @@
+//! How a prediction was made, for a reader who knows no statistics.
+
+use vicini::table::{Aggregate, Explanation, Model};
+
+use super::figures::grouped;
+use crate::format::shares;
+
+/// A paragraph for each step. `model` is the one that answered the query.
+pub(super) fn method(
+    model: &Model,
+    explanation: &Explanation,
+    coverage: Option<f64>,
+) -> Vec<String> {
+    let (target, grid) = (model.target().0, &explanation.grid);
+    let (all, count) = (grouped(model.row_count() as f64, 0), grid.rows().count());
+    if count == 0 {
+        return vec![format!("None of the {all} known rows may be compared with the query.")];
+    }
+    let mut columns = explanation.distance_shares.clone();
+    columns.retain(|&(_, share)| share >= 0.005);
+    let apart = match columns.is_empty() {
+        true => String::new(),
+        false => format!(
+            " What still sets them apart is mostly {}.",
+            shares(columns.into_iter().take(5))
+        ),
+    };
+    let mut steps = vec![format!(
+        "Of {all} rows whose {target} is known, the grid uses {} that are most like the query.{apart}",
+        grouped(count as f64, 0)
+    )];
+    let is_median = model.members().iter().all(|member| member.aggregate == Aggregate::Median);
+    if grid.is_adjusted {
+        steps.push(format!(
+            "Each row's {target} is adjusted to what it would be with the query's cells: down where \
+             its own are worth more, and up where they are worth less. What a difference is worth is \
+             estimated from the known rows, and holds only near this query."
+        ));
+        steps.push(format!(
+            "The predicted {target} is the weighted mean of the adjusted values. Weights and adjustments \
+             are scaled so that the grid gives exactly the model's result. The figures shown are rounded."
+        ));
+    } else if !explanation.votes.is_empty() {
+        steps.push(format!(
+            "Each row votes for its own {target} with its weight. The most votes win."
+        ));
+    } else {
+        let middle = if is_median { "median" } else { "mean" };
+        steps.push(format!(
+            "The predicted {target} is their weighted {middle}, with no adjustments."
+        ));
+    }
+    steps.extend(coverage.map(|coverage| {
+        format!(
+            "The interval comes from predicting known rows without them, and measuring the errors. \
+             It should hold the true {target} about {} times in 100.",
+            crate::format::number(100.0 * coverage)
+        )
+    }));
+    steps
+}

@@ -1,0 +1,196 @@
+"""Grids add up, their adjustments are the true ones, and every form shows the same grid."""
+
+import json
+import pickle
+import re
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+import vicini
+from web_fixtures import EXAMPLES
+from web_fixtures import vicini as command
+
+pytestmark = pytest.mark.filterwarnings("ignore::vicini.DataNote")
+SALES, TO_VALUE = (pd.read_csv(EXAMPLES / name) for name in ("sales.csv", "to_value.csv"))
+
+
+@pytest.fixture(scope="module")
+def model():
+    return vicini.Regressor().fit(SALES.drop(columns="price"), SALES.price)
+
+
+@pytest.fixture(scope="module")
+def saved(model, tmp_path_factory):
+    path = tmp_path_factory.mktemp("model") / "sales.vicini"
+    model.save(path)
+    return path
+
+
+def rows(explanation):
+    return explanation.comparables + explanation.others["rows"]
+
+
+def assert_adds_up(explanation, prediction):
+    weights = np.array([row["weight"] for row in rows(explanation)])
+    assert weights.min() > 0
+    assert weights.sum() == pytest.approx(1, rel=1e-12)
+    assert weights.tolist() == sorted(weights, reverse=True)
+    for row in rows(explanation):
+        steps = sum(row["adjustments"].values()) + explanation.remainder
+        assert row["target"] + steps == pytest.approx(row["adjusted"], rel=1e-12)
+    lines = explanation.comparables + [explanation.others] * bool(explanation.others["rows"])
+    total = sum(line["weight"] * line["adjusted"] for line in lines)
+    assert total == pytest.approx(prediction, rel=1e-11)
+
+
+def test_a_grid_adds_up_whatever_the_query_lacks(model):
+    queries = SALES.drop(columns="price").sample(40, random_state=0).assign(built=1980)
+    queries = queries.mask(np.random.default_rng(0).random(queries.shape) < 0.1)
+    for explanation, prediction in zip(model.explain(queries), model.predict(queries), strict=True):
+        assert_adds_up(explanation, prediction)
+        assert explanation.remainder == 0
+        signed = sum(row["weight"] * row["target"] for row in explanation.neighbours)
+        assert signed == pytest.approx(prediction)
+
+
+@pytest.mark.parametrize("aggregate", ["linear", "kriging"])
+def test_adjustments_are_the_true_effects(aggregate):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.uniform(10, 20, (410, 3)), columns=["up", "down", "idle"])
+    y = 3 * table.up - 2 * table.down + random.normal(0, 0.05, 410)
+    model = vicini.Regressor(30, aggregate=aggregate).fit(table[:400], y[:400])
+    for explanation in model.explain(table[400:]):
+        assert explanation.rates == pytest.approx({"up": 3, "down": -2, "idle": 0}, abs=0.6)
+        for row in rows(explanation):
+            expected = explanation.rates["up"] * (explanation.query["up"] - table.up[row["row"]])
+            assert row["adjustments"]["up"] == pytest.approx(expected)
+
+
+def test_a_tuned_model_finds_what_made_the_prices(model):
+    queries = SALES.drop(columns="price").sample(30, random_state=1).assign(condition="fair")
+    explanations = model.explain(queries.assign(built=1975))
+    rates = pd.DataFrame(explanation.rates for explanation in explanations)
+    assert rates.area.between(1800, 4800).all()
+    assert rates.built.between(200, 900).all()
+    frame = explanations.to_frame()
+    shares = (frame.adjustment_condition / frame.price).groupby(frame.condition).median()
+    expected = {"poor": 1 / 0.88 - 1, "fair": 0, "good": 1 / 1.07 - 1}
+    assert shares.to_dict() == pytest.approx(expected, abs=0.04)
+
+
+def test_a_prediction_that_is_held_at_zero_still_adds_up():
+    x = np.arange(1.0, 101)
+    model = vicini.Regressor(20, aggregate="linear").fit(x[:, None], 1000 / x + 101 - x)
+    for query in ([[140.0]], [[1e6]], [[-50.0]]):
+        assert_adds_up(model.explain(query)[0], model.predict(query)[0])
+
+
+def test_textbook_knn_has_no_adjustments():
+    model = vicini.Regressor(9, weights="distance").fit(SALES.drop(columns="price"), SALES.price)
+    explanation = model.explain(TO_VALUE)[0]
+    assert_adds_up(explanation, explanation.prediction)
+    assert len(rows(explanation)) == 9
+    assert not any(row["adjustments"] for row in rows(explanation))
+    assert "adjust" not in str(explanation)
+
+
+def test_a_vote_has_positive_weights_and_a_tally_that_adds_up():
+    X, y = SALES.drop(columns="condition"), SALES.condition
+    model = vicini.Classifier(40, aggregate="kriging").fit(X[:580], y[:580])
+    explanations = model.explain(X[580:])
+    assert any(row["weight"] < 0 for own in explanations for row in own.neighbours)
+    for explanation, shares in zip(explanations, model.predict_proba(X[580:]), strict=True):
+        frame = explanation.to_frame()
+        tally = frame.groupby("condition").weight.sum().reindex(model.classes_, fill_value=0)
+        assert frame.weight.min() > 0
+        assert tally.tolist() == pytest.approx(shares.tolist())
+        totals = re.findall(r"^total +(\S+)", str(explanation), re.MULTILINE)
+        assert sum(map(float, totals)) == pytest.approx(1, abs=2e-4)
+
+
+def test_dates_are_adjusted_in_days():
+    x = np.arange(50.0)
+    dates = pd.Series(pd.Timestamp("2024-01-01") + pd.to_timedelta(2 * x, "D"), name="due")
+    text = str(vicini.Regressor(9, aggregate="linear").fit({"x": x}, dates).explain({"x": [20.5]}))
+    assert re.search(r"x: 0.5 lower +\+1.0 days", text), text
+
+
+def test_the_frame_has_the_users_own_index():
+    sales = SALES.set_index("id")
+    X, y = sales.drop(columns="price"), sales.price
+    model = vicini.Regressor(20, aggregate="linear").fit(X[:300], y[:300])
+    model.add(X[300:], y[300:])
+    model = pickle.loads(pickle.dumps(model))
+    explanations = model.explain(TO_VALUE.set_index("id"))
+    frame = explanations.to_frame()
+    assert frame.index.unique("query").tolist() == TO_VALUE.id.tolist()
+    assert frame.price.tolist() == y[frame.index.get_level_values("comparable")].tolist()
+    totals = (frame.weight * frame.adjusted).groupby("query").sum()
+    assert totals.tolist() == pytest.approx([own.prediction for own in explanations])
+    assert explanations[1].to_frame().weight.equals(frame.loc["V-2"].weight)
+
+
+def test_the_command_gives_the_same_grid_and_opens_its_last_line(model, saved):
+    explanations, queries = model.explain(TO_VALUE), EXAMPLES / "to_value.csv"
+    assert command("explain", saved, queries).stdout == f"{explanations}\n"
+    first = json.loads(command("explain", saved, queries, "--json").stdout)[0]
+    assert first["comparables"] == explanations[0].comparables
+    opened = command("explain", saved, queries, "--all").stdout
+    assert opened.count("price of row") == sum(len(rows(own)) for own in explanations)
+    assert re.search(r"area: \d+ m² larger +-[\d,]+\n", opened)
+
+
+def test_a_report_has_a_page_for_each_query_and_needs_nothing_else(model, saved, tmp_path):
+    command("explain", saved, EXAMPLES / "to_value.csv", "-o", tmp_path / "command.html")
+    explanations = model.explain(TO_VALUE, tmp_path / "python.html")
+    html = (tmp_path / "python.html").read_text(encoding="utf-8")
+    assert html == (tmp_path / "command.html").read_text(encoding="utf-8")
+    assert not re.search(r"<script|https?:|src=|url\(|@import", html)
+    pages, intervals = html.split("<article>")[1:], model.predict_interval(TO_VALUE, 0.9)
+    for page, name, own, (low, high) in zip(
+        pages, TO_VALUE.id, explanations, intervals, strict=True
+    ):
+        assert f"id {name}</h1>" in page
+        assert f"<strong>{own.prediction:,.0f}<" in page
+        assert f"90% interval: {low:,.0f} to {high:,.0f}" in page
+        assert page.count('class="comparable"') == len(own.comparables)
+        assert all(f"{row['adjusted']:,.0f}" in page for row in rows(own))
+
+
+def test_a_workbook_holds_the_grid_as_numbers(model, tmp_path):
+    (explanation,) = model.explain(TO_VALUE[:1], tmp_path / "report.xlsx", coverage=0.8)
+    book = openpyxl.load_workbook(tmp_path / "report.xlsx")
+    lines = {line[0]: line for line in book["Comparables"].iter_rows(values_only=True)}
+    assert lines["80% interval"][1:3] == pytest.approx(model.predict_interval(TO_VALUE[:1], 0.8)[0])
+    adjusted, weights = (np.array(lines[name][4::2]) for name in ("adjusted price", "weight"))
+    assert adjusted @ weights == pytest.approx(explanation.prediction)
+    assert book["Neighbours"].max_row == 1 + len(explanation.neighbours)
+
+
+def test_text_stays_text_in_a_report(tmp_path):
+    table = {"<u>": ["=1+1", "<b>"] * 3, "x": range(6)}
+    model = vicini.Regressor(6, aggregate="linear").fit(table, pd.Series(range(6), name="<i>"))
+    query = pd.DataFrame({"<u>": ["<b>"], "x": [2.5]}, index=["<s>"])
+    model.explain(query, tmp_path / "report.html")
+    html = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert all(f"&lt;{tag}&gt;" in html for tag in "ubis")
+    assert not re.search("<[uis]>", html)
+    model.explain(query, tmp_path / "report.xlsx")
+    cells = [
+        cell
+        for sheet in openpyxl.load_workbook(tmp_path / "report.xlsx")
+        for cell in sum(sheet.rows, ())
+    ]
+    assert {cell.data_type for cell in cells if cell.value == "=1+1"} == {"s"}
+
+
+def test_a_report_that_cannot_be_made_leaves_no_file(model, tmp_path):
+    with pytest.raises(ValueError, match=r"\.html or \.xlsx"):
+        model.explain(TO_VALUE, tmp_path / "report.pdf")
+    with pytest.raises(ValueError, match="between 0 and 1"):
+        model.explain(TO_VALUE, tmp_path / "report.html", coverage=90)
+    with pytest.raises(FileNotFoundError):
+        model.explain(TO_VALUE, tmp_path / "nowhere" / "report.html")
+    assert not list(tmp_path.iterdir())
