@@ -171,22 +171,14 @@ pub(super) struct Incomplete<'a> {
 }
 
 /// Gives `work` a search whose filter treats each draw as the query that is its owner.
-fn for_draws<T>(
+pub(crate) fn for_draws<T>(
     search: FilteredSearch<'_>,
     owners: &[usize],
     work: impl FnOnce(FilteredSearch<'_>) -> Result<T>,
 ) -> Result<T> {
-    let allows = |draw: usize, row| search.filter.allows(owners[draw], row);
-    let own_rows: Vec<u32>;
-    let filter = match search.filter {
-        Filter::All => Filter::All,
-        Filter::Allowed(_) => Filter::Allowed(&allows),
-        Filter::OtherRows(rows) => {
-            own_rows = owners.iter().map(|&query| rows[query]).collect();
-            Filter::OtherRows(&own_rows)
-        }
-    };
-    work(FilteredSearch { filter, ..search }).map_err(|error| about_owner(error, owners))
+    let found =
+        search.filter.for_owners(owners, |filter| work(FilteredSearch { filter, ..search }));
+    found.map_err(|error| about_owner(error, owners))
 }
 
 /// One answer for each query.
