@@ -16,7 +16,7 @@ from urllib.parse import urlsplit
 import pytest
 from web_fixtures import EXAMPLES, WORKED, listening, vicini
 
-SHOWING_ROWS = ["/explain"]
+SHOWING_ROWS = ["/explain", "/neighbours"]
 HOMES = [EXAMPLES / "homes.csv", "-k", "5"]
 
 
@@ -58,6 +58,22 @@ def test_the_worked_example(worked):
     model = call(worked, "/model")[1]
     assert (model["k"], model["inputs"][0]) == (3, {"name": "a", "type": "number"})
     assert call(worked, "/health") == (200, {"status": "ok"})
+
+
+def test_neighbours_obey_the_filters(tmp_path):
+    table = tmp_path / "shops.csv"
+    table.write_text("shop_id,x,town,y\nA1,1.5,p,10.5\nA2,2.5,q,20.5\nA3,4.5,p,30.5\n")
+    flags = ["--target", "y", "-k", "1", "--scale", "none", "--ignore", "town", "--same", "town"]
+    rows = [{"x": 4, "town": "p"}, [4, "q"], [4, "new"]]
+    with listening("serve", table, *flags) as (_, url):
+        reply = call(url, "/neighbours", {"rows": rows, "n": 2})[1]
+        assert reply["rows"] == [[2, 0], [1], []]
+        assert reply["distances"] == [[0.5, 2.5], [1.5], []]
+        assert reply["columns"]["shop_id"] == [["A3", "A1"], ["A2"], []]
+        assert "no training row passes" in reply["notes"][0]
+        assert call(url, "/predict", {"rows": rows})[1]["predictions"] == [30.5, 20.5, None]
+        for request, status in [({"rows": [{"x": 4}]}, 422), ({"rows": rows, "n": 10**9}, 413)]:
+            assert call(url, "/neighbours", request)[0] == status
 
 
 def test_intervals_and_probabilities_are_the_commands():

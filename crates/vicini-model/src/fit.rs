@@ -10,7 +10,7 @@ use crate::data::{
     with_ids_as_categories,
 };
 use crate::settings::Settings;
-use crate::{Model, features, tune};
+use crate::{Model, features, filtering, tune};
 
 impl Model {
     /// Copies what it needs of `table`. [`Model::notes`] then says what was assumed or left out.
@@ -45,7 +45,7 @@ impl Model {
         let mut notes = Vec::new();
         let roles = Roles::choose(table, schema, options, &mut notes)?;
         // A column that was named as an input to textbook kNN stays as it is.
-        let as_categories = with_ids_as_categories(table, schema, &roles.inputs)
+        let as_categories = with_ids_as_categories(table, schema, &roles.unordered_inputs())
             .filter(|_| options.k.is_none() || options.features.is_none());
         let (table, schema) =
             as_categories.as_ref().map_or((table, schema), |(table, schema, _)| (table, schema));
@@ -104,6 +104,7 @@ impl Model {
         settings.ensemble.clamp.at_zero &= !options.allow_negative;
         if options.k.is_none() {
             notes.extend(store.repeats_note());
+            filtering::check_tunable(&store, &settings, &resources)?;
             settings = tune::tune(&store, settings, options, &resources.runtime)?;
         }
         let mut model = Self::assemble(store, settings, notes, resources)?;

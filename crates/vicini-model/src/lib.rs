@@ -22,6 +22,7 @@ mod summaries;
 
 mod model;
 
+mod filtering;
 mod probabilities;
 mod specialist;
 
@@ -32,6 +33,7 @@ mod notes;
 mod intervals;
 mod query;
 
+mod neighbours;
 mod predict;
 
 mod evaluate;
@@ -51,6 +53,7 @@ pub use evaluate::{
 pub use explain::{Adjusted, Comparable, Explanation, Grid, Measured, Step, step_places};
 pub use format::{Edition, is_model_file};
 pub use model::Model;
+pub use neighbours::Nearest;
 pub use notes::Findings;
 pub use predict::{Extras, Predictions};
 pub use query::{Converter, Purpose};

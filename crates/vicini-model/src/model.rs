@@ -5,7 +5,7 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use vicini_core::neighbours::{DynamicIndex, FilteredSearch};
+use vicini_core::neighbours::{DynamicIndex, FilteredSearch, KeyIndex};
 use vicini_core::predict::{Member, Targets, Task};
 use vicini_core::{Metric, Result, Scale, Ties};
 
@@ -38,6 +38,8 @@ pub struct Model {
     /// The features and the targets of the stored rows.
     pub(crate) index: DynamicIndex,
     pub(crate) targets: Targets,
+    /// What serves its filters.
+    pub(crate) key_index: KeyIndex,
     pub(crate) resources: Resources,
     pub(crate) specialists: [OnceLock<Box<Model>>; 2],
     pub(crate) measured: Measured,
@@ -87,7 +89,7 @@ impl Model {
         let classes = store.classes(settings.ensemble.task);
         let (index, targets) =
             (settings.index_of(&store, None, &resources)?, store.targets_from(0, classes.as_ref()));
-        Ok(Self {
+        let model = Self {
             store,
             settings,
             used,
@@ -98,7 +100,10 @@ impl Model {
             resources,
             specialists: Default::default(),
             measured: Measured::default(),
-        })
+            key_index: KeyIndex::default(),
+        };
+        model.prepare_filters()?;
+        Ok(model)
     }
 
     /// What fitting assumed or left out.
@@ -243,7 +248,7 @@ impl Model {
         self.validator(Rule::of(&self.store, &live), live)
     }
 
-    /// An unfiltered search for what its ensemble needs.
+    /// An unfiltered search for what its ensemble needs. Queries take [`Model::with_search`].
     pub(crate) fn search(&self) -> FilteredSearch<'_> {
         FilteredSearch::new(&self.index, &self.targets, &self.settings.ensemble)
     }

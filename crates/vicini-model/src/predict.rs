@@ -38,7 +38,8 @@ impl Extras<'_> {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Predictions {
-    /// One for each query: a number or a date, or a class.
+    /// One for each query: a number or a date, or a class. If no row passes the
+    /// [filters](Model::filters) for a query, this and all else of it is missing.
     pub values: Cells,
     /// The lower and the upper ends of the intervals, if they were asked for.
     pub interval: Option<[Cells; 2]>,
@@ -78,12 +79,12 @@ impl Model {
         let detail = Detail { difficulty: widest.is_some(), probabilities: extras.probabilities };
         let columns = self.conform(queries)?;
 
-        let column = |is_wanted: bool| vec![0.0; if is_wanted { count } else { 0 }];
+        let column = |is_wanted: bool| vec![f64::NAN; if is_wanted { count } else { 0 }];
         let (mut values, mut ends) =
             (column(true), [(); 2].map(|()| column(extras.coverage.is_some())));
         let mut quantiles = vec![column(!extras.quantiles.is_empty()); extras.quantiles.len()];
         let mut probabilities =
-            vec![0.0; if extras.probabilities { count * class_count } else { 0 }];
+            vec![f64::NAN; if extras.probabilities { count * class_count } else { 0 }];
         let mut distances = column(extras.distance);
         let findings =
             self.answer_each(queries, &columns, detail, &mut |model, rows, answers| {
@@ -91,6 +92,9 @@ impl Model {
                     widest.map(|coverage| Quantiles::new(model, coverage)).transpose()?;
                 for (&row, answer) in rows.iter().zip(answers) {
                     values[row] = answer.value;
+                    if answer.value.is_nan() {
+                        continue;
+                    }
                     if extras.distance {
                         distances[row] = answer.nearest;
                     }

@@ -22,8 +22,10 @@ type Accept<'a> = dyn FnMut(&Model, &[usize], Vec<Answer>) -> Result<()> + 'a;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Purpose {
-    /// The inputs. An id, a group or a time that the rows have tells which errors to expect.
+    /// The inputs, and the columns that filters read. An id, a group or a time that the rows have tells which errors to expect.
     Predict,
+    /// The same, and any ids, which name the queries beside their neighbours.
+    Neighbours,
     /// The inputs and the target.
     Evaluate,
     /// Those, and whichever of the model's id, weight, group and time columns the rows have.
@@ -34,11 +36,17 @@ impl Purpose {
     /// The positions of its columns among the model's.
     fn columns(self, model: &Model) -> Vec<usize> {
         let roles = &model.store.roles;
+        let given = [&roles.inputs[..], &roles.only_filtered()].concat();
         match self {
-            Self::Predict => [&roles.inputs[..], &roles.context()].concat(),
-            Self::Evaluate => {
-                roles.inputs.iter().copied().chain([roles.target]).chain(roles.context()).collect()
+            Self::Predict => [given, roles.context()].concat(),
+            Self::Neighbours => {
+                let mut columns = Self::Predict.columns(model);
+                columns.extend(Vec::from_iter(
+                    roles.labels.iter().filter(|own| !columns.contains(own)),
+                ));
+                columns
             }
+            Self::Evaluate => [given, vec![roles.target], roles.context()].concat(),
             Self::Add => (0..model.store.columns.len()).collect(),
         }
     }
@@ -49,6 +57,13 @@ impl Purpose {
         let is_needed = |&column: &usize| model.store.roles.is_needed_in_new_rows(column);
         let needed = self.columns(model).into_iter().filter(is_needed);
         needed.map(|column| model.store.columns[column].name.clone()).collect()
+    }
+
+    /// Those that they may not leave out.
+    pub fn required_names(self, model: &Model) -> Vec<String> {
+        let required =
+            self.columns(model).into_iter().filter(|&at| !model.store.roles.may_be_absent(at));
+        required.map(|column| model.store.columns[column].name.clone()).collect()
     }
 
     /// The names of the columns that the rows may have too.
@@ -64,8 +79,7 @@ impl Purpose {
         let (needed, all) = (self.needed_names(model), &model.store.schema.names);
         let untargeted: Vec<String> =
             all.iter().filter(|&name| name != model.target().0).cloned().collect();
-        let unused = model.unused_inputs();
-        let used = needed.iter().filter(|name| !unused.contains(&name.as_str())).cloned().collect();
+        let used = self.required_names(model);
         let order =
             [&needed, &untargeted, all, &used].into_iter().find(|names| names.len() == count);
         order.cloned().ok_or(Error::UnnamedColumns { found: count, needed })
@@ -218,6 +232,11 @@ impl Model {
             };
         }
         let names = queries.names("the queries");
+        for column in store.roles.only_filtered() {
+            let source = &queries.columns()[names.find(&store.columns[column].name)?];
+            columns[column] = store.columns[column].conform(source, &missing)?;
+        }
+        store.check_filtered_places(&columns)?;
         for column in store.roles.context() {
             let source = names.find(&store.columns[column].name).map(|at| &queries.columns()[at]);
             columns[column] = source

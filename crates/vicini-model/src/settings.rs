@@ -6,12 +6,9 @@ use vicini_core::runtime::Executor;
 use vicini_core::{Index, Metric, Result, Scale};
 
 use crate::calibration::Difficulty;
-use crate::data::{Resources, Store, Vectors};
+use crate::data::{EARTH_RADIUS, Resources, Store, Vectors};
 use crate::features::{self, Feature, Transform};
 use crate::tempering::Tempering;
-
-/// The mean radius of the Earth, in kilometres.
-const EARTH_RADIUS: f64 = 6371.0088;
 
 /// Everything that fitting decides. Adding and removing rows leaves it as it is.
 #[derive(Clone, Debug)]

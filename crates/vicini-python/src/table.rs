@@ -9,11 +9,11 @@ use pyo3::prelude::*;
 use serde_json::json;
 use vicini::table::{
     ClassWeights, Extras, Findings, Model, Note, Options, Purpose, RawColumn, ReadOptions,
-    Resources, Table, Weights,
+    Resources, Table, Tolerance, Weights,
 };
 use vicini::{Column, Error, Frame, Kind};
 use vicini_model::data::find_column;
-use vicini_report::{EvaluationReport, FitReport};
+use vicini_report::{Asked, EvaluationReport, FitReport};
 
 use crate::call::{detached, runtime, to_python, worded};
 use crate::columns::{self, give_back};
@@ -78,6 +78,13 @@ fn choice<T>(
         .transpose()
 }
 
+/// From pairs of a column's name and its tolerance as text.
+fn tolerances(given: &Bound<'_, PyAny>) -> PyResult<Vec<(String, Tolerance)>> {
+    let parse = |(name, most): (String, String)| Ok((name, most.parse()?));
+    let pairs = given.extract::<Vec<_>>()?.into_iter().map(parse);
+    pairs.collect::<vicini::Result<_>>().map_err(|error| to_python(given.py(), error))
+}
+
 fn resources(threads: usize) -> Resources {
     Resources { runtime: runtime(threads), queries: None }
 }
@@ -112,6 +119,11 @@ impl TableModel {
             group: given.get_item("group")?.extract()?,
             time: given.get_item("time")?.extract()?,
             horizon: choice(given, "horizon", str::parse)?,
+            same: given.get_item("same")?.extract()?,
+            different: given.get_item("different")?.extract()?,
+            before: given.get_item("before")?.extract()?,
+            within: tolerances(&given.get_item("within")?)?,
+            within_km: given.get_item("within_km")?.extract()?,
             allow_negative: given.get_item("allow_negative")?.is_truthy()?,
             k: given.get_item("k")?.extract()?,
             weights: choice(given, "weights", str::parse)?,
@@ -173,6 +185,8 @@ impl TableModel {
             let mut json = vicini_report::settings_json(model);
             json["columns"] = model.columns().into_iter().map(|(name, _)| name).collect();
             json["inputs"] = model.inputs().into_iter().map(|(name, _)| name).collect();
+            json["needed"] = Purpose::Predict.needed_names(model).into();
+            json["required"] = Purpose::Predict.required_names(model).into();
             json["names"] = json!(model.schema().names);
             json["notes"] = texts(model.notes()).into();
             Ok(json.to_string())
@@ -218,6 +232,41 @@ impl TableModel {
             .map(|values| values.into_pyarray(py))
             .collect();
         Ok((give_back(py, found.values)?, extras, self.unsaid(notes.iter().chain(&found.notes))))
+    }
+
+    /// The distances and the ids of each query's nearest rows, one query after another, and notes.
+    fn kneighbors<'py>(
+        &self,
+        py: Python<'py>,
+        source: Option<Source<'_>>,
+        count: usize,
+    ) -> PyResult<(Array<'py>, Bound<'py, PyArray1<u64>>, Vec<String>)> {
+        let (queries, notes) =
+            source.map(|own| self.convert(py, own, Purpose::Predict)).transpose()?.unzip();
+        let nearest = self.read(py, |model| model.kneighbors(queries.as_ref(), count))?;
+        let notes = self.unsaid(notes.iter().flatten().chain(&nearest.notes));
+        Ok((nearest.distances.into_pyarray(py), nearest.ids.into_pyarray(py), notes))
+    }
+
+    /// The same as columns, with a row for each neighbour.
+    fn neighbours<'py>(
+        &self,
+        py: Python<'py>,
+        source: Option<Source<'_>>,
+        count: usize,
+    ) -> PyResult<(Named<'py>, Vec<String>)> {
+        let (queries, assumed) =
+            source.map(|own| self.convert(py, own, Purpose::Neighbours)).transpose()?.unzip();
+        let (columns, notes) = self.read(py, |model| {
+            let nearest = model.kneighbors(queries.as_ref(), count)?;
+            let asked = queries
+                .as_ref()
+                .map_or(Asked::TrainingRows, |frame| Asked::Queries { frame, first: 0 });
+            Ok((vicini_report::neighbour_columns(model, &nearest, asked)?, nearest.notes))
+        })?;
+        let named = |Column { name, cells }| Ok((name, give_back(py, cells)?));
+        let columns = columns.into_iter().map(named).collect::<PyResult<_>>()?;
+        Ok((columns, self.unsaid(assumed.iter().flatten().chain(&notes))))
     }
 
     fn explain(

@@ -3,6 +3,7 @@
 use serde_json::{Value as Json, json};
 use vicini::table::{Aggregate, Member, Model, Task, Value};
 
+use crate::filters::{filter_words, filters_json};
 use crate::format::{cell, cell_json, number, printable};
 
 fn member_words(member: &Member, task: Task) -> String {
@@ -60,6 +61,7 @@ pub fn settings_lines(model: &Model) -> Vec<String> {
     if let names @ [_, ..] = &model.unused_inputs()[..] {
         lines.insert(2, printable(&format!("Not used: {}", vicini_core::quoted(names))));
     }
+    lines.extend(filter_words(model).map(|words| printable(&format!("Filters:  {words}"))));
     if let Some(weights) = class_weights(model) {
         const SHOWN: usize = 10;
         let words =
@@ -107,6 +109,9 @@ pub fn settings_json(model: &Model) -> Json {
         "normalised": model.normalised_inputs(),
         "ties": model.ties().name(),
     });
+    if let Some(filters) = filters_json(model) {
+        json["filters"] = filters;
+    }
     if let Some(weights) = class_weights(model) {
         let entry =
             |(class, weight): &(Value, f64)| json!({"class": cell_json(class), "weight": weight});

@@ -15,7 +15,8 @@ pub struct Loaded {
 }
 
 impl Loaded {
-    /// Each row is an object with every input as a key, or a list of the inputs in order. It may leave
+    /// Each row is an object with a key for every input and for every column that a filter reads, or
+    /// a list of those in order. It may leave
     /// out the inputs that are not used.
     pub fn frame(&self, rows: &[Json]) -> Result<(Frame, Vec<Note>), Refusal> {
         Ok(self.convert(rows)??)
@@ -24,9 +25,9 @@ impl Loaded {
     /// The same, with the model's own refusal kept apart from that of the rows' shape.
     pub fn convert(&self, rows: &[Json]) -> Result<vicini::Result<(Frame, Vec<Note>)>, Refusal> {
         let inputs = Purpose::Predict.needed_names(&self.model);
-        let used = self.model.used_inputs();
+        let used = Purpose::Predict.required_names(&self.model);
         let column = |(at, (name, kind)): (usize, (&str, Kind))| {
-            let used = (used.iter().position(|&own| own == name), used.len());
+            let used = (used.iter().position(|own| own == name), used.len());
             let cell = |(number, row)| {
                 let cell =
                     find_cell(row, at, &inputs, used).and_then(|json| Cell::new(json, name, kind));
@@ -34,7 +35,7 @@ impl Loaded {
             };
             rows.iter().enumerate().map(cell).collect::<Result<Vec<_>, _>>()
         };
-        let columns = self.model.inputs().into_iter().enumerate().map(column);
+        let columns = self.model.needed_columns().into_iter().enumerate().map(column);
         let columns = columns.collect::<Result<Vec<_>, _>>()?;
         let raw =
             columns.iter().map(|cells| RawColumn::Cells(cells.iter().map(Cell::raw).collect()));

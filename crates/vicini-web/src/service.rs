@@ -11,7 +11,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value as Json, json};
 use vicini::table::{Extras, Model, Note, Predictions, Value};
 use vicini::{Column, Frame};
-use vicini_report::{cell_json, cells_json, explanation_json, settings_json};
+use vicini_report::{cell_json, cells_json, explanation_json, neighbours_json, settings_json};
 
 use crate::http::{self, JSON_BYTES, Refusal, Reply, json_response};
 use crate::queries::Loaded;
@@ -19,6 +19,7 @@ use crate::served::{self, FileStatus, Served};
 
 const PREDICTED_ROWS: usize = 100_000;
 const EXPLAINED_ROWS: usize = 1000;
+const USUAL_NEIGHBOURS: usize = 5;
 const LISTED_NEIGHBOURS: usize = 200_000;
 /// Bounds a reply's rows times its classes.
 const PROBABILITIES: usize = 10_000_000;
@@ -54,10 +55,20 @@ struct Explain {
     rows: Vec<Json>,
 }
 
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "an object such as {\"rows\": [...]}")]
+struct Neighbours {
+    rows: Vec<Json>,
+    #[serde(alias = "n_neighbors")]
+    n: Option<usize>,
+}
+
 pub fn routes(served: Arc<Served>) -> Router {
     Router::new()
         .route("/predict", post(predict))
-        .merge(http::showing_rows(Router::new().route("/explain", post(explain))))
+        .merge(http::showing_rows(
+            Router::new().route("/explain", post(explain)).route("/neighbours", post(neighbours)),
+        ))
         .route("/model", get(describe))
         .route("/health", get(async || json_response(&json!({"status": "ok"}))))
         .route_layer(from_fn_with_state(served, served::attach))
@@ -150,9 +161,7 @@ fn predictions(
     if let Some(distances) = distances {
         json["distances"] = distances.into();
     }
-    if assumed.len() + notes.len() > 0 {
-        json["notes"] = assumed.iter().chain(&notes).map(|note| note.worded(|_| None)).collect();
-    }
+    add_notes(&mut json, &assumed, &notes);
     Ok(json)
 }
 
@@ -188,6 +197,45 @@ fn explanations(loaded: &Loaded, Explain { rows }: &Explain) -> Result<Json, Ref
     Ok(Json::from_iter([("explanations", explanations)]))
 }
 
+async fn neighbours(Extension(loaded): Extension<Arc<Loaded>>, body: Body) -> Reply {
+    let bytes = http::read(body, JSON_BYTES).await?;
+    if bytes.len() > SHORT_BYTES {
+        let size = bytes.len();
+        return http::in_turn(size, move || nearest(&loaded, &parse_long(&bytes, may_predict)?))
+            .await;
+    }
+    let request: Neighbours = http::parse(&bytes)?;
+    let listed = request.rows.len().saturating_mul(request.n.unwrap_or(USUAL_NEIGHBOURS));
+    let is_light = request.rows.len() <= LIGHT_ROWS && listed <= LIGHT_ROWS * INLINE_K;
+    let job = move || nearest(&loaded, &request);
+    if is_light {
+        http::light(job).await
+    } else {
+        http::in_turn(bytes.len() + listed.min(LISTED_NEIGHBOURS), job).await
+    }
+}
+
+fn nearest(loaded: &Loaded, Neighbours { rows, n }: &Neighbours) -> Result<Json, Refusal> {
+    may_predict(rows.len())?;
+    let count = n.unwrap_or(USUAL_NEIGHBOURS.min(loaded.model.row_count()));
+    Refusal::check_limit(
+        rows.len().saturating_mul(count),
+        LISTED_NEIGHBOURS,
+        "neighbours in one reply",
+    )?;
+    let (queries, assumed) = loaded.frame(rows)?;
+    let nearest = loaded.model.kneighbors(Some(&queries), count)?;
+    let mut json = neighbours_json(&loaded.model, &nearest)?;
+    add_notes(&mut json, &assumed, &nearest.notes);
+    Ok(json)
+}
+
+fn add_notes(json: &mut Json, assumed: &[Note], found: &[Note]) {
+    if assumed.len() + found.len() > 0 {
+        json["notes"] = assumed.iter().chain(found).map(|note| note.worded(|_| None)).collect();
+    }
+}
+
 async fn describe(
     Extension(loaded): Extension<Arc<Loaded>>,
     Extension(file): Extension<Option<Arc<FileStatus>>>,
@@ -199,8 +247,10 @@ async fn describe(
 
 fn description(model: &Model) -> Json {
     let mut json = settings_json(model);
-    let inputs =
-        model.inputs().into_iter().map(|(name, kind)| json!({"name": name, "type": kind.name()}));
+    let inputs = model
+        .needed_columns()
+        .into_iter()
+        .map(|(name, kind)| json!({"name": name, "type": kind.name()}));
     json["inputs"] = inputs.collect();
     json["notes"] = model.notes().iter().map(|note| note.worded(|_| None)).collect();
     json["classes"] = model.classes().as_ref().map(cells_json).into();

@@ -29,11 +29,12 @@
 pub use vicini_core::predict::{Member, Task};
 pub use vicini_core::{Aggregate, Metric, Ties, Weights};
 pub use vicini_model::data::{
-    ClassWeights, DateOrder, Decimal, Dialect, Field, Format, Horizon, Percent, RawCell, RawColumn,
-    RawFrame, RawTable, ReadOptions, Schema, Separator, Strays, Table, Value, Vector,
+    ClassWeights, DateOrder, Decimal, Dialect, Field, Filter, Format, Horizon, Percent, RawCell,
+    RawColumn, RawFrame, RawTable, ReadOptions, Schema, Separator, Strays, Table, Tolerance, Value,
+    Vector,
 };
 pub use vicini_model::{
     Adjusted, ClassMetrics, ClassScore, Comparable, Curve, ErrorMetrics, Evaluation, Expectation,
-    Explanation, Extras, Findings, Grid, HeldOut, Metrics, Model, Note, Options, Predictions,
-    Purpose, Resources, Score, Scores, Segment, Validation, is_model_file,
+    Explanation, Extras, Findings, Grid, HeldOut, Metrics, Model, Nearest, Note, Options,
+    Predictions, Purpose, Resources, Score, Scores, Segment, Validation, is_model_file,
 };

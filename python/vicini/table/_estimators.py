@@ -111,8 +111,18 @@ class Classifier(ClassifierMixin, Model):
         self.classes_ = classes.astype(np.int64) if is_whole else classes
 
     def predict(self, X: Any) -> Array:
-        """The class with the most votes for each row of `X`, or the first of those that tie."""
-        return from_native(*self._predict(X)[0]).astype(self.classes_.dtype)
+        """The class with the most votes for each row of `X`, or the first of those that tie.
+
+        A row that no neighbour passes the filters for gets None, in an array of objects.
+        """
+        kind, cells = self._predict(X)[0]
+        is_missing = np.equal(np.array(cells, object), None) if kind == "text" else np.isnan(cells)
+        if not is_missing.any():
+            return from_native(kind, cells).astype(self.classes_.dtype)
+        known = cells if kind == "text" else np.where(is_missing, 0.0, cells)
+        classes = from_native(kind, known).astype(self.classes_.dtype).astype(object)
+        classes[is_missing] = None
+        return classes
 
     def predict_proba(self, X: Any) -> Array:
         """Each class's probability, in the order of `classes_`.
@@ -128,7 +138,8 @@ def load(path: str | PathLike[str], n_jobs: int | None = None) -> Regressor | Cl
     about = json.loads(model.describe())
     fixed = () if about["tuned"] else TUNED
     kind = Regressor if about["task"] == "regress" else Classifier
-    estimator = kind(**{name: about[name] for name in (*fixed, "ties")}, n_jobs=n_jobs)
+    given = {name: about[name] for name in (*fixed, "ties")} | about.get("filters", {})
+    estimator = kind(**given, n_jobs=n_jobs)
     is_from_array = about["names"][0] == "x0"
     estimator._adopt(model, has_names=not is_from_array)
     if isinstance(estimator, Classifier) and "class_weights" in about:

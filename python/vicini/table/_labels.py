@@ -29,6 +29,16 @@ class RowLabels:
             return self
         return RowLabels((*self._parts, (first, labels)))
 
+    def of(self, rows: Array) -> Array | None:
+        """Those of the rows with these ids, or None if every row goes by its id."""
+        if not self._parts:
+            return None
+        found = rows.astype(object)
+        for first, labels in self._parts:
+            are_here = (first <= rows) & (rows < first + len(labels))
+            found[are_here] = labels[rows[are_here] - first]
+        return found
+
     def __getitem__(self, row: int) -> Any:
         for first, labels in self._parts:
             if first <= row < first + len(labels):

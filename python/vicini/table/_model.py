@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import json
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import timedelta
-from numbers import Integral
+from numbers import Integral, Real
 from os import PathLike
 from typing import Any, TypeVar
 
@@ -21,6 +21,7 @@ from ._columns import Column, Table, as_given, column, vector
 from ._evaluation import Evaluation, native_cells, own_cells
 from ._explanation import Explanation, Explanations
 from ._labels import RowLabels, index_of
+from ._neighbours import Neighbours
 
 Self = TypeVar("Self", bound="Model")
 # Column names, or positions from 0.
@@ -70,6 +71,17 @@ class Model(BaseEstimator):
     horizon : str, timedelta or number, default=None
         With `time`, how far past the last known row predictions are for, such as "14d". Tuning
         and validation then look as far ahead. A number suits a `time` column of numbers.
+    same, different : list of names or positions, default=None
+        Filters: a neighbour must, or must not, equal the query in each of these columns. A
+        filter's column need not be among the features. If no row passes the filters for a query,
+        its prediction is missing.
+    before : name or position, default=None
+        A filter: a neighbour's value in this column must be below the query's.
+    within : dict, default=None
+        Filters: how far a neighbour may be from the query in some columns, such as
+        {"area": 20, "sold": "90d"}.
+    within_km : float, default=None
+        A filter: how many kilometres away a neighbour may be, by latitude and longitude.
     allow_negative : bool, default=False
         Let predictions pass 0, although the targets are amounts and none is negative.
     missing : list, default=None
@@ -115,6 +127,11 @@ class Model(BaseEstimator):
         ignore: Columns = None,
         time: str | int | None = None,
         horizon: str | timedelta | float | None = None,
+        same: Columns = None,
+        different: Columns = None,
+        before: str | int | None = None,
+        within: Mapping[Any, str | timedelta | float] | None = None,
+        within_km: float | None = None,
         allow_negative: bool = False,
         missing: Sequence[Any] | None = None,
         text: Columns = None,
@@ -133,6 +150,11 @@ class Model(BaseEstimator):
         self.ignore = ignore
         self.time = time
         self.horizon = horizon
+        self.same = same
+        self.different = different
+        self.before = before
+        self.within = within
+        self.within_km = within_km
         self.allow_negative = allow_negative
         self.missing = missing
         self.text = text
@@ -165,6 +187,7 @@ class Model(BaseEstimator):
             "features": None if self.features is None else _names(table.names, self.features),
             "ignore": _names(table.names, self.ignore),
             "time": next(iter(_names(table.names, self.time)), None),
+            **self._filters(table.names),
             "row_weights": WEIGHT if WEIGHT in others else None,
             "class_weights": self._class_weights(),
             "group": GROUP if GROUP in others else None,
@@ -176,6 +199,22 @@ class Model(BaseEstimator):
         self._labels = RowLabels().with_rows(0, X)
         _warn(notes)
         return self
+
+    def _filters(self, names: list[str]) -> dict[str, Any]:
+        within, before = {} if self.within is None else self.within, _names(names, self.before)
+        if not isinstance(within, Mapping):
+            raise ValueError(f'within must be a dict such as {{"area": 20}}, not {within!r}.')
+        if not isinstance(self.within_km, Real | None):
+            raise ValueError(f"within_km must be a number, not {self.within_km!r}.")
+        if len(before) > 1:
+            raise ValueError(f"before takes one column, not {self.before!r}.")
+        return {
+            "same": _names(names, self.same),
+            "different": _names(names, self.different),
+            "before": next(iter(before), None),
+            "within": [(_names(names, name)[0], str(most)) for name, most in within.items()],
+            "within_km": self.within_km,
+        }
 
     def _class_weights(self) -> str | list[tuple[str, float]] | None:
         return None
@@ -198,7 +237,8 @@ class Model(BaseEstimator):
             self.feature_names_in_ = np.array(self._names, dtype=object)
         for name in (*TUNED, "blend", "features"):
             setattr(self, f"{name}_", about[name])
-        self._inputs, self.unused_features_ = about["inputs"], about["unused"]
+        self._needed, self._required = about["needed"], about["required"]
+        self.unused_features_ = about["unused"]
         self.notes_ = about["notes"] if notes is None else notes
 
     def _source(self, table: Table, names: list[str], others: dict[str, Column]) -> Any:
@@ -224,10 +264,10 @@ class Model(BaseEstimator):
         """Columns with no names are the training table's, or else the inputs or the features."""
         check_is_fitted(self)
         table = Table(X)
-        names, features = table.names, self.features_
+        names, features = table.names, self._required
         if not table.has_names:
             orders = [
-                own for own in (self._names, self._inputs, features) if len(own) == len(names)
+                own for own in (self._names, self._needed, features) if len(own) == len(names)
             ]
             if not orders:
                 raise ValueError(
@@ -257,6 +297,37 @@ class Model(BaseEstimator):
     def nearest_distance(self, X: Any) -> Array:
         """How far each row of `X` is from its nearest training row, as the model measures it."""
         return self._predict(X, distance=True)[1][0]
+
+    def kneighbors(
+        self, X: Any = None, n_neighbors: int = 5, return_distance: bool = True
+    ) -> tuple[Array, Array] | Array:
+        """The distances and the row ids of the nearest training rows to each row of `X`, each of
+        shape (rows, n_neighbors). With no `X`, of the nearest others to each of `row_ids_`.
+
+        Where the filters pass too few rows, the last places have distance inf and id -1.
+        """
+        rows = self._neighbour_queries(X, n_neighbors)
+        distances, found, notes = self._model.kneighbors(rows, n_neighbors)
+        _warn(notes)
+        ids = found.view(np.int64).reshape(-1, n_neighbors)
+        return (distances.reshape(ids.shape), ids) if return_distance else ids
+
+    def neighbours(self, X: Any = None, n_neighbors: int = 5) -> Neighbours:
+        """The same as a dict of columns, with a row for each neighbour. Beside "query", "rank",
+        "row" and "distance" it has your own id columns, the target, and the labels of any pandas
+        index as "query_index" and "index".
+        """
+        rows = self._neighbour_queries(X, n_neighbors)
+        columns, notes = self._model.neighbours(rows, n_neighbors)
+        _warn(notes)
+        queries = self._labels if X is None else RowLabels().with_rows(0, X)
+        return Neighbours(columns, queries, self._labels)
+
+    def _neighbour_queries(self, X: Any, n_neighbors: int) -> Any:
+        check_is_fitted(self)
+        if not isinstance(n_neighbors, Integral) or n_neighbors < 1:
+            raise ValueError(f"n_neighbors must be a whole number from 1 up, not {n_neighbors!r}.")
+        return None if X is None else self._rows(X)
 
     def explain(
         self, X: Any, output: str | PathLike[str] | None = None, coverage: float | None = None

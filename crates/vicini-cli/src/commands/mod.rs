@@ -7,6 +7,7 @@ mod explain;
 mod explore;
 mod fit;
 mod info;
+mod neighbours;
 mod predict;
 mod remove;
 mod serve;
@@ -41,6 +42,9 @@ enum Command {
     Evaluate(evaluate::Evaluate),
     /// Show the rows behind a prediction
     Explain(explain::Explain),
+    /// List the training rows that are nearest to each query
+    #[command(alias = "neighbors")]
+    Neighbours(neighbours::Neighbours),
     /// Show the textbook calculation of one prediction, step by step
     Trace(trace::Trace),
     /// Open the interactive page: a playground, a replay, and your own data
@@ -69,6 +73,7 @@ impl Cli {
             Command::Fit(command) => command.run(),
             Command::Evaluate(command) => command.run(),
             Command::Explain(command) => command.run(),
+            Command::Neighbours(command) => command.run(),
             Command::Trace(command) => command.run(),
             Command::Explore(command) => command.run(),
             Command::Serve(command) => command.run(),

@@ -51,11 +51,11 @@ impl FromStr for At {
 impl At {
     pub fn queries<'a>(&self, model: &'a Model, options: &Options) -> Result<Queries<'a>> {
         let wanted = Purpose::Predict.needed_names(model);
-        let used = model.used_inputs();
+        let used = Purpose::Predict.required_names(model);
         let needs = format!("the model needs {}: {}", wanted.len(), wanted.join(", "));
         let row: Vec<(&str, &str)> = match self {
             Self::InOrder(cells) if cells.len() == used.len() => {
-                used.iter().zip(cells).map(|(&name, cell)| (name, &**cell)).collect()
+                used.iter().zip(cells).map(|(name, cell)| (&**name, &**cell)).collect()
             }
             Self::InOrder(cells) => {
                 ensure!(
@@ -73,7 +73,7 @@ impl At {
                     ensure!(!given.contains(&column), "{column:?} has two values; give it one");
                     given.push(column);
                 }
-                for name in wanted.iter().filter(|name| used.contains(&name.as_str())) {
+                for name in &used {
                     ensure!(given.contains(&name), "{name:?} has no value; {needs}");
                 }
                 pairs.iter().map(|(name, cell)| (&**name, &**cell)).collect()

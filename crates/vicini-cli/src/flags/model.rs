@@ -2,7 +2,9 @@
 
 use clap::Args;
 use vicini::Scale;
-use vicini::table::{Aggregate, ClassWeights, Horizon, Metric, Options, Task, Ties, Weights};
+use vicini::table::{
+    Aggregate, ClassWeights, Horizon, Metric, Options, Task, Ties, Tolerance, Weights,
+};
 
 use super::choice::{Choice, one_of};
 
@@ -69,9 +71,36 @@ pub struct ModelFlags {
     #[arg(long, value_name = "LENGTH", requires = "time")]
     horizon: Option<Horizon>,
 
+    /// Filter: a neighbour must equal the query in these columns
+    #[arg(long, value_name = "COLS", value_delimiter = ',')]
+    same: Vec<String>,
+
+    /// Filter: a neighbour must differ from the query in these columns
+    #[arg(long, value_name = "COLS", value_delimiter = ',')]
+    different: Vec<String>,
+
+    /// Filter: a neighbour's value in this column must be below the query's
+    #[arg(long, value_name = "COL")]
+    before: Option<String>,
+
+    /// Filter: a neighbour must be at most this far from the query, such as area=20 or sold=90d
+    #[arg(long, value_name = "COL=N", value_delimiter = ',', value_parser = tolerance)]
+    within: Vec<(String, Tolerance)>,
+
+    /// Filter: a neighbour must be at most this many kilometres away, by latitude and longitude
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    within_km: Option<f64>,
+
     /// Let predictions pass 0 although no training target does
     #[arg(long)]
     allow_negative: bool,
+}
+
+fn tolerance(text: &str) -> anyhow::Result<(String, Tolerance)> {
+    let Some((name, most)) = text.rsplit_once('=') else {
+        anyhow::bail!("give a column and a limit, such as area=20 or sold=90d");
+    };
+    Ok((name.into(), most.parse()?))
 }
 
 impl ModelFlags {
@@ -88,6 +117,11 @@ impl ModelFlags {
             group: flags.group,
             time: flags.time,
             horizon: flags.horizon,
+            same: flags.same,
+            different: flags.different,
+            before: flags.before,
+            within: flags.within,
+            within_km: flags.within_km,
             allow_negative: flags.allow_negative,
             k: flags.k,
             weights: flags.weights,

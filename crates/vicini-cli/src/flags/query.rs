@@ -13,10 +13,10 @@ use crate::rows::Rows;
 #[derive(Args)]
 #[group(required = true, multiple = false)]
 pub struct QueryFlags {
-    /// A table of rows to predict for; - for standard input
+    /// A table of queries; - for standard input
     queries: Option<PathBuf>,
 
-    /// One row to predict for, such as 2,2 or rooms=3,area=90
+    /// One query, such as 2,2 or rooms=3,area=90
     #[arg(long, value_name = "VALUES", allow_hyphen_values = true)]
     at: Option<At>,
 }
@@ -26,15 +26,26 @@ impl QueryFlags {
         self.queries.as_deref()
     }
 
+    pub fn are_given(&self) -> bool {
+        self.queries.is_some() || self.at.is_some()
+    }
+
     pub fn open<'a>(&self, model: &'a Model, options: &Options) -> Result<Rows<'a>> {
+        self.open_for(Purpose::Predict, model, options)
+    }
+
+    pub fn open_for<'a>(
+        &self,
+        purpose: Purpose,
+        model: &'a Model,
+        options: &Options,
+    ) -> Result<Rows<'a>> {
         match &self.at {
             Some(at) => Ok(Rows {
                 name: "--at".into(),
                 batches: at.queries(model, options).context("--at")?,
             }),
-            None => {
-                Rows::open(self.path().unwrap_or(Path::new("-")), model, Purpose::Predict, options)
-            }
+            None => Rows::open(self.path().unwrap_or(Path::new("-")), model, purpose, options),
         }
     }
 }

@@ -122,6 +122,15 @@ impl Error {
             Self::TargetAsFeature { name } => {
                 format!("the target {name:?} cannot also be a feature")
             }
+            Self::TargetAsFilter { name } => {
+                format!("a filter cannot read the target {name:?}, which a query does not have")
+            }
+            Self::NoPlaceToFilter => "a filter in kilometres needs one column of numbers that is \
+                named as a latitude, such as \"lat\", and one as a longitude, such as \"lon\""
+                .into(),
+            Self::FiltersPassNothing => {
+                "the filters leave no row any neighbour, so no error can be measured".into()
+            }
             Self::HorizonWithoutTime => "a horizon needs a column of times".into(),
             Self::TextNotMeasurable { name, metric } => {
                 format!("{metric} distance takes no text, which column {name:?} holds")

@@ -42,6 +42,21 @@ pub enum Cells {
 }
 
 impl Cells {
+    /// The cells at some `rows`, and a missing one for each `None`. It is not for vectors.
+    #[doc(hidden)]
+    pub fn pick(&self, rows: impl Iterator<Item = Option<usize>>) -> Cells {
+        match self {
+            Cells::Text(texts) => Cells::Text(rows.map(|row| texts.get(row?)).collect()),
+            _ => {
+                let values = self.numbers().unwrap_or_default();
+                Cells::typed(
+                    self.kind(),
+                    rows.map(|row| row.map_or(f64::NAN, |row| values[row])).collect(),
+                )
+            }
+        }
+    }
+
     /// No cells of this kind.
     pub fn empty(kind: Kind) -> Self {
         Self::typed(kind, Vec::new())

@@ -4,8 +4,10 @@ use vicini_core::predict::Task;
 use vicini_core::{Aggregate, Error, Message, Metric, Result, Runtime, Scale, Ties, Weights};
 
 use super::class_weights::ClassWeights;
+use super::filters::Tolerance;
 use super::horizon::Horizon;
 use super::names::{Names, name_key};
+use super::roles::names_a_place;
 use super::schema::{DateOrder, Decimal};
 
 /// How to fit a [`Model`](crate::Model).
@@ -33,6 +35,17 @@ pub struct Options {
     pub time: Option<String>,
     /// How far past the last known time predictions are for. Validation then looks as far ahead.
     pub horizon: Option<Horizon>,
+    /// Filters: a neighbour must equal the query in these columns. A filter's column need not be
+    /// among the features. A query that no row passes for gets a missing prediction.
+    pub same: Vec<String>,
+    /// A neighbour must differ from the query in each of these columns.
+    pub different: Vec<String>,
+    /// A neighbour's value in this column must be below the query's.
+    pub before: Option<String>,
+    /// A neighbour's value in each of these columns must be at most this far from the query's.
+    pub within: Vec<(String, Tolerance)>,
+    /// A neighbour must be at most so many kilometres away, by the columns of latitude and longitude.
+    pub within_km: Option<f64>,
     /// The number of neighbours.
     pub k: Option<usize>,
     /// How much each neighbour counts.
@@ -79,6 +92,10 @@ impl Options {
         let target = Some(&self.target).filter(|target| !target.is_empty());
         let roles =
             target.into_iter().chain(&self.row_weights).chain(&self.group).chain(&self.time);
+        let places = names.iter().filter(|name| self.within_km.is_some() && names_a_place(name));
+        let filtered = (self.same.iter().chain(&self.different).chain(&self.before))
+            .chain(self.within.iter().map(|(name, _)| name));
+        let roles = roles.chain(filtered).chain(places);
         let changes = (self.features.iter().flatten().map(|name| (name, true)))
             .chain(self.ignore.iter().map(|name| (name, false)))
             .chain(roles.map(|name| (name, true)));

@@ -3,6 +3,7 @@
 use vicini_core::{Error, Metric, Result, Setting, quoted};
 
 use super::entities;
+use super::filters::{self, Filter};
 use super::frame::{Column, Frame, Kind};
 use super::ids::Id;
 use super::names::{Names, words};
@@ -33,6 +34,7 @@ pub(crate) struct Roles {
     pub entities: Vec<Vec<usize>>,
     /// In the unit of `time`.
     pub horizon: Option<f64>,
+    pub filters: Vec<Filter<usize>>,
 }
 
 impl Roles {
@@ -132,6 +134,14 @@ impl Roles {
         let is_label = |&&(reason, _): &&(Reason, usize)| matches!(reason, Reason::Id(_));
         roles.labels = left_out.iter().filter(is_label).map(|&(_, column)| column).collect();
         let place = named_place(columns, &roles.inputs);
+        let all: Vec<usize> = (0..columns.len()).collect();
+        let unignored = all.iter().copied().filter(|column| !ignored.contains(column));
+        let filtered_place = match options.metric {
+            Some(Metric::Haversine) => roles.inputs[..].try_into().ok(),
+            _ => (place.or_else(|| named_place(columns, &Vec::from_iter(unignored))))
+                .or_else(|| named_place(columns, &all)),
+        };
+        roles.filters = filters::choose(options, (columns, schema), &find, filtered_place)?;
         roles.entities =
             entities::find(columns, &[&roles.labels[..], &roles.inputs].concat(), place);
         Ok(roles)
@@ -147,18 +157,44 @@ impl Roles {
         context
     }
 
+    /// The columns that filters read, in order.
+    pub fn filtered(&self) -> Vec<usize> {
+        let mut filtered: Vec<usize> =
+            self.filters.iter().flat_map(Filter::columns).copied().collect();
+        filtered.sort_unstable();
+        filtered.dedup();
+        filtered
+    }
+
+    fn is_filtered(&self, column: usize) -> bool {
+        self.filters.iter().any(|filter| filter.columns().contains(&column))
+    }
+
+    /// Those of them that are not inputs. A query must have them too.
+    pub fn only_filtered(&self) -> Vec<usize> {
+        self.filtered().into_iter().filter(|column| !self.inputs.contains(column)).collect()
+    }
+
+    /// The inputs whose order no filter needs.
+    pub fn unordered_inputs(&self) -> Vec<usize> {
+        let ordered =
+            || self.filters.iter().filter(|own| own.needs_order()).flat_map(Filter::columns);
+        self.inputs.iter().copied().filter(|column| !ordered().any(|own| own == column)).collect()
+    }
+
     /// Whether rows that are added must have this column.
     pub fn is_needed_in_new_rows(&self, column: usize) -> bool {
-        column == self.target || self.inputs.contains(&column)
+        column == self.target || self.inputs.contains(&column) || self.is_filtered(column)
     }
 
     /// Whether a table of queries or of new rows may lack this column.
     pub fn may_be_absent(&self, column: usize) -> bool {
-        !self.is_needed_in_new_rows(column) || self.unused.contains(&column)
+        !self.is_needed_in_new_rows(column)
+            || (self.unused.contains(&column) && !self.is_filtered(column))
     }
 
     pub fn all_mut(&mut self) -> impl Iterator<Item = &mut usize> {
-        let Self { inputs, target, weight, group, time, labels, entities, .. } = self;
+        let Self { inputs, target, weight, group, time, labels, entities, filters, .. } = self;
         labels
             .iter_mut()
             .chain(entities.iter_mut().flatten())
@@ -167,6 +203,7 @@ impl Roles {
             .chain(weight)
             .chain(group)
             .chain(time)
+            .chain(filters.iter_mut().flat_map(Filter::columns_mut))
     }
 
     /// Renumbers the columns that have a role from 0, and returns their old positions.
@@ -206,6 +243,11 @@ fn find_place(columns: &[Column], inputs: &[usize], notes: &mut Vec<Note>) -> Re
         false => Note::new(text).hint("to name the latitude first", Setting::Features),
     });
     Ok(place)
+}
+
+/// Whether a column is named as a latitude or a longitude.
+pub(super) fn names_a_place(name: &str) -> bool {
+    words(name).iter().any(|word| [LATITUDE, LONGITUDE].concat().contains(&word.as_str()))
 }
 
 pub(crate) fn named_place(columns: &[Column], inputs: &[usize]) -> Option<[usize; 2]> {

@@ -287,6 +287,8 @@ impl Store {
             }
             report(dropped, &format!("whose {name:?}, the only input, is missing or holds a NaN"));
         }
+        self.check_filtered_places(&conformed)?;
+        notes.extend(self.filter_notes(&conformed, &kept));
         Ok((Admitted { sources, kept, offered: frame.row_count() }, conformed))
     }
 

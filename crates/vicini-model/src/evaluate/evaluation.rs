@@ -62,7 +62,7 @@ impl Evaluation {
             .map(|&at| (outcomes.rows[at].actual, outcomes.rows[at].predicted))
             .collect();
         let [actual, predicted] =
-            cells.each_ref().map(|cells| pick(cells, scored.iter().copied().map(Some)));
+            cells.each_ref().map(|cells| cells.pick(scored.iter().copied().map(Some)));
         Self {
             scores: outcomes.scorer.scores(&pairs),
             actual,
@@ -94,7 +94,7 @@ impl Evaluation {
             name,
             metrics: self.outcomes.metrics(&Vec::from_iter(part.into_iter().map(|at| scored[at]))),
         };
-        let cells = pick(cells, scored.iter().map(|&at| Some(rows[at])));
+        let cells = cells.pick(scored.iter().map(|&at| Some(rows[at])));
         Ok(divide(&cells).into_iter().map(segment).collect())
     }
 
@@ -110,7 +110,7 @@ impl Evaluation {
         }
         let column = |name: &str, cells: &Cells| Column {
             name: name.into(),
-            cells: pick(cells, sources.iter().copied()),
+            cells: cells.pick(sources.iter().copied()),
         };
         let mut columns =
             vec![column("actual", &self.cells[0]), column("prediction", &self.cells[1])];
@@ -142,20 +142,6 @@ impl Evaluation {
             Ok(rows.iter().map(|&row| ids[row] as usize).collect())
         } else {
             Err(Error::ColumnLength { name: name.into(), expected: ids.len(), found: length })
-        }
-    }
-}
-
-/// The cells at some `rows`, and a missing one for each `None`. They are not vectors.
-fn pick(cells: &Cells, rows: impl Iterator<Item = Option<usize>>) -> Cells {
-    match cells {
-        Cells::Text(texts) => Cells::Text(rows.map(|row| texts.get(row?)).collect()),
-        _ => {
-            let values = cells.numbers().unwrap_or_default();
-            Cells::typed(
-                cells.kind(),
-                rows.map(|row| row.map_or(f64::NAN, |row| values[row])).collect(),
-            )
         }
     }
 }

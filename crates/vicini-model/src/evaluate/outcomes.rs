@@ -65,9 +65,11 @@ impl Outcomes {
         }
     }
 
-    /// The positions of the rows that have a target.
+    /// The positions of the rows that have a target and a prediction.
     pub fn scored(&self) -> Vec<usize> {
-        (0..self.rows.len()).filter(|&at| !self.rows[at].actual.is_nan()).collect()
+        (0..self.rows.len())
+            .filter(|&at| !self.rows[at].actual.is_nan() && !self.rows[at].predicted.is_nan())
+            .collect()
     }
 
     pub fn probability(&self, at: usize, class: usize) -> f64 {

@@ -7,7 +7,7 @@ use super::evaluation::{Evaluation, Places};
 use super::outcomes::{COVERAGE, Outcome, Outcomes};
 use crate::data::{Cells, Frame, Names, Note, Value};
 use crate::intervals::Quantiles;
-use crate::settings::{Detail, answers};
+use crate::settings::{Answer, Detail, answers};
 use crate::situation::Situation;
 use crate::validation::{Rule, Validation};
 use crate::{Extras, Model};
@@ -70,6 +70,11 @@ impl Model {
             predicted: values[row],
             interval: ends.map(|ends| ends.map(|end| end[row])),
         }));
+        match outcomes.rows.iter().filter(|row| row.predicted.is_nan()).count() {
+            0 => {}
+            _ if outcomes.scored().is_empty() => return Err(Error::FiltersPassNothing),
+            count => found.notes.push(unmatched_note(count, "test row")),
+        }
         outcomes.probabilities = found.probabilities.unwrap_or_default();
         let places = Places { ids: (0..count as u64).collect(), rows: (0..count).collect() };
         Ok(Evaluation::new(outcomes, [actual, found.values], places, found.notes))
@@ -136,11 +141,7 @@ impl Model {
         for rows in sample.chunks(1 << 18) {
             let answers = match rule {
                 Some(_) => validator.answers(&self.settings, Some(&self.index), rows, detail)?,
-                None => rows
-                    .iter()
-                    .copied()
-                    .zip(answers(self.search(), &self.index.points_of(rows), detail)?)
-                    .collect(),
+                None => self.training_answers(rows, detail)?,
             };
             for (row, answer) in answers {
                 let errors = quantiles
@@ -158,14 +159,27 @@ impl Model {
         if outcomes.rows.is_empty() {
             return Err(Error::NothingToValidate);
         }
+        let unmatched = sample.len() - outcomes.rows.len();
+        let notes = (unmatched > 0 && !self.store.roles.filters.is_empty())
+            .then(|| unmatched_note(unmatched, "row"));
         let (actual, predicted) =
             outcomes.rows.iter().map(|row| (row.actual, row.predicted)).unzip();
         Ok(Evaluation::new(
             outcomes,
             [self.cells(actual), self.cells(predicted)],
             places,
-            Vec::new(),
+            Vec::from_iter(notes),
         ))
+    }
+
+    /// The answer for each of `rows` that some row passes the filters for. That may be itself.
+    fn training_answers(&self, rows: &[u32], detail: Detail) -> Result<Vec<(u32, Answer)>> {
+        let (points, numbers) =
+            (self.index.points_of(rows), Vec::from_iter(rows.iter().map(|&row| row as usize)));
+        let found = self.with_search(&self.store.borrowed(), &numbers, |search| {
+            answers(search, &points, detail)
+        })?;
+        Ok(rows.iter().copied().zip(found).filter(|(_, answer)| !answer.value.is_nan()).collect())
     }
 
     /// `None` for classes, and with too few rows for an interval.
@@ -192,6 +206,13 @@ impl Model {
             predicted: self.cells(answers.iter().map(|(_, answer)| answer.value).collect()),
         })
     }
+}
+
+fn unmatched_note(count: usize, noun: &str) -> Note {
+    Note::new(format!(
+        "left out of the scores {} for which no row passes the filters",
+        counted(count, noun)
+    ))
 }
 
 /// Each cell's position in `classes`, which gets those that it lacks. NaN for a missing cell.

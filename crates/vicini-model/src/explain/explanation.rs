@@ -9,7 +9,7 @@ use super::grid::Grid;
 use super::terms::Subject;
 use crate::Model;
 use crate::data::{Column, Conformed, Format, Frame, Note, Value};
-use crate::impute::{Draws, about_owner, pooled};
+use crate::impute::{Draws, for_draws, pooled};
 use crate::notes::Findings;
 use crate::settings::{Answer, Detail};
 
@@ -119,8 +119,10 @@ impl Model {
         };
 
         let (answers, parts): (Vec<_>, Vec<_>) = self
-            .parts(&draws)
-            .map_err(|error| self.about_column(about_owner(error, &draws.owners()), columns, rows))?
+            .with_search(columns, rows, |search| {
+                for_draws(search, &draws.owners(), |search| self.parts(search, &draws))
+            })
+            .map_err(|error| self.about_column(error, columns, rows))?
             .into_iter()
             .unzip();
         let explain = |(&row, span): (&usize, &std::ops::Range<usize>)| {
@@ -191,8 +193,8 @@ impl Model {
     }
 
     /// Each draw's answer, and the rows around it.
-    fn parts(&self, draws: &Draws) -> Result<Vec<(Answer, Parts)>> {
-        let (search, size) = (self.search(), self.market_size());
+    fn parts(&self, search: FilteredSearch<'_>, draws: &Draws) -> Result<Vec<(Answer, Parts)>> {
+        let size = self.market_size();
         let search = FilteredSearch { lists_rows: true, k: search.k.max(size), ..search };
         search.map(&draws.points, &|estimator, query| {
             let answer =

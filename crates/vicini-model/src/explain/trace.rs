@@ -7,19 +7,25 @@ use vicini_core::{Error, Result, neighbours};
 
 use super::{Measured, Step};
 use crate::Model;
-use crate::data::{Frame, Value};
+use crate::data::{Conformed, Frame, Value};
 use crate::features::{Feature, Transform};
 use crate::impute::pooled;
 use crate::settings::{Answer, Detail};
 
 impl Model {
-    /// Predicts one query by measuring every row, and tells `observer` of each step.
+    /// Predicts one query by measuring every row that passes the filters, and tells `observer` of each step.
     pub fn trace(&self, query: &Frame, observer: &mut dyn FnMut(Step<'_>)) -> Result<Value> {
         if query.row_count() != 1 {
             return Err(Error::parameter("the number of queries to trace", "1", query.row_count()));
         }
         // Refuses what prediction refuses, such as a query whose distances would overflow.
-        self.predict(query)?;
+        if Value::of(&self.predict(query)?.values, 0) == Value::Missing {
+            return Err(Error::parameter(
+                "a query to trace",
+                "one for which some row passes the filters",
+                "this one",
+            ));
+        }
         let answering = self.answering(query)?;
         if !std::ptr::eq(answering, self) {
             return answering.trace(query, observer);
@@ -27,14 +33,14 @@ impl Model {
         let columns = self.conform(query)?;
         let draws = self.draws(&columns, &[0])?;
         if self.imputed_columns(&columns, &[0])?.is_empty() {
-            return Ok(self.value(self.trace_point(&draws.points, observer)?.value));
+            return Ok(self.value(self.trace_point(&columns, &draws.points, observer)?.value));
         }
         observer(Step::Imputed { draws: draws.shares.len() });
         let mut answers = Vec::new();
         for (point, &share) in draws.points.chunks(self.index.columns()).zip(&draws.shares) {
             let answer = match answers.is_empty() {
-                true => self.trace_point(point, observer)?,
-                false => self.trace_point(point, &mut |_| {})?,
+                true => self.trace_point(&columns, point, observer)?,
+                false => self.trace_point(&columns, point, &mut |_| {})?,
             };
             observer(Step::Drawn { share, prediction: &self.value(answer.value) });
             answers.push(answer);
@@ -44,13 +50,18 @@ impl Model {
         Ok(prediction)
     }
 
-    fn trace_point(&self, point: &[f64], observer: &mut dyn FnMut(Step<'_>)) -> Result<Answer> {
+    fn trace_point(
+        &self,
+        query: &Conformed<'_>,
+        point: &[f64],
+        observer: &mut dyn FnMut(Step<'_>),
+    ) -> Result<Answer> {
         let (settings, geometry) = (&self.settings, self.index.geometry()?);
         let coordinates: Vec<String> =
             settings.features.iter().map(|feature| self.coordinate_name(feature)).collect();
         observer(Step::Started { coordinates: &coordinates });
 
-        let (mut scanned, near) = self.search().scan(0, point);
+        let (mut scanned, near) = self.with_search(query, &[0], |search| search.scan(0, point));
         let shown =
             |&neighbours::Measured { neighbour, unrooted, .. }: &neighbours::Measured| Measured {
                 row: self.store.ids[neighbour.row],

@@ -7,7 +7,7 @@ use vicini_core::{Error, Metric, Result, Rows, Scale};
 
 use super::transform::{Feature, Transform};
 use super::vector;
-use crate::data::{Conformed, Kind, Store, require};
+use crate::data::{Conformed, Kind, Store};
 
 pub(crate) const SECONDS_PER_DAY: f64 = 86_400.0;
 
@@ -72,10 +72,5 @@ pub(crate) fn present(values: &[f64]) -> Vec<f64> {
 
 /// Refuses latitudes and longitudes that cannot be degrees.
 pub(crate) fn check_places(store: &Store, columns: &Conformed<'_>) -> Result<()> {
-    let limits = [(90.0, "a latitude, from -90 to 90"), (360.0, "a longitude, from -360 to 360")];
-    store.roles.inputs.iter().zip(limits).try_for_each(|(&column, (limit, expected))| {
-        require(&store.columns[column].name, &columns[column], expected, |degrees| {
-            degrees.abs() <= limit
-        })
-    })
+    store.check_degrees(&store.roles.inputs, columns)
 }

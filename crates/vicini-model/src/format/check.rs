@@ -3,7 +3,7 @@
 use vicini_core::Metric;
 use vicini_core::predict::{Member, Task};
 
-use crate::data::{FittedClassWeights, Kind, LARGEST_CELL, Store, StoredColumn};
+use crate::data::{Filter, FittedClassWeights, Kind, LARGEST_CELL, Store, StoredColumn};
 use crate::features::{Feature, Transform};
 use crate::settings::Settings;
 use crate::tempering::Tempering;
@@ -24,6 +24,14 @@ pub fn check(store: &mut Store, settings: &Settings) -> Result<(), &'static str>
             && store.roles.horizon.is_none_or(|horizon| horizon > 0.0),
         "column roles",
     )?;
+    let can_filter = |filter: &Filter<usize>| {
+        let is_readable =
+            |&at: &usize| at != store.roles.target && filter.takes(store.columns[at].kind);
+        let is_negative =
+            matches!(filter, Filter::Within(_, most) | Filter::WithinKm(_, most) if *most < 0.0);
+        filter.columns().iter().all(is_readable) && !is_negative
+    };
+    require(store.roles.filters.iter().all(can_filter), "filters")?;
     for specialist in settings.later.iter().chain(&settings.newcomers) {
         require(specialist.ensemble.task == settings.ensemble.task, "settings")?;
         check(store, specialist)?;

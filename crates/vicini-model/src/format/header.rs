@@ -8,8 +8,8 @@ use vicini_core::{Error, Hint, Result, Setting};
 
 use super::{v1, v2};
 use crate::data::{
-    Dialect, Field, FittedClassWeights, Format, Kind, Note, Options, Percent, Roles, Schema,
-    Separator, Store, StoredColumn, Strays, Vectors,
+    Dialect, Field, Filter, FittedClassWeights, Format, Kind, Note, Options, Percent, Roles,
+    Schema, Separator, Store, StoredColumn, Strays, Vectors,
 };
 use crate::features::{Basis, Feature, Transform};
 use crate::settings::Settings;
@@ -37,6 +37,13 @@ mirror!(v1::Separator, Separator {
 });
 mirror!(v1::Basis, Basis {
     [v1::Basis { column, fill, floor, mean }] = [Basis { column, fill, floor, mean }]
+});
+mirror!(v2::Filter, Filter<usize> {
+    [v2::Filter::Same(column)] = [Filter::Same(column)]
+    [v2::Filter::Different(column)] = [Filter::Different(column)]
+    [v2::Filter::Before(column)] = [Filter::Before(column)]
+    [v2::Filter::Within(column, most)] = [Filter::Within(column, most)]
+    [v2::Filter::WithinKm(place, most)] = [Filter::WithinKm(place, most)]
 });
 mirror!(v2::Tempering, Tempering {
     [v2::Tempering { shrinkage, power }] = [Tempering { shrinkage, power }]
@@ -133,8 +140,18 @@ pub fn write(store: &Store, settings: &Settings, notes: &[Note]) -> v2::Header {
         |Note { text, hints, .. }| v2::Note { text, hints: hints.into_iter().map(hint).collect() };
     let Schema { names, missing, dialect: Dialect { separator, encoding, lacks_header }, fields } =
         store.schema.clone();
-    let Roles { inputs, target, weight, group, time, labels, entities, horizon, unused: _ } =
-        store.roles.clone();
+    let Roles {
+        inputs,
+        target,
+        weight,
+        group,
+        time,
+        labels,
+        entities,
+        horizon,
+        filters,
+        unused: _,
+    } = store.roles.clone();
     v2::Header {
         rows: store.ids.len(),
         next_id: store.next_id,
@@ -142,6 +159,7 @@ pub fn write(store: &Store, settings: &Settings, notes: &[Note]) -> v2::Header {
         roles: v1::Roles { inputs, target, weight, group, time, labels },
         entities,
         horizon,
+        filters: each(filters),
         class_weights: store.class_weights.clone().map(Into::into),
         source: v2::Source {
             names,
@@ -176,6 +194,7 @@ pub fn read(
         newcomers,
         entities,
         horizon,
+        filters,
         class_weights,
         ..
     } = header;
@@ -227,6 +246,7 @@ pub fn read(
             labels,
             entities,
             horizon,
+            filters: each(filters),
             unused: Vec::new(),
         },
         class_weights: class_weights.map(Into::into),

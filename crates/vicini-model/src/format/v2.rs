@@ -19,6 +19,8 @@ pub struct Header {
     pub newcomers: Option<Settings>,
     pub entities: Vec<Vec<usize>>,
     pub horizon: Option<f64>,
+    #[serde(default)]
+    pub filters: Vec<Filter>,
     pub class_weights: Option<ClassWeights>,
     pub nearest_wins_tied_votes: bool,
     pub notes: Vec<Note>,
@@ -31,6 +33,17 @@ pub struct Settings {
     pub exact_match_decides: bool,
     /// Set for a tuned classifier.
     pub tempering: Option<Tempering>,
+}
+
+/// Columns are given by their positions.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Filter {
+    Same(usize),
+    Different(usize),
+    Before(usize),
+    Within(usize, f64),
+    WithinKm([usize; 2], f64),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -167,6 +180,7 @@ impl From<v1::Header> for Header {
             newcomers: None,
             entities: Vec::new(),
             horizon: None,
+            filters: Vec::new(),
             class_weights: None,
             notes,
         }

@@ -29,11 +29,11 @@ impl Model {
         detail: Detail,
     ) -> Result<Vec<Answer>> {
         let imputed = &self.imputed_columns(queries, rows)?;
-        if imputed.is_empty() {
-            return answers(self.search(), &self.points_at(queries, rows)?, detail);
-        }
         let incomplete = Incomplete { queries, rows, imputed, features: &self.settings.features };
-        self.answer_incomplete(incomplete, self.search(), detail)
+        self.with_search(queries, rows, |search| match imputed.is_empty() {
+            true => answers(search, &self.points_at(queries, rows)?, detail),
+            false => self.answer_incomplete(incomplete, search, detail),
+        })
     }
 
     /// The draws behind those answers.
@@ -43,7 +43,7 @@ impl Model {
             return Ok(Draws::single(self.points_at(queries, rows)?, rows.len()));
         }
         let incomplete = Incomplete { queries, rows, imputed, features: &self.settings.features };
-        Ok(self.draw(incomplete, self.search(), false)?.0)
+        Ok(self.with_search(queries, rows, |search| self.draw(incomplete, search, false))?.0)
     }
 
     pub(super) fn answer_incomplete(

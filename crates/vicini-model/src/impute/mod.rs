@@ -12,6 +12,6 @@ mod answer;
 mod draws;
 mod method;
 
-pub(crate) use answer::pooled;
-pub(crate) use draws::{Draws, about_owner};
+pub(crate) use answer::{for_draws, pooled};
+pub(crate) use draws::Draws;
 pub(crate) use method::Blanked;

@@ -104,7 +104,9 @@ impl Model {
             let is_new = |&column: &usize| {
                 self.store.columns[column].kind == Kind::Text && queries[column][row] == UNSEEN
             };
+            // A filter may pass only far rows, although others are near.
             if !*is_far
+                && self.store.roles.filters.is_empty()
                 && nearest > *near
                 && lead.is_none()
                 && nearest > ISOLATION * self.isolation()?

@@ -21,6 +21,8 @@ pub struct Findings {
 /// In the order of their notes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Topic {
+    /// No row passes the filters.
+    Unmatched,
     Imputed,
     /// Missing cells in a column that training rows lack too.
     LeftMissing,
@@ -79,6 +81,10 @@ impl Findings {
             all => format!("{queries} of {all} queries"),
         };
         let text = match topic {
+            Topic::Unmatched => format!(
+                "no training row passes the filters on {names} for {some}, which {has} no neighbours \
+                 and so no prediction"
+            ),
             Topic::Imputed => {
                 format!("{some} {has} missing cells in {names}; the other cells stand in for them")
             }
@@ -123,6 +129,18 @@ impl Findings {
 }
 
 impl Model {
+    /// For so many `queries`, of which no row passes the filters for some.
+    pub(crate) fn unmatched_findings(&self, unmatched: usize, queries: usize) -> Findings {
+        let named = |at: usize| (at, self.store.columns[at].name.clone());
+        let columns = self.store.roles.filtered().into_iter().map(named).collect();
+        let finding = (Topic::Unmatched, Finding { queries: unmatched, columns, example: None });
+        Findings {
+            queries,
+            found: (unmatched > 0).then_some(finding).into_iter().collect(),
+            ..Findings::default()
+        }
+    }
+
     /// For some `rows` of `queries`, whose conformed `columns` it gave these `answers`.
     pub(crate) fn findings(
         &self,
@@ -131,6 +149,17 @@ impl Model {
         rows: &[usize],
         answers: &[Answer],
     ) -> Result<Findings> {
+        if answers.iter().any(|answer| answer.value.is_nan())
+            && !self.store.roles.filters.is_empty()
+        {
+            let matched = rows.iter().zip(answers).filter(|(_, answer)| !answer.value.is_nan());
+            let (own, answers): (Vec<usize>, Vec<Answer>) =
+                matched.map(|(&row, answer)| (row, answer.clone())).unzip();
+            let mut findings =
+                self.unmatched_findings(rows.len() - own.len(), rows.len() - own.len());
+            findings.merge(&self.findings(queries, columns, &own, &answers)?);
+            return Ok(findings);
+        }
         let mut found = BTreeMap::new();
         let mut report = |topic, queries: usize, columns: &[usize], example: Option<&str>| {
             if queries > 0 {

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use vicini_core::neighbours::{Condition, Relation};
+
 use super::blocks::{Blocks, Timeline};
 use crate::data::Store;
 
@@ -65,14 +67,22 @@ impl<'a> Rule<'a> {
         self.groups.is_some() || self.blocks.is_some()
     }
 
-    /// Whether `other` may inform `row`.
-    #[inline]
-    pub fn allows(&self, row: usize, other: usize) -> bool {
-        let differ = |keys: Option<&[f64]>| keys.is_none_or(|keys| keys[row] != keys[other]);
-        row != other
-            && differ(self.copies)
-            && differ(self.groups)
-            && self.blocks.as_ref().is_none_or(|blocks| blocks.times[other] <= blocks.origin(row))
+    /// What a row must be to inform each of `rows`, apart from being another: this rule, and the
+    /// filters of its `store`.
+    pub fn conditions(&self, store: &'a Store, rows: &[u32]) -> Vec<Condition<'a>> {
+        let rows = rows.iter().map(|&row| row as usize);
+        let mut conditions = store.conditions(&store.borrowed(), rows.clone());
+        conditions.extend(self.blocks.map(|blocks| {
+            Condition::new(
+                Relation::AtMost,
+                blocks.times,
+                rows.clone().map(|row| blocks.origin(row)),
+            )
+        }));
+        conditions.extend([self.groups, self.copies].into_iter().flatten().map(|keys| {
+            Condition::new(Relation::NotSame, keys, rows.clone().map(|row| keys[row]))
+        }));
+        conditions
     }
 
     pub fn predicts(&self, row: usize) -> bool {

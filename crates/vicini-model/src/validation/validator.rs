@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use foldhash::HashMap;
-use vicini_core::neighbours::{DynamicIndex, Filter, FilteredSearch};
+use vicini_core::neighbours::{DynamicIndex, FilteredSearch, KeyFilter, KeyIndex};
 use vicini_core::predict::{Member, Targets, Task};
 use vicini_core::rows::sample_rows;
 use vicini_core::{Metric, Result};
@@ -161,9 +161,9 @@ impl<'a> Validator<'a> {
         work: &dyn Fn(Fold<'_>) -> Result<Vec<Option<T>>>,
     ) -> Result<Vec<Option<T>>> {
         let run = |settings: &Settings, index: &DynamicIndex, rows: &[u32]| {
-            let allows = |query: usize, other: usize| self.rule.allows(rows[query] as usize, other);
-            let is_plain = !self.rule.has_clusters() && self.rule.copies.is_none();
-            let filter = if is_plain { Filter::OtherRows(rows) } else { Filter::Allowed(&allows) };
+            let conditions = self.rule.conditions(self.store, rows);
+            let keyed = KeyFilter { conditions, own_rows: Some(rows), index: &KeyIndex::default() };
+            let filter = keyed.filter();
             let search = FilteredSearch {
                 filter,
                 ..FilteredSearch::new(index, self.targets, &settings.ensemble)

@@ -47,7 +47,7 @@ impl Fitted {
         let (model, rows) = (&loaded.model, loaded.model.rows()?);
         let columns = || model.schema().fields.iter().zip(rows.columns());
         let find = |(name, _): (&str, Kind)| columns().find(|(field, _)| field.name == name);
-        let (inputs, ids) = (model.inputs().into_iter().filter_map(find), model.ids());
+        let (inputs, ids) = (model.needed_columns().into_iter().filter_map(find), model.ids());
         Ok(Self {
             serial: OPENED.fetch_add(1, Relaxed),
             inputs: inputs.map(|(field, column)| Input::new(field, &column.cells, &ids)).collect(),

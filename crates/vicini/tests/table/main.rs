@@ -6,6 +6,7 @@ mod columns;
 mod editing;
 mod evaluation;
 mod file;
+mod filters;
 mod missing;
 mod notes;
 mod pipeline;
