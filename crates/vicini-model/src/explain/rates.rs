@@ -13,7 +13,7 @@ use crate::Model;
 const SIGNAL_TO_NOISE: [f64; 7] = [0.1, 0.5, 2.0, 10.0, 100.0, 1e4, 1e7];
 /// The part of that signal which the columns share equally. The rest follows their share of the distance.
 const EVEN_PART: f64 = 0.2;
-/// How much greater the log likelihood must be, for logarithms to replace plain differences.
+/// A difference in the log likelihood that is more than chance.
 const CLEARLY_BETTER: f64 = 1.0;
 
 /// A rate for each term.
@@ -111,6 +111,8 @@ impl Regression<'_> {
             let own = likelihood(&solution, log_determinant);
             if own > best.0 {
                 best = (own, solution.iter().map(|own| ratio * own).collect());
+            } else if own < best.0 - CLEARLY_BETTER {
+                break;
             }
         }
         // A target falls as its row falls short of the query.

@@ -19,44 +19,32 @@ pub(super) struct Worksheet {
     pub adjustments: Vec<Vec<f64>>,
 }
 
+struct Raked {
+    weights: Vec<f64>,
+    factors: Vec<f64>,
+    values: Vec<f64>,
+}
+
 impl Worksheet {
     /// Returns what each column's adjustments were multiplied by, and what is still missing from
     /// `prediction`. That is 0, or else nothing was changed.
     pub fn reconcile(&mut self, prediction: f64) -> (Vec<f64>, f64) {
         let unchanged = vec![1.0; self.adjustments.len()];
         let values = self.values(&unchanged);
-        let mean = dot(&self.weights, &values);
         let size = self.targets.iter().fold(prediction.abs(), |size, own| size.max(own.abs()));
-        let gap = prediction - mean;
+        let gap = prediction - dot(&self.weights, &values);
         if gap.abs() <= 1e-14 * size {
             return (unchanged, 0.0);
         }
 
-        let deviations = values.iter().map(|value| value - mean);
-        let variance = dot(&self.weights, &Vec::from_iter(deviations.clone().map(|own| own * own)));
-        // Held within two standard deviations, so that an outlier cannot gain all the weight.
-        let limit = 2.0 * variance.sqrt();
-        let deviations: Vec<f64> = deviations.map(|own| own.min(limit).max(-limit)).collect();
         let nets: Vec<f64> = self.adjustments.iter().map(|own| dot(&self.weights, own)).collect();
-        let raked = |multiplier: f64| {
-            let tilt = |(weight, deviation): (&f64, &f64)| {
-                let power = (multiplier * deviation).clamp(-MOST_FOR_A_WEIGHT, MOST_FOR_A_WEIGHT);
-                weight * libm::exp(power)
-            };
-            let mut weights: Vec<f64> = self.weights.iter().zip(&deviations).map(tilt).collect();
-            let total: f64 = weights.iter().sum();
-            weights.iter_mut().for_each(|weight| *weight /= total);
-            let factor =
-                |net| libm::exp(f64::min(multiplier * RATE_ERROR.powi(2) * net, MOST_FOR_A_COLUMN));
-            (weights, nets.iter().map(factor).collect::<Vec<f64>>())
-        };
         let falls_short = |multiplier: f64| {
-            let (weights, factors) = raked(multiplier);
-            (prediction - dot(&weights, &self.values(&factors))) * gap.signum() > 0.0
+            let Raked { weights, values, .. } = self.raked(multiplier, &nets);
+            (prediction - dot(&weights, &values)) * gap.signum() > 0.0
         };
 
         // Newton's first step, doubled until it passes the prediction. Then bisection.
-        let step = gap / (variance + RATE_ERROR.powi(2) * dot(&nets, &nets));
+        let step = gap / (self.variance(&values) + RATE_ERROR.powi(2) * dot(&nets, &nets));
         let mut steps = (0..10).map(|doublings| step * f64::from(1 << doublings));
         let Some(mut far) = steps.find(|&step| step.is_finite() && !falls_short(step)) else {
             return (unchanged, gap);
@@ -66,12 +54,35 @@ impl Worksheet {
             let middle = near.midpoint(far);
             *(if falls_short(middle) { &mut near } else { &mut far }) = middle;
         }
-        let (weights, factors) = raked(far);
+        let Raked { weights, factors, .. } = self.raked(far, &nets);
         self.weights = weights;
         for (amounts, factor) in self.adjustments.iter_mut().zip(&factors) {
             amounts.iter_mut().for_each(|amount| *amount *= factor);
         }
         (factors, 0.0)
+    }
+
+    /// A positive Lagrange `multiplier` favours the columns whose `nets` raise the mean, and the rows that
+    /// are then above it.
+    fn raked(&self, multiplier: f64, nets: &[f64]) -> Raked {
+        let power = |net| f64::min(multiplier * RATE_ERROR.powi(2) * net, MOST_FOR_A_COLUMN);
+        let factors: Vec<f64> = nets.iter().map(|net| libm::exp(power(net))).collect();
+        let values = self.values(&factors);
+        // Held within two standard deviations, so that an outlier cannot gain all the weight.
+        let (mean, limit) = (dot(&self.weights, &values), 2.0 * self.variance(&values).sqrt());
+        let tilt = |(weight, value): (&f64, &f64)| {
+            let power = multiplier * (value - mean).min(limit).max(-limit);
+            weight * libm::exp(power.clamp(-MOST_FOR_A_WEIGHT, MOST_FOR_A_WEIGHT))
+        };
+        let mut weights: Vec<f64> = self.weights.iter().zip(&values).map(tilt).collect();
+        let total: f64 = weights.iter().sum();
+        weights.iter_mut().for_each(|weight| *weight /= total);
+        Raked { weights, factors, values }
+    }
+
+    fn variance(&self, values: &[f64]) -> f64 {
+        let mean = dot(&self.weights, values);
+        values.iter().zip(&self.weights).map(|(own, weight)| weight * (own - mean).powi(2)).sum()
     }
 
     /// The adjusted targets, with each column's adjustments times its factor.

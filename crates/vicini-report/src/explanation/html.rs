@@ -97,7 +97,7 @@ fn tables(rows: &[GridRow], figures: Figures) -> String {
             let rate = rate.as_ref().map_or(String::new(), |rate| element("small", rate));
             format!(
                 "<tr class=\"{class}\"><th scope=\"row\">{}{rate}</th>{cells}</tr>\n",
-                escaped(label)
+                escaped(label).replace('_', "_<wbr>")
             )
         };
         format!("<table>\n{}</table>", rows.iter().map(row).collect::<String>())
@@ -106,18 +106,14 @@ fn tables(rows: &[GridRow], figures: Figures) -> String {
 }
 
 fn entry(Entry { text, gap, figure }: &Entry, figures: Figures) -> String {
-    let text = escaped(text).replace('_', "_<wbr>");
-    match (figure, gap) {
-        (Some(Figure::Value(value)), _) => escaped(&figures.value(value)),
-        (Some(Figure::Share(share)), _) => percent(*share),
-        (Some(Figure::Adjustment(amount)), _) => {
-            let gap =
-                gap.as_ref().map_or(String::new(), |gap| element("small", &format!("{gap}: ")));
-            format!("{text}<div>{gap}{}</div>", element("b", &figures.signed(*amount)))
-        }
-        (None, Some(gap)) => format!("{text}<div>{}</div>", element("small", gap)),
-        (None, None) => text,
-    }
+    let figure = match figure {
+        Some(Figure::Value(value)) => escaped(&figures.value(value)),
+        Some(Figure::Share(share)) => percent(*share),
+        Some(Figure::Adjustment(amount)) => element("b", &figures.signed(*amount)),
+        None => String::new(),
+    };
+    let gap = gap.as_ref().map_or(String::new(), |gap| element("small", gap));
+    format!("{}{gap}{figure}", escaped(text).replace('_', "_<wbr>"))
 }
 
 /// A line for each of the other rows.

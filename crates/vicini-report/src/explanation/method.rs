@@ -3,7 +3,8 @@
 use vicini::table::{Aggregate, Explanation, Model};
 
 use super::figures::grouped;
-use crate::format::shares;
+use crate::filters::filter_words;
+use crate::format::{number, shares};
 
 /// A paragraph for each step. `model` is the one that answered the query.
 pub(super) fn method(
@@ -13,8 +14,12 @@ pub(super) fn method(
 ) -> Vec<String> {
     let (target, grid) = (model.target().0, &explanation.grid);
     let (all, count) = (grouped(model.row_count() as f64, 0), grid.rows().count());
+    let filters = filter_words(model)
+        .map_or(String::new(), |words| format!(" Each had to pass these filters: {words}."));
     if count == 0 {
-        return vec![format!("None of the {all} known rows may be compared with the query.")];
+        return vec![format!(
+            "None of the {all} known rows may be compared with the query.{filters}"
+        )];
     }
     let mut columns = explanation.distance_shares.clone();
     columns.retain(|&(_, share)| share >= 0.005);
@@ -26,7 +31,8 @@ pub(super) fn method(
         ),
     };
     let mut steps = vec![format!(
-        "Of {all} rows whose {target} is known, the grid uses {} that are most like the query.{apart}",
+        "Of {all} rows whose {target} is known, the grid uses {} that are most like the query.\
+         {filters}{apart}",
         grouped(count as f64, 0)
     )];
     let is_median = model.members().iter().all(|member| member.aggregate == Aggregate::Median);
@@ -34,7 +40,8 @@ pub(super) fn method(
         steps.push(format!(
             "Each row's {target} is adjusted to what it would be with the query's cells: down where \
              its own are worth more, and up where they are worth less. What a difference is worth is \
-             estimated from the known rows, and holds only near this query."
+             estimated from the known rows, and holds only near this query. A difference with no \
+             adjustment showed no effect, or a cell was unknown."
         ));
         steps.push(format!(
             "The predicted {target} is the weighted mean of the adjusted values. Weights and adjustments \
@@ -54,7 +61,7 @@ pub(super) fn method(
         format!(
             "The interval comes from predicting known rows without them, and measuring the errors. \
              It should hold the true {target} about {} times in 100.",
-            crate::format::number(100.0 * coverage)
+            number(100.0 * coverage)
         )
     }));
     steps
