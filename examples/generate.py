@@ -1,6 +1,7 @@
-"""Write homes.csv, new_homes.csv, sales.csv and to_value.csv: invented house sales."""
+"""Write the invented tables of house sales and of support tickets."""
 
 import csv
+import json
 import math
 import random
 from datetime import date, timedelta
@@ -62,6 +63,26 @@ def write(name, rows):
         writer.writerows(rows)
 
 
+def write_tickets():
+    """An embedding is its team's direction, plus its customer's way of writing, plus noise."""
+    draw = random.Random(2)
+
+    def direction(spread):
+        return [draw.gauss(0, spread) for _ in range(16)]
+
+    teams = {team: direction(1) for team in ("billing", "delivery", "returns", "technical")}
+    customers = {f"customer {number}": direction(0.6) for number in range(1, 61)}
+    lines = []
+    for number in range(305):
+        team, customer = draw.choice(list(teams)), draw.choice(list(customers))
+        parts = zip(teams[team], customers[customer], direction(0.9), strict=True)
+        embedding = [round(sum(own) / 6, 2) for own in parts]
+        ticket = {"id": f"T-{1001 + number}", "customer": customer, "embedding": embedding}
+        lines.append(json.dumps(ticket | ({"team": team} if number < 300 else {})) + "\n")
+    for name, own in (("tickets.jsonl", lines[:300]), ("new_tickets.jsonl", lines[300:])):
+        Path(__file__).with_name(name).write_text("".join(own), encoding="utf-8", newline="\n")
+
+
 def main():
     draw = random.Random(1)
     days = sorted(draw.randrange(730) for _ in range(300))
@@ -85,3 +106,4 @@ def main():
 
 if __name__ == "__main__":
     main()
+    write_tickets()
