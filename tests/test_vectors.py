@@ -89,7 +89,7 @@ def test_a_tuned_mix_is_pickled_edited_and_explained():
     model = vicini.Regressor().fit(table, y)
     assert set(model.importance_) == set(table)
     copy = pickle.loads(pickle.dumps(model))
-    copy.remove(copy.add(table[:3], y[:3]))
+    copy.remove(copy.add(table[:3], y[:3], repeats="keep"))
     assert_array_equal(copy.predict_interval(table), model.predict_interval(table))
     explanation = model.explain(table[:1])[0]
     assert explanation.query["v"] == explanation.neighbours[0]["values"]["v"] == "[24 numbers]"

@@ -41,7 +41,9 @@ fn exercise(mut model: Model) {
     vicini_report::settings_json(&model);
     _ = (model.expected(), model.importance());
     _ = model.remove(&model.ids()[..1]);
-    _ = model.add(&rows);
+    _ = model.add_with(&rows, vicini::table::Repeats::Skip);
+    _ = model.add_with(&rows, vicini::table::Repeats::Keep);
+    _ = model.find_rows(&["1"], None);
     _ = model.predict(&rows);
     let saved = Model::from_bytes(&model.to_bytes().unwrap(), resources()).unwrap();
     assert_eq!(saved.ids(), model.ids());

@@ -72,7 +72,7 @@ impl Source {
         if flags != ModelFlags::default() {
             let name = self.source.display();
             bail!(Usage(format!(
-                "{name} is already fitted, so it takes no model flags; fit it again from its table"
+                "{name} is already fitted, so it takes no model flags; to change them, fit its table or its `vicini export`"
             )));
         }
         Ok(())

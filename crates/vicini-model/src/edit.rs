@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use vicini_core::rows::Floats;
-use vicini_core::{Error, Metric, Result};
+use vicini_core::{Error, Metric, Result, counted};
 
-use crate::data::{Frame, Note};
+use crate::data::{Admitted, Conformed, Frame, Note, Repeats};
 use crate::{Model, features};
 
 impl Model {
@@ -13,12 +13,20 @@ impl Model {
     /// The fitted scaling and settings stay as they are.
     ///
     /// Returns the ids of the table's rows, and notes on any that were left out. Nothing changes if
-    /// the table is refused.
+    /// the table is refused, as it is if any of its rows is already in the model.
     pub fn add(&mut self, table: &Frame) -> Result<(Range<u64>, Vec<Note>)> {
+        self.add_with(table, Repeats::Refuse)
+    }
+
+    /// The same, with a choice of what becomes of the rows that are already in the model.
+    pub fn add_with(&mut self, table: &Frame, repeats: Repeats) -> Result<(Range<u64>, Vec<Note>)> {
         let mut notes = Vec::new();
-        let (admitted, conformed) = self.store.admit(table, &mut notes)?;
+        let (mut admitted, conformed) = self.store.admit(table, &mut notes)?;
         if self.settings.metric == Metric::Haversine {
             features::check_places(&self.store, &conformed)?;
+        }
+        if repeats != Repeats::Keep {
+            self.drop_repeats(&mut admitted, &conformed, repeats, &mut notes)?;
         }
         let (first, before) = (self.store.ids.len(), self.store.checkpoint());
         let first_id = self.store.next_id;
@@ -34,8 +42,29 @@ impl Model {
         self.settings.ensemble.clamp.at_zero &=
             self.store.target().values[first..].iter().all(|&target| target >= 0.0);
         self.measured = Default::default();
-        self.change_specialists(|model| model.add(table).map(drop));
+        self.change_specialists(|model| model.add_with(table, repeats).map(drop));
         Ok((first_id..self.store.next_id, notes))
+    }
+
+    fn drop_repeats(
+        &self,
+        admitted: &mut Admitted<'_>,
+        new: &Conformed<'_>,
+        repeats: Repeats,
+        notes: &mut Vec<Note>,
+    ) -> Result<()> {
+        let is_live = |row| self.index.is_live(row);
+        let found = self.store.find_repeats(admitted, new, &is_live);
+        if let Some(&(row, id)) = found.first() {
+            if repeats == Repeats::Refuse {
+                return Err(Error::RepeatedRows { row, id, count: found.len() });
+            }
+            admitted.kept.retain(|row| found.binary_search_by_key(row, |&(own, _)| own).is_err());
+            let rows = counted(found.len(), "row");
+            notes.push(Note::new(format!("left out {rows} that the model already has")));
+        }
+        notes.extend(self.store.reused_ids_note(new, &admitted.kept, &is_live));
+        Ok(())
     }
 
     /// Gives the index the stored numbers of a lone vector input, and returns whether there is one.
@@ -65,7 +94,15 @@ impl Model {
         Ok(())
     }
 
-    /// Removes the rows with these ids, at once. Other rows keep their ids.
+    /// The row ids of the rows that have one of your own `ids`, each spelt as in the table. They are in the
+    /// column `by`, or else in the model's column of ids. Fails if no row has one of them.
+    pub fn find_rows(&self, ids: &[impl AsRef<str>], by: Option<&str>) -> Result<Vec<u64>> {
+        let (store, ids) = (&self.store, Vec::from_iter(ids.iter().map(AsRef::as_ref)));
+        let rows = store.find_ids(store.id_column(by)?, &ids, &|row| self.index.is_live(row))?;
+        Ok(rows.into_iter().map(|row| store.ids[row]).collect())
+    }
+
+    /// Removes the rows with these row ids, at once. Other rows keep their ids.
     ///
     /// Nothing changes if an id is unknown, if fewer than k rows would be left, or if the call is
     /// interrupted.

@@ -40,10 +40,20 @@ impl Model {
         {
             return Err(Error::parameter("a table's schema", "that of its frame", "another"));
         }
-        let metric =
-            Options::metric_named(options.metric.as_ref().unwrap_or(&Metric::Euclidean).name())?;
         let mut notes = Vec::new();
         let roles = Roles::choose(table, schema, options, &mut notes)?;
+        Self::fit_with_roles((table, schema), roles, notes, options, resources)
+    }
+
+    pub(crate) fn fit_with_roles(
+        (table, schema): (&Frame, &Schema),
+        roles: Roles,
+        mut notes: Vec<Note>,
+        options: &Options,
+        resources: Resources,
+    ) -> Result<Self> {
+        let metric =
+            Options::metric_named(options.metric.as_ref().unwrap_or(&Metric::Euclidean).name())?;
         // A column that was named as an input to textbook kNN stays as it is.
         let as_categories = with_ids_as_categories(table, schema, &roles.unordered_inputs())
             .filter(|_| options.k.is_none() || options.features.is_none());
@@ -57,7 +67,7 @@ impl Model {
             Note::new(text).hint("for numbers in textbook kNN", Setting::Features)
         }));
         let task = choose_task(&table.columns()[roles.target], options, &mut notes)?;
-        let mut store = Store::like(table, schema, roles);
+        let mut store = Store { options: options.clone(), ..Store::like(table, schema, roles) };
         let (admitted, conformed) = store.admit(table, &mut notes)?;
         if admitted.kept.is_empty() {
             return Err(Error::NoTargets);

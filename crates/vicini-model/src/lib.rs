@@ -44,6 +44,7 @@ mod format;
 mod tune;
 
 mod fit;
+mod retune;
 
 pub use data::{Note, Options, Resources};
 pub use evaluate::{

@@ -6,6 +6,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyFloat, PyInt, PyList, PyString, PyTuple};
 use vicini::table::{RawCell, RawColumn};
 use vicini::{Cells, Kind};
+use vicini_core::rows::Floats;
 
 use crate::arrow::ArrowColumn;
 use crate::call::to_python;
@@ -65,6 +66,13 @@ pub fn copy(column: &Bound<'_, PyAny>, threads: usize) -> PyResult<Copied> {
 /// Their type, and an array of numbers or a list of text.
 pub fn give_back(py: Python<'_>, cells: Cells) -> PyResult<(&'static str, Bound<'_, PyAny>)> {
     let kind = cells.kind().name();
+    if let Cells::Vector(vectors) = &cells {
+        let numbers = match vectors.floats() {
+            Floats::F32(values) => PyArray1::from_slice(py, values).into_any(),
+            Floats::F64(values) => PyArray1::from_slice(py, values).into_any(),
+        };
+        return Ok((kind, numbers.call_method1("reshape", (vectors.len(), vectors.width()))?));
+    }
     let Cells::Text(texts) = cells else {
         return Ok((
             kind,

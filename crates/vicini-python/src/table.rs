@@ -111,6 +111,7 @@ impl TableModel {
             task: choice(given, "task", str::parse)?,
             features: given.get_item("features")?.extract()?,
             ignore: given.get_item("ignore")?.extract()?,
+            id: given.get_item("id")?.extract()?,
             row_weights: given.get_item("row_weights")?.extract()?,
             class_weights: match given.get_item("class_weights")?.extract() {
                 Ok(pairs) => Some(ClassWeights::Given(pairs)),
@@ -360,14 +361,47 @@ impl TableModel {
     }
 
     /// The first id and the last plus one, and notes.
-    fn add(&self, py: Python<'_>, source: Source<'_>) -> PyResult<(u64, u64, Vec<String>)> {
+    fn add(
+        &self,
+        py: Python<'_>,
+        source: Source<'_>,
+        repeats: &str,
+    ) -> PyResult<(u64, u64, Vec<String>)> {
+        let repeats = repeats.parse().map_err(|error| to_python(py, error))?;
         let (rows, assumed) = self.convert(py, source, Purpose::Add)?;
-        let (ids, notes) = self.0.edit(py, rows.row_count(), |model| model.add(&rows))?;
+        let (ids, notes) =
+            self.0.edit(py, rows.row_count(), |model| model.add_with(&rows, repeats))?;
         Ok((ids.start, ids.end, texts(assumed.iter().chain(&notes))))
     }
 
     fn remove(&self, py: Python<'_>, ids: Vec<u64>) -> PyResult<()> {
         self.0.edit(py, ids.len(), |model| model.remove(&ids))
+    }
+
+    /// The row ids of the rows with these of the user's own.
+    fn find_rows(
+        &self,
+        py: Python<'_>,
+        ids: Vec<String>,
+        by: Option<String>,
+    ) -> PyResult<Vec<u64>> {
+        self.read(py, |model| model.find_rows(&ids, by.as_deref()))
+    }
+
+    fn retune(&self, py: Python<'_>) -> PyResult<()> {
+        self.0.replace(py, |model| Ok((model.retune()?, ())))?;
+        self.1.lock().unwrap_or_else(PoisonError::into_inner).clear();
+        Ok(())
+    }
+
+    /// The row ids, and the columns.
+    fn rows<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyArray1<u64>>, Named<'py>)> {
+        let (ids, rows) = self.read(py, |model| Ok((model.ids(), model.rows()?)))?;
+        let named = |Column { name, cells }| Ok((name, give_back(py, cells)?));
+        Ok((
+            ids.into_pyarray(py),
+            rows.into_columns().into_iter().map(named).collect::<PyResult<_>>()?,
+        ))
     }
 }
 

@@ -9,7 +9,7 @@ use axum::http::HeaderValue;
 use axum::middleware::Next;
 use axum::response::Response;
 use serde_json::{Value as Json, json};
-use vicini::table::{Model, ReadOptions, Resources, Value};
+use vicini::table::{Model, Purpose, ReadOptions, Resources, Value};
 use vicini::{Error, FileFault};
 use vicini_core::{counted, quoted};
 use vicini_model::Edition;
@@ -156,7 +156,8 @@ fn serving(model: &Model, status: &FileStatus) -> String {
 
 /// What the last model's clients should know of the next.
 fn differences(last: &Model, next: &Model) -> String {
-    let (known, mut needed, mut text) = (last.used_inputs(), next.used_inputs(), String::new());
+    let [known, mut needed] = [last, next].map(|model| Purpose::Predict.required_names(model));
+    let mut text = String::new();
     needed.retain(|name| !known.contains(name));
     if !needed.is_empty() {
         text += &format!("; requests must now give {}", quoted(&needed));

@@ -30,8 +30,8 @@ pub use vicini_core::predict::{Member, Task};
 pub use vicini_core::{Aggregate, Metric, Ties, Weights};
 pub use vicini_model::data::{
     ClassWeights, DateOrder, Decimal, Dialect, Field, Filter, Format, Horizon, Percent, RawCell,
-    RawColumn, RawFrame, RawTable, ReadOptions, Schema, Separator, Strays, Table, Tolerance, Value,
-    Vector,
+    RawColumn, RawFrame, RawTable, ReadOptions, Repeats, Schema, Separator, Strays, Table,
+    Tolerance, Value, Vector,
 };
 pub use vicini_model::{
     Adjusted, ClassMetrics, ClassScore, Comparable, Curve, ErrorMetrics, Evaluation, Expectation,

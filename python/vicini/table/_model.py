@@ -6,6 +6,7 @@ import json
 import warnings
 from collections.abc import Mapping, Sequence
 from datetime import timedelta
+from importlib import import_module
 from numbers import Integral, Real
 from os import PathLike
 from typing import Any, TypeVar
@@ -22,6 +23,7 @@ from ._evaluation import Evaluation, native_cells, own_cells
 from ._explanation import Explanation, Explanations
 from ._labels import RowLabels, index_of
 from ._neighbours import Neighbours
+from ._progress import progress
 
 Self = TypeVar("Self", bound="Model")
 # Column names, or positions from 0.
@@ -66,6 +68,9 @@ class Model(BaseEstimator):
         Whether rows that tie for the last places share them, or the lowest rows take them.
     features, ignore : list of names or positions, default=None
         The columns to use, or to leave out. By default all but ids, free text and constants.
+    id : name or position, default=None
+        The column of your own ids, kept to name and remove rows. By default any that looks like
+        one, unless `features` are given.
     time : name or position, default=None
         A column of times. Errors are then estimated from earlier rows only.
     horizon : str, timedelta or number, default=None
@@ -94,6 +99,8 @@ class Model(BaseEstimator):
         The decimal mark of numbers that are given as text, if their cells do not show it.
     date_order : {"dmy", "mdy", "ymd"}, default=None
         How to read a date that is given as text such as "01/02/2024".
+    progress : bool, default=True
+        Whether a long fit shows on standard error that it is still at work.
     n_jobs : int, default=None
         How many threads. None and -1 use every core, within OMP_NUM_THREADS.
 
@@ -125,6 +132,7 @@ class Model(BaseEstimator):
         ties: str = "share",
         features: Columns = None,
         ignore: Columns = None,
+        id: str | int | None = None,
         time: str | int | None = None,
         horizon: str | timedelta | float | None = None,
         same: Columns = None,
@@ -138,6 +146,7 @@ class Model(BaseEstimator):
         number: Columns = None,
         decimal: str | None = None,
         date_order: str | None = None,
+        progress: bool = True,
         n_jobs: int | None = None,
     ) -> None:
         self.k = k
@@ -148,6 +157,7 @@ class Model(BaseEstimator):
         self.ties = ties
         self.features = features
         self.ignore = ignore
+        self.id = id
         self.time = time
         self.horizon = horizon
         self.same = same
@@ -161,6 +171,7 @@ class Model(BaseEstimator):
         self.number = number
         self.decimal = decimal
         self.date_order = date_order
+        self.progress = progress
         self.n_jobs = n_jobs
 
     def fit(self: Self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
@@ -186,6 +197,7 @@ class Model(BaseEstimator):
             "target": target,
             "features": None if self.features is None else _names(table.names, self.features),
             "ignore": _names(table.names, self.ignore),
+            "id": next(iter(_names(table.names, self.id)), None),
             "time": next(iter(_names(table.names, self.time)), None),
             **self._filters(table.names),
             "row_weights": WEIGHT if WEIGHT in others else None,
@@ -193,7 +205,8 @@ class Model(BaseEstimator):
             "group": GROUP if GROUP in others else None,
         }
         source = self._source(table, table.names, others)
-        model, notes = TableModel.fit(source, options, threads(self.n_jobs))
+        with progress("tuning" if self.k is None else "fitting", self.progress):
+            model, notes = TableModel.fit(source, options, threads(self.n_jobs))
         self.__dict__.pop("feature_names_in_", None)
         self._adopt(model, table.has_names, notes)
         self._labels = RowLabels().with_rows(0, X)
@@ -378,27 +391,83 @@ class Model(BaseEstimator):
         index = X.index if hasattr(X, "iloc") else None
         return Evaluation(json.loads(scores), text, own + columns, index)
 
-    def add(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Array:
-        """Add rows, and return their ids. They count at once; the scaling and settings stay."""
+    def add(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        groups: Any = None,
+        *,
+        repeats: str = "refuse",
+    ) -> Array:
+        """Add rows, and return their row ids. They count at once; the scaling and settings stay.
+
+        If some are already in the model, `repeats` says whether to "refuse" the call, "skip" those
+        rows, or "keep" them and so count them twice.
+        """
         check_is_fitted(self)
         sides = _side_columns(sample_weight, groups)
         for name in set(sides) - set(self._kept):
             raise ValueError(f"The model was fitted without a {name.strip('()')} for each row.")
         target = self._target_column(self._target_vector(y))
-        first, end, notes = self._model.add(self._rows(X, {self._target: target, **sides}))
-        self._labels = self._labels.with_rows(first, X)
-        self._rows_changed()
+        rows = self._rows(X, {self._target: target, **sides})
+        try:
+            first, end, notes = self._model.add(rows, str(repeats))
+        finally:
+            self._rows_changed()
         _warn(notes)
         return np.arange(first, end)
 
-    def remove(self, row_ids: Any) -> None:
-        """Remove rows by their ids, at once. Other rows keep theirs."""
+    def remove(self, row_ids: Any = None, *, ids: Any = None, by: str | int | None = None) -> None:
+        """Remove rows at once, by their row ids or by `ids` of your own. Others keep their row ids.
+
+        `ids` are looked for in the model's column of ids, or in any kept column that `by` names.
+        Every row that has one goes. Nothing changes if one is not found.
+        """
         check_is_fitted(self)
-        ids = np.ravel(row_ids if isinstance(row_ids, np.ndarray) else _listed(row_ids))
-        if ids.size and (ids.dtype.kind not in "iu" or ids.min() < 0):
-            raise ValueError("Row ids are whole numbers from 0 up, as `row_ids_` holds them.")
-        self._model.remove(ids.tolist())
-        self._rows_changed()
+        if ids is None and (row_ids is None or by is not None):
+            raise ValueError("Give `row_ids`, or your own `ids` with any `by`.")
+        rows = np.ravel(row_ids if isinstance(row_ids, np.ndarray) else _listed(row_ids))
+        if rows.size and (rows.dtype.kind not in "iu" or rows.min() < 0):
+            raise ValueError(
+                "Row ids are whole numbers from 0 up, as `row_ids_` holds them. "
+                "For your own, pass `ids`."
+            )
+        chosen = rows.tolist()
+        if ids is not None:
+            name = next(iter(_names(self._names, by)), None)
+            chosen += self._model.find_rows([_spelt(own) for own in _listed(ids)], name)
+        try:
+            self._model.remove(chosen)
+        finally:
+            self._rows_changed()
+
+    def retune(self: Self) -> Self:
+        """Fit again on the rows that the model now has, with the options that it was fitted with.
+
+        Whatever those left open is tuned anew. Rows keep their row ids.
+        """
+        check_is_fitted(self)
+        try:
+            with progress("tuning" if self.k is None else "fitting", self.progress):
+                self._model.retune()
+        finally:
+            self._adopt(self._model, hasattr(self, "feature_names_in_"))
+        _warn(self.notes_)
+        return self
+
+    def rows(self) -> dict[str, Array]:
+        """The training rows, in the order of `row_ids_`: a new array for each kept column."""
+        check_is_fitted(self)
+        return {name: native_cells(*cells) for name, cells in self._model.rows()[1]}
+
+    def to_frame(self) -> Any:
+        """`rows()` as a pandas data frame, indexed by row id."""
+        check_is_fitted(self)
+        ids, columns = self._model.rows()
+        arrays = {name: native_cells(*cells) for name, cells in columns}
+        listed = {name: list(cells) for name, cells in arrays.items() if cells.ndim > 1}
+        return import_module("pandas").DataFrame(arrays | listed, index=ids.astype(np.int64))
 
     def _rows_changed(self) -> None:
         pass
@@ -484,6 +553,11 @@ def _names(names: list[str], given: Any) -> list[str]:
         else str(name)
         for name in _listed(given)
     ]
+
+
+def _spelt(own_id: Any) -> str:
+    """pandas makes floats of whole numbers that stand beside a missing cell."""
+    return str(int(own_id) if isinstance(own_id, float) and own_id.is_integer() else own_id)
 
 
 def _side_columns(sample_weight: Any, groups: Any) -> dict[str, Column]:

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use serde_json::json;
-use vicini::table::{Model, Purpose};
+use vicini::table::{Model, Purpose, Repeats};
 
-use crate::flags::ReadingFlags;
+use crate::flags::{ReadingFlags, one_of};
 use crate::output::Text;
 use crate::report;
 use crate::rows::Rows;
@@ -22,6 +22,10 @@ pub struct Add {
     /// The new rows, with the model's features and target; - for standard input
     table: PathBuf,
 
+    /// What to do about rows that are already in the model
+    #[arg(long, value_parser = one_of(Repeats::ALL), default_value = "refuse")]
+    repeats: Repeats,
+
     /// Give the report as JSON
     #[arg(long)]
     json: bool,
@@ -34,24 +38,23 @@ impl Add {
     pub fn run(self) -> Result<()> {
         let (out, options) =
             (Text::open(None, &[&self.model, &self.table])?, self.reading.options());
-        let (ids, added, total) =
+        let (first_id, added, total) =
             Model::update(&self.model, resources(&options, Some(0)), |model| {
                 let rows = Rows::open(&self.table, model, Purpose::Add, &options)?.whole()?;
                 let before = model.row_count();
-                let (ids, notes) = rows.locate(model.add(&rows.frame))?;
+                let (ids, notes) = rows.locate(model.add_with(&rows.frame, self.repeats))?;
                 report::notes(&rows.name, &notes);
-                anyhow::Ok((ids, model.row_count() - before, model.row_count()))
+                anyhow::Ok((ids.start, model.ids().split_off(before), model.row_count()))
             })?;
-        out.finish(&match (self.json, added) {
-            (true, _) => json!({"added": added, "first_id": ids.start, "rows": total}).to_string(),
-            (false, 0) => format!("added no rows; the model has {total}"),
-            (false, 1) if ids.end == ids.start + 1 => {
-                format!("added 1 row, with id {}; the model has {total}", ids.start)
+        out.finish(&match (self.json, &added[..]) {
+            (true, _) => {
+                json!({"added": added.len(), "first_id": first_id, "rows": total}).to_string()
             }
-            (false, _) => format!(
-                "added {added} rows, with ids from {} to {}; the model has {total}",
-                ids.start,
-                ids.end - 1
+            (false, []) => format!("added no rows; the model has {total}"),
+            (false, [id]) => format!("added 1 row, with id {id}; the model has {total}"),
+            (false, [first, .., last]) => format!(
+                "added {} rows, with ids from {first} to {last}; the model has {total}",
+                added.len()
             ),
         })
     }

@@ -5,6 +5,7 @@ mod completions;
 mod evaluate;
 mod explain;
 mod explore;
+mod export;
 mod fit;
 mod info;
 mod neighbours;
@@ -36,7 +37,7 @@ pub struct Cli {
 enum Command {
     /// Predict a column for new rows, from the most similar rows
     Predict(predict::Predict),
-    /// Fit a model, say how well it should do, and save it
+    /// Fit a model, say how well it should do, and save it; or tune a saved one again
     Fit(fit::Fit),
     /// Measure a model's error, on a test table or by leave-one-out
     Evaluate(evaluate::Evaluate),
@@ -55,6 +56,8 @@ enum Command {
     Add(add::Add),
     /// Remove rows from a saved model
     Remove(remove::Remove),
+    /// Write out the rows of a saved model
+    Export(export::Export),
     /// Show how a table is read, or what a model holds
     Info(info::Info),
     /// Print a script that lets a shell complete vicini's commands
@@ -79,6 +82,7 @@ impl Cli {
             Command::Serve(command) => command.run(),
             Command::Add(command) => command.run(),
             Command::Remove(command) => command.run(),
+            Command::Export(command) => command.run(),
             Command::Info(command) => command.run(),
             Command::Completions(command) => command.run(Self::command()),
         }

@@ -10,14 +10,28 @@ use vicini::table::{Model, Resources};
 
 use crate::output::Text;
 
+const EXAMPLES: &str = "\
+Examples:
+  vicini remove homes.vicini --ids H0017,H0042
+  vicini remove homes.vicini --ids Harbour --by district
+  vicini remove homes.vicini --rows 4,17,20-29";
+
 #[derive(Args)]
-#[command(after_help = "Example:\n  vicini remove homes.vicini --rows 4,17,20-29")]
+#[command(after_help = EXAMPLES)]
 pub struct Remove {
     /// The saved model, which is changed in place
     model: PathBuf,
 
+    /// Your own ids, as the table's column of ids has them. Every row that has one is removed
+    #[arg(long, value_name = "IDS", value_delimiter = ',', num_args = 1.., allow_negative_numbers = true)]
+    ids: Vec<String>,
+
+    /// The column to look for --ids in: any that the model keeps
+    #[arg(long, value_name = "COL", requires = "ids")]
+    by: Option<String>,
+
     /// Row ids, as `explain` shows them: the first row of the training table is 0
-    #[arg(long, required = true, value_name = "IDS", value_delimiter = ',', num_args = 1.., value_parser = ids)]
+    #[arg(long, required_unless_present = "ids", value_name = "IDS", value_delimiter = ',', num_args = 1.., value_parser = ids)]
     rows: Vec<RangeInclusive<u64>>,
 
     /// Give the report as JSON
@@ -50,6 +64,9 @@ impl Remove {
                     } else {
                         within
                     });
+                }
+                if !self.ids.is_empty() {
+                    ids.extend(model.find_rows(&self.ids, self.by.as_deref())?);
                 }
                 model.remove(&ids)?;
                 anyhow::Ok((known.len() - model.row_count(), model.row_count()))

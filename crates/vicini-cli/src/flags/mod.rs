@@ -7,6 +7,7 @@ mod model;
 mod query;
 mod reading;
 
+pub use choice::one_of;
 pub use listen::{ListenFlags, announce};
 pub use model::ModelFlags;
 pub use query::QueryFlags;

@@ -27,6 +27,10 @@ pub struct ModelFlags {
     #[arg(long, value_name = "COLS", value_delimiter = ',')]
     ignore: Vec<String>,
 
+    /// The column of your own ids, kept to name and remove rows [default: any that looks like one, unless --features is given]
+    #[arg(long, value_name = "COL")]
+    id: Option<String>,
+
     /// The number of neighbours
     #[arg(short, long, value_name = "N")]
     k: Option<usize>,
@@ -112,6 +116,7 @@ impl ModelFlags {
             task: flags.task,
             features: (!flags.features.is_empty()).then_some(flags.features),
             ignore: flags.ignore,
+            id: flags.id,
             row_weights: flags.row_weights,
             class_weights: flags.class_weights,
             group: flags.group,

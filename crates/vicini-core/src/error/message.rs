@@ -23,6 +23,9 @@ pub enum Setting {
     Encoding,
     Sheet,
     AllowTruncated,
+    Id,
+    By,
+    Repeats,
     Time,
     Group,
     Horizon,
@@ -30,7 +33,7 @@ pub enum Setting {
 }
 
 impl Setting {
-    const NAMES: [(Self, &str); 20] = [
+    const NAMES: &[(Self, &str)] = &[
         (Self::K, "k"),
         (Self::Task, "task"),
         (Self::Features, "features"),
@@ -47,6 +50,9 @@ impl Setting {
         (Self::Encoding, "encoding"),
         (Self::Sheet, "sheet"),
         (Self::AllowTruncated, "allow_truncated"),
+        (Self::Id, "id"),
+        (Self::By, "by"),
+        (Self::Repeats, "repeats"),
         (Self::Time, "time"),
         (Self::Group, "group"),
         (Self::Horizon, "horizon"),

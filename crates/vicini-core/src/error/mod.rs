@@ -73,6 +73,9 @@ pub enum Error {
     NothingToValidate,
     TooFewForCoverage { coverage: f64, needed: usize, rows: usize },
     NoSuchRow { id: u64 },
+    NoSuchId { name: String, ids: Vec<String> },
+    NoIdColumn { candidates: Vec<String> },
+    RepeatedRows { row: usize, id: u64, count: usize },
     TooFewRowsLeft { left: usize, needed: usize },
     ModelFile { path: PathBuf, fault: FileFault },
 }

@@ -30,6 +30,13 @@ impl Error {
             Self::TooManyClasses { name, .. } => message
                 .hint_value("if they are numbers", Setting::Number, name)
                 .hint_value("to look labels up with a k of your own", Setting::Task, "classify"),
+            Self::NoIdColumn { candidates } if candidates.is_empty() => message
+                .hint("to look in another column", Setting::By)
+                .hint("to keep one when you fit", Setting::Id),
+            Self::NoIdColumn { .. } => message.hint("to choose one", Setting::By),
+            &Self::RepeatedRows { row, .. } => Message { row: Some(row), ..message }
+                .hint_value("to add only the others", Setting::Repeats, "skip")
+                .hint_value("to add them all", Setting::Repeats, "keep"),
             _ => message,
         }
     }
@@ -150,6 +157,21 @@ impl Error {
             Self::NoSuchRow { id } => format!(
                 "the model has no row {id}; a row's id is its position from 0, which explanations \
                  show as \"row\""
+            ),
+            Self::NoSuchId { name, ids } => {
+                format!("no row of the model has the {name:?} {}", quoted(ids))
+            }
+            Self::NoIdColumn { candidates } => match &candidates[..] {
+                [] => "the model has no column of ids".into(),
+                several => format!("the model has several columns of ids: {}", quoted(several)),
+            },
+            Self::RepeatedRows { id, count, .. } => format!(
+                "the model already has this row, with row id {id}{}",
+                if *count > 1 {
+                    format!(", and {} more of them", count - 1)
+                } else {
+                    String::new()
+                }
             ),
             Self::TooFewRowsLeft { left, needed } => {
                 format!("that would leave {left} of the model's rows, and it needs {needed}")

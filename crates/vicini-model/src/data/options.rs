@@ -25,6 +25,9 @@ pub struct Options {
     pub features: Option<Vec<String>>,
     /// Columns to leave out. They are not kept in the model.
     pub ignore: Vec<String>,
+    /// The column of your own ids. It is kept to name the rows, and is no input. By default, any that
+    /// looks like one, unless `features` are given.
+    pub id: Option<String>,
     /// A column of weights that multiply each row's vote. A weight of 0 removes the row.
     pub row_weights: Option<String>,
     /// For classification: weights that multiply the votes of each class's rows.
@@ -90,8 +93,12 @@ impl Options {
         let (known, mut is_used) =
             (Names::new(names, "the table"), vec![self.features.is_none(); names.len()]);
         let target = Some(&self.target).filter(|target| !target.is_empty());
-        let roles =
-            target.into_iter().chain(&self.row_weights).chain(&self.group).chain(&self.time);
+        let roles = target
+            .into_iter()
+            .chain(&self.id)
+            .chain(&self.row_weights)
+            .chain(&self.group)
+            .chain(&self.time);
         let places = names.iter().filter(|name| self.within_km.is_some() && names_a_place(name));
         let filtered = (self.same.iter().chain(&self.different).chain(&self.before))
             .chain(self.within.iter().map(|(name, _)| name));

@@ -61,6 +61,7 @@ impl Roles {
             ..Self::default()
         };
         let ignored = find_all(&options.ignore)?;
+        let id = options.id.as_ref().map(find).transpose()?;
         for (column, expected) in [(roles.weight, "number"), (roles.time, "date or number")] {
             if let Some(column) = column.map(|column| &columns[column])
                 && column.cells.numbers().is_none()
@@ -83,7 +84,7 @@ impl Roles {
                 }
             }
         } else {
-            let taken = [Some(roles.target), roles.weight, roles.group];
+            let taken = [Some(roles.target), roles.weight, roles.group, id];
             for column in (0..columns.len())
                 .filter(|&column| !taken.contains(&Some(column)) && !ignored.contains(&column))
             {
@@ -133,6 +134,14 @@ impl Roles {
         }));
         let is_label = |&&(reason, _): &&(Reason, usize)| matches!(reason, Reason::Id(_));
         roles.labels = left_out.iter().filter(is_label).map(|&(_, column)| column).collect();
+        if let Some(id) = id {
+            let is_taken = id == roles.target || roles.inputs.contains(&id);
+            if is_taken || columns[id].cells.kind() == Kind::Vector {
+                let expected = "one of single values, other than the target and the features";
+                return Err(Error::parameter("the column of ids", expected, quoted(&[names[id]])));
+            }
+            roles.labels.insert(0, id);
+        }
         let place = named_place(columns, &roles.inputs);
         let all: Vec<usize> = (0..columns.len()).collect();
         let unignored = all.iter().copied().filter(|column| !ignored.contains(column));
@@ -142,9 +151,13 @@ impl Roles {
                 .or_else(|| named_place(columns, &all)),
         };
         roles.filters = filters::choose(options, (columns, schema), &find, filtered_place)?;
-        roles.entities =
-            entities::find(columns, &[&roles.labels[..], &roles.inputs].concat(), place);
+        roles.find_entities(columns);
         Ok(roles)
+    }
+
+    pub fn find_entities(&mut self, columns: &[Column]) {
+        let candidates = [&self.labels[..], &self.inputs].concat();
+        self.entities = entities::find(columns, &candidates, named_place(columns, &self.inputs));
     }
 
     /// The columns other than inputs that say what kind of row a query is. It need not have them.

@@ -10,7 +10,7 @@ use super::class_weights::FittedClassWeights;
 use super::classes::Classes;
 use super::column::{ConformedColumn, StoredColumn, UNSEEN, require};
 use super::frame::{Cells, Column, Frame, Kind};
-use super::options::Note;
+use super::options::{Note, Options};
 use super::repeats::first_copies;
 use super::roles::Roles;
 use super::schema::Schema;
@@ -23,6 +23,8 @@ pub(crate) struct Store {
     pub columns: Vec<StoredColumn>,
     pub roles: Roles,
     pub class_weights: Option<FittedClassWeights>,
+    /// What the user asked for, which a later tuning keeps to.
+    pub options: Options,
     /// Rising. A row's id is its position among all the rows that the model was ever given.
     pub ids: Vec<u64>,
     pub next_id: u64,
@@ -39,6 +41,13 @@ pub(crate) struct Admitted<'a> {
     /// The rows that have a target, a weight, and a vector if that is the only input.
     pub kept: Vec<usize>,
     offered: usize,
+}
+
+impl Admitted<'_> {
+    /// Whether the rows came with this column of the store.
+    pub fn has(&self, column: usize) -> bool {
+        self.sources[column].is_some()
+    }
 }
 
 /// How far a store had been filled.
@@ -59,6 +68,7 @@ impl Store {
             columns: kept.iter().map(column).collect(),
             roles,
             class_weights: None,
+            options: Options::default(),
             ids: Vec::new(),
             next_id: 0,
             first_copies: OnceLock::new(),

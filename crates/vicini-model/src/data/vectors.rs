@@ -167,7 +167,9 @@ impl Vectors {
         }
     }
 
-    pub(crate) fn floats(&self) -> &Floats {
+    /// All the numbers, row after row. It is for vicini's other crates.
+    #[doc(hidden)]
+    pub fn floats(&self) -> &Floats {
         &self.values
     }
 

@@ -6,7 +6,7 @@ use vicini_core::predict::{Clamp, Ensemble, Member};
 use vicini_core::rows::Floats;
 use vicini_core::{Error, Hint, Result, Setting};
 
-use super::{v1, v2};
+use super::{options, v1, v2};
 use crate::data::{
     Dialect, Field, Filter, FittedClassWeights, Format, Kind, Note, Options, Percent, Roles,
     Schema, Separator, Store, StoredColumn, Strays, Vectors,
@@ -168,6 +168,7 @@ pub fn write(store: &Store, settings: &Settings, notes: &[Note]) -> v2::Header {
             encoding,
             header: !lacks_header,
         },
+        options: Some(options::write(store.options.clone())),
         settings: write_settings(settings),
         later: settings.later.as_deref().map(write_settings),
         newcomers: settings.newcomers.as_deref().map(write_settings),
@@ -187,6 +188,7 @@ pub fn read(
         columns: saved,
         roles,
         source,
+        options: asked,
         settings,
         notes,
         nearest_wins_tied_votes,
@@ -234,7 +236,7 @@ pub fn read(
     let dialect = Dialect { separator: separator.map(Into::into), encoding, lacks_header: !header };
     let schema = Schema { names, fields, missing, dialect };
     let v1::Roles { inputs, target, weight, group, time, labels } = roles;
-    let store = Store {
+    let mut store = Store {
         schema,
         columns,
         roles: Roles {
@@ -250,6 +252,7 @@ pub fn read(
             unused: Vec::new(),
         },
         class_weights: class_weights.map(Into::into),
+        options: Options::default(),
         ids,
         next_id,
         first_copies: Default::default(),
@@ -259,6 +262,7 @@ pub fn read(
     let specialist =
         |own: Option<_>| own.map(|own| read_settings(own, false).map(Box::new)).transpose();
     (settings.later, settings.newcomers) = (specialist(later)?, specialist(newcomers)?);
+    store.options = asked.map_or_else(|| Ok(options::infer(&store, &settings)), options::read)?;
     let hint = |v2::Hint { purpose, setting, value }| {
         Some(Hint { purpose, setting: Setting::named(&setting)?, value })
     };

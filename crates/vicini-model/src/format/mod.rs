@@ -8,6 +8,7 @@ mod container;
 mod edition;
 mod file;
 mod header;
+mod options;
 mod v1;
 mod v2;
 

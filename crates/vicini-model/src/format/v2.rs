@@ -12,6 +12,8 @@ pub struct Header {
     pub columns: Vec<Column>,
     pub roles: Roles,
     pub source: Source,
+    /// `None` for a file that was migrated from version 1.
+    pub options: Option<Options>,
     pub settings: Settings,
     /// Those for queries dated after all the rows.
     pub later: Option<Settings>,
@@ -108,6 +110,48 @@ impl Column {
     }
 }
 
+/// What the user asked for. A choice that was left open is `None`.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Options {
+    pub target: String,
+    pub task: Option<String>,
+    pub features: Option<Vec<String>>,
+    pub ignore: Vec<String>,
+    pub id: Option<String>,
+    pub row_weights: Option<String>,
+    pub class_weights: Option<AskedWeights>,
+    pub group: Option<String>,
+    pub time: Option<String>,
+    pub horizon: Option<Length>,
+    pub same: Vec<String>,
+    pub different: Vec<String>,
+    pub before: Option<String>,
+    pub within: Vec<(String, Length)>,
+    pub within_km: Option<f64>,
+    pub k: Option<usize>,
+    pub weights: Option<String>,
+    pub metric: Option<String>,
+    pub scale: Option<String>,
+    pub aggregate: Option<String>,
+    pub ties: Option<String>,
+    pub allow_negative: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum AskedWeights {
+    Balanced,
+    Given(Vec<(String, f64)>),
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Length {
+    Seconds(f64),
+    Number(f64),
+}
+
 /// The training table as a whole.
 #[derive(Serialize, Deserialize)]
 pub struct Source {
@@ -175,6 +219,7 @@ impl From<v1::Header> for Header {
             columns,
             roles: table.roles,
             source,
+            options: None,
             settings: Settings { first: settings, exact_match_decides: false, tempering: None },
             later: None,
             newcomers: None,

@@ -1,6 +1,6 @@
 //! Adding and removing rows.
 
-use vicini::table::{Ties, Value, Weights};
+use vicini::table::{Repeats, Ties, Value, Weights};
 use vicini::{Error, Scale};
 
 use super::*;
@@ -29,7 +29,7 @@ fn after_any_edits_the_answers_are_a_fresh_fits() {
             if random.bool() || live.len() < count + 20 {
                 let new: Vec<usize> = (next..next + count).collect();
                 assert_eq!(
-                    model.add(&select(&pool, &new)).unwrap().0,
+                    model.add_with(&select(&pool, &new), Repeats::Keep).unwrap().0,
                     next as u64..(next + count) as u64
                 );
                 live.extend(new);
@@ -82,5 +82,56 @@ fn a_tiny_row_leaves_ordinary_queries_answerable() {
         let mut model = fit(&xy(&x, &[2.0, 2.5]), &options);
         model.add(&xy(&[1e-200], &[4.5])).unwrap();
         assert_close(&predict(&model, &xy(&[1e-200, 1.0], &[0.0; 2])), &[4.5, answer], 1e-12);
+    }
+}
+
+#[test]
+fn the_repeats_are_those_that_a_scan_finds() {
+    for seed in 0..30 {
+        let random = &mut Rng::with_seed(seed);
+        let distinct = [2, 4, 30][random.usize(..3)];
+        let cell = |random: &mut Rng| match random.usize(..=distinct) {
+            0 => f64::NAN,
+            whole => whole as f64 - 2.0,
+        };
+        let rows: Vec<[f64; 3]> =
+            (0..90).map(|_| [cell(random), cell(random), random.usize(..3) as f64 + 0.5]).collect();
+        let column = |name, at: usize| numbers(name, rows.iter().map(|row| row[at]));
+        let pool = frame([column("a", 0), column("b", 1), column("y", 2)]);
+        let options = Options { features: Some(vec!["a".into(), "b".into()]), ..with_k(1) };
+        let mut model = fit(&pool.slice(0..60), &options);
+        model.remove(&Vec::from_iter(0..10)).unwrap();
+
+        let offered: Vec<usize> = (0..20).map(|_| random.usize(..90)).collect();
+        let original = |&row: &usize| {
+            (10..60).find(|&own| rows[own].map(f64::to_bits) == rows[row].map(f64::to_bits))
+        };
+        let originals: Vec<Option<usize>> = offered.iter().map(original).collect();
+        let (new, row) =
+            (select(&pool, &offered), originals.iter().position(Option::is_some).unwrap());
+        let (id, count) = (originals[row].unwrap() as u64, originals.iter().flatten().count());
+        assert_eq!(model.add(&new), Err(Error::RepeatedRows { row, id, count }));
+        model.add_with(&new, Repeats::Skip).unwrap();
+        let added = (60..).zip(&originals).filter(|(_, own)| own.is_none()).map(|(id, _)| id);
+        assert_eq!(model.ids(), Vec::from_iter((10..60).chain(added)));
+    }
+}
+
+#[test]
+fn retuning_a_saved_model_is_a_fresh_fit_with_its_options() {
+    let random = &mut Rng::with_seed(0);
+    let (pool, queries) = (lumpy(random, 160, 500), complete(&lumpy(random, 25, 500)));
+    let fixed = Options { weights: Some(Weights::Rank), ties: Some(Ties::First), ..with_k(None) };
+    for options in [fixed, Options { scale: Some(Scale::Range), ..with_k(4) }] {
+        let mut model = fit(&pool.slice(0..60), &options);
+        model.add(&pool.slice(60..160)).unwrap();
+        model.remove(&Vec::from_iter(0..20)).unwrap();
+        let saved = Model::from_bytes(&model.to_bytes().unwrap(), Resources::default()).unwrap();
+        let mut retuned = saved.retune().unwrap();
+        let fresh = fit(&select(&pool, &Vec::from_iter(20..160)), &options);
+        assert_eq!(predict(&retuned, &queries), predict(&fresh, &queries));
+        assert_ne!(predict(&retuned, &queries), predict(&model, &queries));
+        assert_eq!(retuned.ids(), model.ids());
+        assert_eq!(retuned.add(&pool.slice(0..1)).unwrap().0, 160..161);
     }
 }

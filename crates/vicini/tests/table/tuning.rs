@@ -216,7 +216,7 @@ fn records_entered_twice_do_not_flatter() {
     // A repeated id gives away even a few.
     let named = frame([once.columns(), &[numbers("id", (0..400).map(f64::from))]].concat());
     let mut added = fit(&named, &with_k(None));
-    added.add(&select(&named, &Vec::from_iter(0..150))).unwrap();
+    added.add_with(&select(&named, &Vec::from_iter(0..150)), vicini::table::Repeats::Keep).unwrap();
     for model in [doubled, added] {
         let (expected, real) = (model.expected().unwrap(), model.evaluate(&test).unwrap().scores);
         assert_close(&[rmse(expected.model) / rmse(real.model)], &[1.0], 0.15);
