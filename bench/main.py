@@ -12,6 +12,7 @@ from pathlib import Path
 import accuracy
 import chart
 import drop_in
+import imputation
 import memory
 import missing_cells
 import peers
@@ -36,6 +37,7 @@ SUITES = [
     "vectors",
     "accuracy",
     "promises",
+    "imputation",
     "web",
     "scale-out",
 ]
@@ -124,6 +126,8 @@ def main() -> None:
         if not options.only:
             missing_cells.run(options.data, options.seed)
             rare_classes.run(options.seed)
+    if "imputation" in suites:
+        imputation.run(options.data, options.seed, options.only)
     if "accuracy" in suites:
         accuracy.run(options.data, options.seed, options.only)
 

@@ -1,4 +1,4 @@
-"""Write the invented tables of house sales and of support tickets."""
+"""Write the invented tables: house sales, support tickets, and the answers to a survey."""
 
 import csv
 import json
@@ -8,6 +8,7 @@ from datetime import date, timedelta
 from pathlib import Path
 
 PRICE_PER_M2 = {"Harbour": 4300, "Old Town": 3800, "Northfield": 2900, "Millbrook": 2400}
+PAY_PER_HOUR = {"school": 15, "vocational": 20, "degree": 29}
 FIRST_DAY = date(2023, 1, 2)
 
 
@@ -56,6 +57,45 @@ def placed_sale(draw, reference, day):
     }
 
 
+def answers(draw, number):
+    age = draw.randint(18, 84)
+    education = draw.choices(list(PAY_PER_HOUR), [4, 3, 3 if age > 21 else 0])[0]
+    employed = draw.random() < (0.85 if age < 65 else 0.08)
+    hours = draw.choice([20, 24, 32, 38, 40, 40, 40, 45]) if employed else 0
+    pay = PAY_PER_HOUR[education] * (0.7 + min(age, 55) / 100)
+    income = (
+        48 * hours * pay if employed else 900 * PAY_PER_HOUR[education] * (0.6 + 0.4 * (age >= 65))
+    )
+    income *= draw.lognormvariate(0, 0.15)
+    children = draw.choice([0, 1, 1, 2, 2, 3]) if 28 <= age <= 52 else draw.choice([0] * 7 + [1])
+    adults = draw.choice([1, 2, 2, 2] if children else [1, 2])
+    owns = income / 1000 + age + draw.gauss(0, 10) > 78
+    return {
+        "respondent_id": f"R{number:04}",
+        "age": age,
+        "education": education,
+        "employed": "yes" if employed else "no",
+        "hours": hours,
+        "income": int(round(income, -2)),
+        "children": children,
+        "household": adults + children,
+        "home": "owned" if owns else "rented",
+    }
+
+
+def survey():
+    """Older people leave out their income more often, and -9 marks a refusal."""
+    draw = random.Random(2)
+    rows = [answers(draw, number) for number in range(1, 601)]
+    for row in rows:
+        for column in ("education", "hours", "children", "home"):
+            if draw.random() < 0.08:
+                row[column] = ""
+        if draw.random() < row["age"] / 300:
+            row["income"] = -9
+    return rows
+
+
 def write(name, rows):
     with Path(__file__).with_name(name).open("w", newline="", encoding="utf-8") as file:
         writer = csv.DictWriter(file, rows[0], lineterminator="\n")
@@ -95,6 +135,7 @@ def main():
     for home in new_homes:
         del home["price"]
     write("new_homes.csv", new_homes)
+    write("survey.csv", survey())
 
     days = sorted(draw.randrange(730) for _ in range(600))
     write("sales.csv", [placed_sale(draw, f"S-{101 + row}", day) for row, day in enumerate(days)])

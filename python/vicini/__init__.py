@@ -1,7 +1,8 @@
 """Exact, fast k-nearest-neighbours regression and classification.
 
 `Regressor` and `Classifier` take tables with text, dates and missing cells, tune themselves, and
-explain their predictions. `vicini.neighbors` is a drop-in for scikit-learn's neighbour estimators,
+explain their predictions. `Imputer` fills in the missing cells of such a table.
+`vicini.neighbors` is a drop-in for scikit-learn's neighbour estimators,
 and `vicini.dask` spreads the work over a Dask cluster.
 """
 
@@ -12,13 +13,14 @@ from . import _threads  # noqa: F401
 from ._native import VERSION as __version__
 
 if TYPE_CHECKING:
-    from .table import Classifier, DataNote, Evaluation, Explanation, Regressor, load
+    from .table import Classifier, DataNote, Evaluation, Explanation, Imputer, Regressor, load
 
 __all__ = [
     "Classifier",
     "DataNote",
     "Evaluation",
     "Explanation",
+    "Imputer",
     "Regressor",
     "__version__",
     "load",

@@ -7,6 +7,7 @@ use vicini_model::data::{Column, Format, Frame, RawCell, RawTable, TableReader, 
 
 use crate::chunk::{Chunk, Type};
 use crate::error::Result;
+use crate::fills::Fill;
 use crate::options::Options;
 use crate::place::Places;
 
@@ -56,6 +57,8 @@ pub struct PassThrough {
     /// Each column's type in an output that has types, and how its text is read as that.
     pub types: Vec<(Type, Format)>,
     pub missing: NaValues,
+    /// For each column, the cells that take the place of its own, in order. Empty if none has any.
+    pub fills: Vec<Vec<Fill>>,
     /// A Parquet file, whose columns go back to Parquet as they were stored.
     #[cfg(feature = "parquet")]
     pub original: Option<Arc<crate::parquet::Original>>,

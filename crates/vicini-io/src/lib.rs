@@ -14,6 +14,7 @@
 mod batch;
 mod chunk;
 mod error;
+mod fills;
 mod grid;
 mod limits;
 mod names;

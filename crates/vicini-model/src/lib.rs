@@ -46,6 +46,8 @@ mod tune;
 mod fit;
 mod retune;
 
+mod imputer;
+
 pub use data::{Note, Options, Resources};
 pub use evaluate::{
     ClassMetrics, ClassScore, Curve, ErrorMetrics, Evaluation, Expectation, HeldOut, Metrics,
@@ -53,6 +55,7 @@ pub use evaluate::{
 };
 pub use explain::{Adjusted, Comparable, Explanation, Grid, Measured, Step, step_places};
 pub use format::{Edition, is_model_file};
+pub use imputer::{FillMethod, Filled, ImputeOptions, Imputed, Imputer};
 pub use model::Model;
 pub use neighbours::Nearest;
 pub use notes::Findings;

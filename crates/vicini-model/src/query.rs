@@ -1,12 +1,12 @@
 //! From the raw columns of queries to a model's answers. Every front end comes through here.
 
-use vicini_core::{Error, Metric, Result, Unreadable};
+use vicini_core::{Error, Metric, Result, Runtime, Unreadable};
 
 use crate::Model;
 use crate::data::cell::NaValues;
 use crate::data::{
     Cells, Column, Conformed, ConformedColumn, Format, Frame, Kind, Names, Note, Parsed, RawColumn,
-    RawTable, ReadOptions, Sample, Strays, Trained, parse_columns,
+    RawTable, ReadOptions, Sample, Schema, StoredColumn, Strays, Trained, parse_columns,
 };
 use crate::features;
 use crate::notes::Findings;
@@ -106,7 +106,8 @@ pub struct Converter<'a> {
     notes: Vec<Note>,
     /// The stray cells that were taken as missing.
     strays: Vec<Unreadable>,
-    model: &'a Model,
+    stored: &'a [StoredColumn],
+    runtime: &'a Runtime,
     missing: NaValues,
     columns: Vec<Converted>,
 }
@@ -134,29 +135,43 @@ impl<'a> Converter<'a> {
         samples_all: bool,
     ) -> Result<Self> {
         let (store, located) = (&model.store, purpose.locate(model, first.names())?);
-        let missing = NaValues::new(store.schema.missing.iter().chain(&options.missing));
+        let is_optional =
+            |column| purpose != Purpose::Add && !store.roles.is_needed_in_new_rows(column);
+        let trained = (&store.schema, &store.columns[..], &model.resources.runtime);
+        Ok(Self::of_columns(trained, first, located, &is_optional, options, samples_all))
+    }
+
+    /// The same for any training columns. `located` pairs their positions with those in the table.
+    pub(crate) fn of_columns(
+        (schema, stored, runtime): (&Schema, &'a [StoredColumn], &'a Runtime),
+        first: &dyn RawTable,
+        located: Vec<(usize, usize)>,
+        is_optional: &dyn Fn(usize) -> bool,
+        options: &ReadOptions,
+        samples_all: bool,
+    ) -> Self {
+        let missing = NaValues::new(schema.missing.iter().chain(&options.missing));
         let mut is_evidence = vec![samples_all; first.names().len()];
         for &(column, position) in &located {
-            is_evidence[position] |= store.columns[column].kind != Kind::Text;
+            is_evidence[position] |= stored[column].kind != Kind::Text;
         }
         let (sample, mut notes) =
             (Sample::new(first, &|at| is_evidence[at], options, &missing), Vec::new());
         let start = |(column, position): (usize, usize)| {
-            let (format, values) =
-                (&store.schema.fields[column].format, &store.columns[column].values);
-            let trained = Trained { format, values, separator: store.schema.dialect.separator };
+            let (format, values) = (&schema.fields[column].format, &stored[column].values);
+            let trained = Trained { format, values, separator: schema.dialect.separator };
             let needs_respelling = *format == Format::Label
                 && !matches!(*first.column(position), RawColumn::Labels(_));
             let mut parsed = Parsed::new(sample.follow(position, trained, &mut notes));
-            parsed.cells = store.columns[column].empty_cells();
+            parsed.cells = stored[column].empty_cells();
             let is_forced = format.kind() == Kind::Number && sample.is_forced(position);
-            let strays = store.schema.fields[column].strays;
+            let strays = schema.fields[column].strays;
             let strays = if is_forced { strays.forced() } else { strays };
-            let is_optional = purpose != Purpose::Add && !store.roles.is_needed_in_new_rows(column);
+            let is_optional = is_optional(column);
             Converted { column, position, parsed, strays, is_optional, needs_respelling }
         };
         let columns = located.into_iter().map(start).collect();
-        Ok(Self { sample, notes, strays: Vec::new(), model, missing, columns })
+        Self { sample, notes, strays: Vec::new(), stored, runtime, missing, columns }
     }
 
     /// What has been assumed so far.
@@ -172,7 +187,7 @@ impl<'a> Converter<'a> {
     /// Appends a batch. An error counts its row from the last [`take`](Self::take).
     pub fn push(&mut self, batch: &dyn RawTable) -> Result<()> {
         let columns = self.columns.iter_mut().map(|own| (own.position, &mut own.parsed));
-        parse_columns(batch, columns.collect(), &self.missing, &self.model.resources.runtime)?;
+        parse_columns(batch, columns.collect(), &self.missing, self.runtime)?;
         let mut refused = Vec::new();
         for Converted { position, parsed, strays, is_optional, .. } in &mut self.columns {
             let faults = std::mem::take(&mut parsed.faults);
@@ -193,7 +208,7 @@ impl<'a> Converter<'a> {
     /// The rows that have been pushed since the last call, under the model's own names.
     pub fn take(&mut self) -> Result<Frame> {
         let take = |own: &mut Converted| {
-            let stored = &self.model.store.columns[own.column];
+            let stored = &self.stored[own.column];
             let mut cells = std::mem::replace(&mut own.parsed.cells, stored.empty_cells());
             if let (Cells::Text(texts), true) = (&mut cells, own.needs_respelling) {
                 let levels: Vec<&str> =

@@ -6,6 +6,7 @@ mod call;
 mod columns;
 mod copied;
 mod explain;
+mod imputer;
 mod lists;
 mod predict;
 mod searcher;
@@ -20,6 +21,8 @@ use pyo3::prelude::*;
 mod _native {
     #[pymodule_export]
     use super::arrow::ArrowColumn;
+    #[pymodule_export]
+    use super::imputer::TableImputer;
     #[pymodule_export]
     use super::predict::{Targets, predict_given};
     #[pymodule_export]

@@ -28,10 +28,17 @@ pub struct TableModel(SharedModel, Mutex<HashSet<String>>);
 /// The names of a table's columns, a function from a position to that column or else a matrix of
 /// `float64`, and a dict of the options for reading it.
 #[derive(FromPyObject)]
-struct Source<'py>(Vec<String>, Bound<'py, PyAny>, Bound<'py, PyAny>);
+pub struct Source<'py>(Vec<String>, Bound<'py, PyAny>, Bound<'py, PyAny>);
 
 impl Source<'_> {
-    fn copy(&self, used: impl IntoIterator<Item = usize>) -> PyResult<(CopiedTable, ReadOptions)> {
+    pub fn names(&self) -> &[String] {
+        &self.0
+    }
+
+    pub fn copy(
+        &self,
+        used: impl IntoIterator<Item = usize>,
+    ) -> PyResult<(CopiedTable, ReadOptions)> {
         let Self(names, column, given) = self;
         let mut table =
             CopiedTable { names: names.clone(), columns: names.iter().map(|_| None).collect() };
@@ -68,7 +75,7 @@ impl Source<'_> {
 }
 
 /// The choice that `given[key]` names, unless that is `None`.
-fn choice<T>(
+pub fn choice<T>(
     given: &Bound<'_, PyAny>,
     key: &str,
     parse: fn(&str) -> vicini::Result<T>,
@@ -89,13 +96,13 @@ fn resources(threads: usize) -> Resources {
     Resources { runtime: runtime(threads), queries: None }
 }
 
-fn texts<'a>(notes: impl IntoIterator<Item = &'a Note>) -> Vec<String> {
+pub fn texts<'a>(notes: impl IntoIterator<Item = &'a Note>) -> Vec<String> {
     notes.into_iter().map(worded).collect()
 }
 
 type Array<'py> = Bound<'py, PyArray1<f64>>;
-type Cells<'py> = (&'static str, Bound<'py, PyAny>);
-type Named<'py> = Vec<(String, Cells<'py>)>;
+pub type Cells<'py> = (&'static str, Bound<'py, PyAny>);
+pub type Named<'py> = Vec<(String, Cells<'py>)>;
 
 #[pymethods]
 impl TableModel {

@@ -38,3 +38,4 @@ pub use vicini_model::{
     Explanation, Extras, Findings, Grid, HeldOut, Metrics, Model, Nearest, Note, Options,
     Predictions, Purpose, Resources, Score, Scores, Segment, Validation, is_model_file,
 };
+pub use vicini_model::{FillMethod, Filled, ImputeOptions, Imputed, Imputer};

@@ -39,7 +39,42 @@ class DataNote(UserWarning):
     """Something was assumed about a table, or left out of it."""
 
 
-class Model(BaseEstimator):
+class TableEstimator(BaseEstimator):
+    """Reads tables by its parameters."""
+
+    missing: Sequence[Any] | None
+    text: Columns
+    number: Columns
+    decimal: str | None
+    date_order: str | None
+    n_jobs: int | None
+
+    def _source(self, table: Table, names: list[str], others: dict[str, Column]) -> Any:
+        """The columns of `table` under `names`, then `others`, as the native module takes them."""
+        last = list(others.values())
+        reading = {
+            "missing": [str(mark) for mark in _listed(self.missing)],
+            "text": _names(names, self.text),
+            "number": _names(names, self.number),
+            "decimal": self.decimal,
+            "date_order": self.date_order,
+            "threads": threads(self.n_jobs),
+        }
+        if not others:
+            return names, table.column if table.whole is None else table.whole, reading
+        return (
+            [*("" if name in others else name for name in names), *others],
+            lambda at: table.column(at) if at < len(names) else last[at - len(names)],
+            reading,
+        )
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+
+class Model(TableEstimator):
     """
     Give `k`, and you get textbook kNN: standardised columns, Euclidean distance, equal weights and
     the mean, changed only by the other options that you give. Leave `k` out, and everything that
@@ -253,25 +288,6 @@ class Model(BaseEstimator):
         self._needed, self._required = about["needed"], about["required"]
         self.unused_features_ = about["unused"]
         self.notes_ = about["notes"] if notes is None else notes
-
-    def _source(self, table: Table, names: list[str], others: dict[str, Column]) -> Any:
-        """The columns of `table` under `names`, then `others`, as the native module takes them."""
-        last = list(others.values())
-        reading = {
-            "missing": [str(mark) for mark in _listed(self.missing)],
-            "text": _names(names, self.text),
-            "number": _names(names, self.number),
-            "decimal": self.decimal,
-            "date_order": self.date_order,
-            "threads": threads(self.n_jobs),
-        }
-        if not others:
-            return names, table.column if table.whole is None else table.whole, reading
-        return (
-            [*("" if name in others else name for name in names), *others],
-            lambda at: table.column(at) if at < len(names) else last[at - len(names)],
-            reading,
-        )
 
     def _rows(self, X: Any, others: dict[str, Column] | None = None) -> Any:
         """Columns with no names are the training table's, or else the inputs or the features."""
@@ -519,11 +535,6 @@ class Model(BaseEstimator):
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_model" in self.__dict__
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = True
-        return tags
 
     def __getstate__(self) -> dict[str, Any]:
         state = dict(self.__dict__)

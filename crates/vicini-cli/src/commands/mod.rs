@@ -7,6 +7,7 @@ mod explain;
 mod explore;
 mod export;
 mod fit;
+mod impute;
 mod info;
 mod neighbours;
 mod predict;
@@ -48,6 +49,8 @@ enum Command {
     Neighbours(neighbours::Neighbours),
     /// Show the textbook calculation of one prediction, step by step
     Trace(trace::Trace),
+    /// Fill in a table's missing cells, from the most similar rows
+    Impute(impute::Impute),
     /// Open the interactive page: a playground, a replay, and your own data
     Explore(explore::Explore),
     /// Answer requests for predictions over HTTP
@@ -78,6 +81,7 @@ impl Cli {
             Command::Explain(command) => command.run(),
             Command::Neighbours(command) => command.run(),
             Command::Trace(command) => command.run(),
+            Command::Impute(command) => command.run(),
             Command::Explore(command) => command.run(),
             Command::Serve(command) => command.run(),
             Command::Add(command) => command.run(),

@@ -25,7 +25,7 @@ pub enum Scalar<'a> {
 }
 
 macro_rules! physical_types {
-    ($($name:ident($type:ty): $reader:ident, $value:ident => $scalar:expr;)*) => {
+    ($($name:ident($type:ty): $reader:ident, $writer:ident, $value:ident => $scalar:expr;)*) => {
         pub enum Physical {
             $($name(Vec<$type>),)*
         }
@@ -34,6 +34,21 @@ macro_rules! physical_types {
             pub fn len(&self) -> usize {
                 match self {
                     $(Self::$name(values) => values.len(),)*
+                }
+            }
+
+            /// No values, of the same type.
+            pub fn emptied(&self) -> Self {
+                match self {
+                    $(Self::$name(_) => Self::$name(Vec::new()),)*
+                }
+            }
+
+            /// Appends one of the values of `other`, which is of the same type.
+            pub fn push_from(&mut self, other: &Self, at: usize) {
+                match (self, other) {
+                    $((Self::$name(own), Self::$name(other)) => own.extend_from_slice(&other[at..=at]),)*
+                    _ => {}
                 }
             }
 
@@ -62,36 +77,33 @@ macro_rules! physical_types {
                 Ok(Self { definitions, repetitions, values })
             }
 
+            /// Writes a column that is outside any list.
+            pub fn write(&self, writer: &mut ColumnWriter<'_>) -> Result<usize> {
+                let levels = Some(&self.definitions[..]).filter(|levels| !levels.is_empty());
+                match (writer, &self.values) {
+                    $((ColumnWriter::$writer(to), Physical::$name(all)) => {
+                        to.write_batch(all, levels, None)
+                    })*
+                    _ => Err(ParquetError::General("a column has changed its type".into())),
+                }
+            }
         }
     };
 }
 
 physical_types! {
-    Boolean(bool): BoolColumnReader, v => Scalar::Integer((*v).into());
-    Int32(i32): Int32ColumnReader, v => Scalar::Integer((*v).into());
-    Int64(i64): Int64ColumnReader, v => Scalar::Integer(*v);
-    Int96(Int96): Int96ColumnReader, v => Scalar::Int96(v);
-    Float(f32): FloatColumnReader, v => Scalar::Float((*v).into());
-    Double(f64): DoubleColumnReader, v => Scalar::Float(*v);
-    Bytes(ByteArray): ByteArrayColumnReader, v => Scalar::Bytes(v.data());
+    Boolean(bool): BoolColumnReader, BoolColumnWriter, v => Scalar::Integer((*v).into());
+    Int32(i32): Int32ColumnReader, Int32ColumnWriter, v => Scalar::Integer((*v).into());
+    Int64(i64): Int64ColumnReader, Int64ColumnWriter, v => Scalar::Integer(*v);
+    Int96(Int96): Int96ColumnReader, Int96ColumnWriter, v => Scalar::Int96(v);
+    Float(f32): FloatColumnReader, FloatColumnWriter, v => Scalar::Float((*v).into());
+    Double(f64): DoubleColumnReader, DoubleColumnWriter, v => Scalar::Float(*v);
+    Bytes(ByteArray): ByteArrayColumnReader, ByteArrayColumnWriter, v => Scalar::Bytes(v.data());
     FixedBytes(FixedLenByteArray):
-        FixedLenByteArrayColumnReader, v => Scalar::Bytes(v.data());
+        FixedLenByteArrayColumnReader, FixedLenByteArrayColumnWriter, v => Scalar::Bytes(v.data());
 }
 
 impl Leaf {
-    /// Writes an optional column outside any list, in a type that new columns have.
-    pub fn write(&self, writer: &mut ColumnWriter<'_>) -> Result<usize> {
-        use ColumnWriter::*;
-        let levels = Some(&self.definitions[..]);
-        match (writer, &self.values) {
-            (BoolColumnWriter(to), Physical::Boolean(all)) => to.write_batch(all, levels, None),
-            (Int64ColumnWriter(to), Physical::Int64(all)) => to.write_batch(all, levels, None),
-            (DoubleColumnWriter(to), Physical::Double(all)) => to.write_batch(all, levels, None),
-            (ByteArrayColumnWriter(to), Physical::Bytes(all)) => to.write_batch(all, levels, None),
-            _ => Err(ParquetError::General("a column has changed its type".into())),
-        }
-    }
-
     /// With no levels yet.
     pub fn of(values: Physical) -> Self {
         Self { definitions: Vec::new(), repetitions: Vec::new(), values }

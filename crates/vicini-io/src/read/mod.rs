@@ -16,6 +16,7 @@ mod body;
 mod decode;
 mod dialect;
 mod footer;
+mod impute;
 mod input;
 #[cfg(feature = "json")]
 mod json;

@@ -98,31 +98,14 @@ impl<'a> Queries<'a> {
         let first = source.next_chunk(&Vec::from_iter(0..source.names.len()))?;
         let is_text = matches!(first.data, Data::Text { .. });
         let converter = Converter::new(model, &first, purpose, &options.cells, is_text)?;
-        let mut types: Vec<_> = (0..source.names.len())
-            .map(|at| type_to_give_back(&first, at, &converter.sample))
-            .collect();
-        // Text is given back as the model read it: 1.250 must not become 1.25 beside a price for 1250.
-        for (position, format) in converter.formats().filter(|_| is_text) {
-            match (&mut types[position], format) {
-                ((Type::Json, _), _) => {}
-                ((kind, _), _) if format.kind() == Kind::Text => *kind = Type::Text,
-                ((kind @ (Type::Text | Type::DateText), own), Format::Date { .. }) => {
-                    (*kind, *own) = (Type::DateText, format.clone())
-                }
-                ((_, Format::Number { decimal, .. }), Format::Number { decimal: used, .. }) => {
-                    *decimal = *used
-                }
-                _ => {}
-            }
-        }
         let missing = NaValues::new(model.schema().missing.iter().chain(&options.cells.missing));
-        let pass_through = Arc::new(PassThrough {
-            labels: source.rows.labels().to_vec(),
-            types,
+        let pass_through = Arc::new(pass_through(
+            &source,
+            &first,
+            &converter.sample,
+            converter.formats(),
             missing,
-            #[cfg(feature = "parquet")]
-            original: source.rows.original().map(Arc::new),
-        });
+        ));
         Ok(Self { source, converter, purpose, pass_through, next: Some(first) })
     }
 
@@ -158,6 +141,41 @@ impl Iterator for Queries<'_> {
 
     fn next(&mut self) -> Option<Result<Batch>> {
         self.next.is_some().then(|| self.read(true, true))
+    }
+}
+
+/// `formats` says how the column at each of some positions was read.
+pub(super) fn pass_through<'a>(
+    source: &Source,
+    first: &Chunk,
+    sample: &Sample,
+    formats: impl Iterator<Item = (usize, &'a Format)>,
+    missing: NaValues,
+) -> PassThrough {
+    let is_text = matches!(first.data, Data::Text { .. });
+    let mut types: Vec<_> =
+        (0..source.names.len()).map(|at| type_to_give_back(first, at, sample)).collect();
+    // Text is given back as the model read it: 1.250 must not become 1.25 beside a price for 1250.
+    for (position, format) in formats.filter(|_| is_text) {
+        match (&mut types[position], format) {
+            ((Type::Json, _), _) => {}
+            ((kind, _), _) if format.kind() == Kind::Text => *kind = Type::Text,
+            ((kind @ (Type::Text | Type::DateText), own), Format::Date { .. }) => {
+                (*kind, *own) = (Type::DateText, format.clone())
+            }
+            ((_, Format::Number { decimal, .. }), Format::Number { decimal: used, .. }) => {
+                *decimal = *used
+            }
+            _ => {}
+        }
+    }
+    PassThrough {
+        labels: source.rows.labels().to_vec(),
+        types,
+        missing,
+        fills: Vec::new(),
+        #[cfg(feature = "parquet")]
+        original: source.rows.original().map(Arc::new),
     }
 }
 

@@ -10,6 +10,7 @@ use vicini_model::{Model, Resources};
 use super::footer::drop_sums;
 use super::input::Input;
 use super::source::Source;
+use crate::chunk::Chunk;
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::options::Options;
@@ -40,8 +41,8 @@ impl TableFile {
 
 /// A table whose header has been read.
 pub struct Reader {
-    source: Source,
-    options: Options,
+    pub(super) source: Source,
+    pub(super) options: Options,
 }
 
 impl Reader {
@@ -77,29 +78,46 @@ impl Reader {
     }
 
     /// The same, but cells that cannot be read are only listed, in [`Table::doubts`].
-    pub fn inspect(self, fit: &vicini_model::Options) -> Result<TableFile> {
-        let Self { mut source, options } = self;
-        let used = fit.used_columns(&source.names)?;
-        limits::CELLS.check(source.rows.declared_rows().saturating_mul(used.len().max(1)))?;
-        let mut chunk = source.next_chunk(&used)?;
+    pub fn inspect(mut self, fit: &vicini_model::Options) -> Result<TableFile> {
+        let used = fit.used_columns(self.names())?;
+        self.read_columns(&used, None)
+    }
+
+    /// Reads those at the `used` positions. `kept` gets the chunks, with the cells of every column.
+    pub(super) fn read_columns(
+        &mut self,
+        used: &[usize],
+        mut kept: Option<&mut Vec<Chunk>>,
+    ) -> Result<TableFile> {
+        let Self { source, options } = self;
+        let held =
+            if kept.is_some() { Vec::from_iter(0..source.names.len()) } else { used.to_vec() };
+        limits::CELLS.check(source.rows.declared_rows().saturating_mul(held.len().max(1)))?;
+        let mut chunk = source.next_chunk(&held)?;
         let mut reader =
-            TableReader::new(&chunk, chunk.is_last, &used, &options.cells, &options.runtime)?;
+            TableReader::new(&chunk, chunk.is_last, used, &options.cells, &options.runtime)?;
         let (mut places, mut rows) = (Places::default(), 0);
         loop {
             chunk.locate(rows, &mut places);
             rows += chunk.row_count();
-            limits::CELLS.check(rows.saturating_mul(used.len()))?;
+            limits::CELLS.check(rows.saturating_mul(held.len()))?;
             reader.push(&chunk).map_err(|error| places.locate(error))?;
             if chunk.is_last {
                 break;
             }
-            chunk = source.next_chunk(&used)?;
+            let done = std::mem::replace(&mut chunk, source.next_chunk(&held)?);
+            if let Some(kept) = &mut kept {
+                kept.push(done);
+            }
         }
         let mut table = reader.finish().map_err(|error| places.locate(error))?;
         drop_sums(&mut table.frame, &places, &mut source.notes);
         // Text shows its encoding only at its first letter that is not ASCII.
         table.schema.dialect = chunk.dialect();
         table.notes.splice(..0, source.notes.all());
+        if let Some(kept) = kept {
+            kept.push(chunk);
+        }
         Ok(TableFile { table, places })
     }
 }

@@ -48,13 +48,13 @@ impl FileFormat for Delimited {
             let written = record.text().map_or(0, |_| own_width);
             match record.text() {
                 Some((grid, row))
-                    if grid.verbatim == Some(self.separator) && row.len as usize == own_width =>
+                    if grid.verbatim == Some(self.separator)
+                        && row.len as usize == own_width
+                        && !record.is_filled() =>
                 {
                     self.text.push_str(grid.whole(row));
                 }
-                Some((grid, row)) => {
-                    (0..own_width).for_each(|at| self.push(at, RawCell::Text(grid.cell(row, at))));
-                }
+                Some(_) => (0..own_width).for_each(|at| self.push(at, record.text_cell(at))),
                 None => {}
             }
             (written..width).for_each(|column| self.push(column, record.cell(column)));

@@ -32,6 +32,8 @@ pub struct Parquet {
     /// The file that the first columns are copied from, and its next row group.
     original: Option<Arc<Original>>,
     next_group: usize,
+    /// For each of those columns that has filled cells, a leaf for each row group.
+    refilled: Vec<Option<Vec<Leaf>>>,
     /// The other columns, with their cells for the next row group.
     columns: Vec<(String, Type)>,
     pending: Vec<Leaf>,
@@ -86,6 +88,11 @@ impl FileFormat for Parquet {
         self.original = rows.original().cloned();
         let own = self.original.as_ref().map(|original| original.metadata.file_metadata());
         let copied = own.map_or(0, |_| rows.own_width());
+        for (column, original) in (0..copied).zip(self.original.iter().cycle()) {
+            let fills = Some(rows.fills(column)).filter(|fills| !fills.is_empty());
+            let leaves = fills.map(|fills| original.refilled(column, fills));
+            self.refilled.push(leaves.transpose().map_err(failed)?);
+        }
         let mut fields = own.map_or(Vec::new(), |own| own.schema().get_fields().to_vec());
         // A struct's own name is not among those of the columns.
         let own_names = fields.iter().map(|field| field.name().to_owned());
@@ -155,7 +162,13 @@ impl Parquet {
         lending(file, out, |file| {
             let mut writer = file.next_row_group()?;
             if let Some((original, group)) = self.original.as_ref().zip(group) {
-                for column in group.columns() {
+                for (column, refilled) in group.columns().iter().zip(&self.refilled) {
+                    if let Some(leaves) = refilled {
+                        let Some(mut column) = writer.next_column()? else { break };
+                        leaves[self.next_group - 1].write(column.untyped())?;
+                        column.close()?;
+                        continue;
+                    }
                     let copy = ColumnCloseResult {
                         bytes_written: column.compressed_size() as u64,
                         rows_written,

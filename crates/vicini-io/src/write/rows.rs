@@ -5,6 +5,7 @@ use vicini_model::data::{Column, RawCell, RawTable};
 use crate::batch::{Batch, PassThrough};
 use crate::chunk::{Chunk, Data, Type};
 use crate::error::Result;
+use crate::fills::Fill;
 use crate::grid::{Grid, Row};
 
 pub struct Rows<'a> {
@@ -65,6 +66,11 @@ impl<'a> Rows<'a> {
         self.pass_through()?.original.as_ref()
     }
 
+    /// The cells that take the place of some of one column's own.
+    pub fn fills(&self, column: usize) -> &'a [Fill] {
+        self.pass_through().and_then(|own| own.fills.get(column)).map_or(&[], |fills| fills)
+    }
+
     /// The number of rows before these in their file, if that has types.
     pub fn rows_before(&self) -> Option<usize> {
         match self.batch?.chunks.first()?.data {
@@ -81,6 +87,39 @@ impl<'a> Rows<'a> {
 }
 
 impl<'a> Record<'a> {
+    fn fill(&self, column: usize) -> Option<&'a Fill> {
+        let fills = self.rows.fills(column);
+        fills.binary_search_by_key(&self.at, |fill| fill.row).ok().map(|at| &fills[at])
+    }
+
+    /// Whether any of its cells was filled in.
+    pub fn is_filled(&self) -> bool {
+        let columns = self.rows.pass_through().map_or(0, |own| own.fills.len());
+        (0..columns).any(|column| self.fill(column).is_some())
+    }
+
+    fn estimate(&self, column: usize) -> Option<RawCell<'a>> {
+        Some(self.fill(column)?.estimate.as_ref()?.cell())
+    }
+
+    /// The chunk and the position there of one of its cells, or of the one that it is a copy of.
+    fn place(&self, column: usize) -> Option<(&'a Chunk, usize)> {
+        let Some(&Fill { source_place: (chunk, row), .. }) = self.fill(column) else {
+            return self.own;
+        };
+        Some((&self.rows.batch?.chunks[chunk], row))
+    }
+
+    /// One of its own cells as it was typed, or filled in, if they came as text.
+    pub fn text_cell(&self, column: usize) -> RawCell<'a> {
+        self.estimate(column).unwrap_or(match self.place(column) {
+            Some((Chunk { data: Data::Text { grid, .. }, .. }, row)) => {
+                RawCell::Text(grid.cell(grid.rows[row], column))
+            }
+            _ => RawCell::Missing,
+        })
+    }
+
     /// Its own cells as they were typed, if they came as text.
     pub fn text(&self) -> Option<(&'a Grid, Row)> {
         match self.own? {
@@ -91,7 +130,7 @@ impl<'a> Record<'a> {
 
     /// The date that a cell of [`Type::DateText`] spells, if it has only one reading.
     pub fn date(&self, column: usize) -> Option<RawCell<'a>> {
-        let ((chunk, row), own) = (self.own?, self.rows.pass_through()?);
+        let ((chunk, row), own) = (self.place(column)?, self.rows.pass_through()?);
         match &chunk.data {
             Data::Text { grid, .. } => {
                 let seconds =
@@ -104,12 +143,20 @@ impl<'a> Record<'a> {
 
     #[inline]
     pub fn cell(&self, column: usize) -> RawCell<'a> {
-        match (column.checked_sub(self.rows.own_width()), self.own, self.rows.pass_through()) {
+        match (
+            column.checked_sub(self.rows.own_width()),
+            self.place(column),
+            self.rows.pass_through(),
+        ) {
             (Some(added), ..) => RawCell::of(&self.rows.added[added].cells, self.at),
             (None, Some((chunk, row)), Some(own)) => match &chunk.data {
-                Data::Text { grid, .. } => own.typed(column, grid.raw(grid.rows[row], column)),
+                Data::Text { grid, .. } => own.typed(
+                    column,
+                    self.estimate(column).unwrap_or_else(|| grid.raw(grid.rows[row], column)),
+                ),
                 Data::Stored { columns, .. } => {
-                    columns[column].as_ref().map_or(RawCell::Missing, |stored| stored.given(row))
+                    let given = || Some(columns[column].as_ref()?.given(row));
+                    self.estimate(column).or_else(given).unwrap_or(RawCell::Missing)
                 }
             },
             _ => RawCell::Missing,

@@ -2,8 +2,10 @@
 
 use vicini_core::statistics::{extent, quantile};
 
-/// Rounds of filling the donors' own missing cells and fitting again.
-const ROUNDS: usize = 3;
+/// Rounds of expectation-maximisation, for donors that lack cells themselves. They end sooner once the
+/// log likelihood of a row moves by less than `SETTLED` for each column.
+const MOST_ROUNDS: usize = 12;
+const SETTLED: f64 = 0.002;
 /// An F statistic that noise seldom passes.
 const BY_CHANCE: f64 = 2.5;
 
@@ -50,7 +52,7 @@ impl Axis {
 /// A normal model of some number columns of the donors.
 #[derive(Clone)]
 pub(super) struct Linear {
-    /// Their positions among the model's.
+    /// Their positions among the table's, in order.
     pub columns: Vec<usize>,
     axes: Vec<Axis>,
     precision: Vec<f64>,
@@ -64,7 +66,8 @@ pub(super) struct Conditional {
     /// Positions among [`Linear::columns`].
     pub missing: Vec<usize>,
     covariance: Vec<f64>,
-    means: Vec<f64>,
+    /// As scores.
+    pub means: Vec<f64>,
 }
 
 impl Linear {
@@ -93,20 +96,28 @@ impl Linear {
             Self { columns: columns.into(), axes, precision, products, log_likelihood: 0.0 };
 
         let ridge = 1e-8 + (width as f64 / rows as f64).powi(2);
-        for round in 0..if given.iter().any(|score| score.is_nan()) { ROUNDS } else { 1 } {
-            let both = given.chunks_exact(width).zip(filled.chunks_exact_mut(width));
-            for (given, filled) in both.filter(|_| round > 0) {
-                let Conditional { missing, means, .. } = own.given_scores(given);
-                missing.into_iter().zip(means).for_each(|(at, mean)| filled[at] = mean);
-            }
-            own.precision = vec![0.0; width * width];
-            for row in filled.chunks_exact(width) {
-                for (sums, score) in own.precision.chunks_exact_mut(width).zip(row) {
+        for round in 0..if given.iter().any(|score| score.is_nan()) { MOST_ROUNDS } else { 1 } {
+            let mut moments = vec![0.0; width * width];
+            for (given, row) in given.chunks_exact(width).zip(filled.chunks_exact_mut(width)) {
+                if round > 0 {
+                    let Conditional { missing, covariance, means } = own.given_scores(given);
+                    missing.iter().zip(means).for_each(|(&at, mean)| row[at] = mean);
+                    // Without this term, filled cells would make the columns seem closer than they are.
+                    let pairs =
+                        missing.iter().flat_map(|a| missing.iter().map(move |b| a * width + b));
+                    pairs.zip(covariance).for_each(|(at, own)| moments[at] += own / rows as f64);
+                }
+                for (sums, score) in moments.chunks_exact_mut(width).zip(&*row) {
                     add_multiple(sums, score / rows as f64, row);
                 }
             }
-            own.precision.iter_mut().step_by(width + 1).for_each(|variance| *variance += ridge);
-            own.log_likelihood = -0.5 * invert(&mut own.precision, width) - log_jacobian;
+            moments.iter_mut().step_by(width + 1).for_each(|variance| *variance += ridge);
+            let before = own.log_likelihood;
+            own.log_likelihood = -0.5 * invert(&mut moments, width) - log_jacobian;
+            own.precision = moments;
+            if round > 1 && (own.log_likelihood - before).abs() < SETTLED * width as f64 {
+                break;
+            }
         }
         own.products = vec![0.0; filled.len()];
         for (sums, row) in own.products.chunks_exact_mut(width).zip(filled.chunks_exact(width)) {
@@ -114,6 +125,11 @@ impl Linear {
             terms.for_each(|(entries, &score)| add_multiple(sums, score, entries));
         }
         own
+    }
+
+    /// That of one of the table's columns among its own.
+    pub fn position(&self, column: usize) -> Option<usize> {
+        self.columns.binary_search(&column).ok()
     }
 
     /// For a row whose cell in each of the model's columns is `cell`.
@@ -147,6 +163,17 @@ impl Linear {
     /// The cell with this score, in the column at this position.
     pub fn cell(&self, at: usize, score: f64) -> f64 {
         self.axes[at].cell(score)
+    }
+
+    /// What a donor's other cells predict of its `cell` in the column at this position.
+    pub fn fitted(&self, at: usize, donor: usize, cell: f64) -> f64 {
+        let residual = self.products[donor * self.columns.len() + at] * self.unexplained(at);
+        self.cell(at, self.axes[at].score(cell) - residual)
+    }
+
+    /// The share of that column's variance which all the others leave.
+    pub fn unexplained(&self, at: usize) -> f64 {
+        self.precision[at * (self.columns.len() + 1)].recip()
     }
 
     /// A multiple of what all the other columns leave of each donor's cell in the one at this position.

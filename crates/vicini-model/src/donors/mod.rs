@@ -1,38 +1,44 @@
-//! Hot-deck imputation: the training rows that lend an incomplete query their cells.
+//! Hot-deck imputation: the training rows that lend an incomplete row their cells.
+//!
+//! A model's queries and the [imputer](crate::Imputer)'s rows take the same steps: choose the columns
+//! to match by (`relevance`), find the nearest donors (`scan`), and adjust their numbers (`linear`).
 
 mod association;
+mod lent;
 mod linear;
+mod relevance;
+mod scan;
 
-use std::sync::OnceLock;
-
+use fearless_simd::Level;
 use vicini_core::rows::sample_rows;
-use vicini_core::statistics::sorted;
 
-use self::association::Bins;
-use self::linear::{Linear, remove_trend};
-use crate::data::{Kind, Store, StoredColumn};
+use self::lent::Lent;
+use self::linear::{Conditional, Linear, remove_trend};
+pub(crate) use self::relevance::Matching;
+use self::scan::Term;
+use crate::data::{Kind, Store};
 
-/// The sample holds about this many cells, within these numbers of rows.
+/// A model's sample holds about this many cells, within these numbers of rows.
 const CELLS: usize = 80_000;
 const ROWS: (usize, usize) = (1000, 16_000);
+/// No sample may be larger, since the scan numbers donors in 16 bits.
+pub(crate) const MOST_DONORS: usize = 1 << 16;
 /// A wider table gets a regression for each run of this many number columns.
 const WIDEST_REGRESSION: usize = 128;
-/// Donors are matched by at most this many columns.
-const MOST_MATCHED: usize = 10;
-const FEW_ROWS: usize = 50;
-const BINS: f32 = 12.0;
 /// How many donors lend where no other cell says which are alike.
 const UNMATCHED_POOL: usize = 64;
-/// The most that lend where some cell does.
+/// The most that lend to a query where some cell does.
 const POOL: usize = 40;
 /// How many lend their cells as they are.
 const PROXIMITY_POOL: usize = 24;
-/// A column is irregular if another explains this share of what the regression leaves of it.
-const IRREGULAR: f64 = 0.02;
-/// A trend among a query's donors is fitted along at most this many columns.
+/// A trend among a row's donors is fitted along at most this many columns.
 const MOST_SLOPES: usize = 3;
-/// What a donor's distance grows by if it lacks a wanted cell too, or may not inform the query.
+/// What a donor's distance grows by if it lacks a wanted cell too, or may not inform the row.
 const LAST_RESORT: f32 = 1e3;
+/// How much more it counts to be near an asked-for cell than to be alike in all the others.
+const NEARNESS: f32 = 16.0;
+/// Another level is as far as a third of the way through the ranks.
+const OTHER_LEVEL: f32 = 0.11;
 
 /// How a query's completions are made and weighted. Of those of its missing cells, the last holds.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -43,94 +49,113 @@ pub(crate) enum Method {
     Proximity,
 }
 
-/// A sample of the training rows, ready to lend.
+/// A sample of the training rows, ready to lend. A donor is a position in it.
 #[derive(Clone)]
 pub(crate) struct Donors {
-    rows: Vec<u32>,
-    /// For each of the model's columns; `None` unless it is an input of single values.
+    pub rows: Vec<u32>,
+    /// For each of the table's columns; `None` unless it lends or is matched by.
     columns: Vec<Option<Lent>>,
     regressions: Vec<Linear>,
 }
 
-/// The donors' cells in one column.
-#[derive(Clone)]
-struct Lent {
-    cells: Vec<f64>,
-    /// Those that are not missing, in order. `None` for categories.
-    sorted: Option<Vec<f64>>,
-    /// What donors are matched by: a rank from 0 to 1, or a level.
-    keys: Vec<f32>,
-    bins: Bins,
-    /// The donors that have a cell, in the order of their cells, and those that lack one.
-    present: Vec<usize>,
-    lacking: Vec<usize>,
-    relevance: OnceLock<Relevance>,
+/// A whole column of the training rows, as numbers or levels.
+#[derive(Clone, Copy)]
+pub(crate) struct Lender<'a> {
+    pub values: &'a [f64],
+    pub is_category: bool,
 }
 
-/// What the other columns say of one.
-#[derive(Clone)]
-struct Relevance {
-    /// How much it matters that a donor is alike in each.
-    weights: Vec<f32>,
-    /// Whether they say something that the regression misses.
-    is_irregular: bool,
+/// How to find the donors of one cell.
+#[derive(Clone, Copy)]
+pub(crate) struct Request {
+    pub matching: Matching,
+    /// Whether to match by the regression's prediction too, as in predictive mean matching.
+    pub by_prediction: bool,
+    /// A cell that some donor has, which the donors' own should be near.
+    pub near: Option<f64>,
+    pub size: usize,
+    /// The donor that is the row itself.
+    pub except: Option<usize>,
+    /// Chooses among donors that tie. With `None`, all rows choose alike.
+    pub shuffle: Option<u16>,
+    pub level: Level,
 }
 
-impl Lent {
-    fn new(column: &StoredColumn, rows: &[u32]) -> Self {
-        let cells: Vec<f64> = rows.iter().map(|&row| column.values[row as usize]).collect();
-        let (lacking, mut present): (Vec<_>, Vec<_>) =
-            (0..rows.len()).partition(|&donor| cells[donor].is_nan());
-        present.sort_by(|&a, &b| cells[a].total_cmp(&cells[b]));
-        let sorted = (column.kind != Kind::Text).then(|| sorted(crate::features::present(&cells)));
-        let keys: Vec<f32> = cells.iter().map(|&cell| key(sorted.as_deref(), cell)).collect();
-        let bin = |key: &f32| if sorted.is_some() { (key * BINS) as u32 } else { key.to_bits() };
-        let bins = Bins::new(keys.iter().map(bin));
-        Self { cells, sorted, keys, bins, present, lacking, relevance: OnceLock::new() }
-    }
-}
-
-fn key(sorted: Option<&[f64]>, cell: f64) -> f32 {
-    match sorted {
-        None if cell.is_nan() => -2.0,
-        None => cell as f32,
-        Some(_) if cell.is_nan() => 0.5,
-        Some(sorted) => {
-            let below = sorted.partition_point(|&own| own < cell);
-            (below + sorted.partition_point(|&own| own <= cell)) as f32 / (2 * sorted.len()) as f32
-        }
-    }
+/// The donors of one cell, the nearest first.
+#[derive(Clone, Default)]
+pub(crate) struct Offer {
+    pub donors: Vec<usize>,
+    /// Squared.
+    pub distances: Vec<f64>,
+    pub cells: Vec<f64>,
+    /// Those, moved by what is expected of the difference between the two rows.
+    pub adjusted: Vec<f64>,
 }
 
 impl Donors {
     /// From some of the `live` rows.
-    pub fn new(store: &Store, live: &[u32]) -> Self {
+    pub fn of_store(store: &Store, live: &[u32]) -> Self {
         let mut rows = sample_rows(live, (CELLS / store.roles.inputs.len()).clamp(ROWS.0, ROWS.1));
         // In the order of their targets, so that ties seldom depend on that of the rows.
         let target = |row: u32| store.target().values[row as usize];
         rows.sort_by(|&a, &b| target(a).total_cmp(&target(b)));
-        let mut columns: Vec<Option<Lent>> = vec![None; store.columns.len()];
-        let mut numbers: Vec<usize> = Vec::new();
+        let mut lenders = vec![None; store.columns.len()];
         for &at in store.roles.inputs.iter().filter(|&&at| store.columns[at].kind != Kind::Vector) {
-            columns[at] = Some(Lent::new(&store.columns[at], &rows));
-            numbers.extend((store.columns[at].kind != Kind::Text).then_some(at));
+            let column = &store.columns[at];
+            lenders[at] =
+                Some(Lender { values: &column.values, is_category: column.kind == Kind::Text });
         }
+        Self::new(&lenders, rows)
+    }
+
+    /// From up to [`MOST_DONORS`] `rows` of those columns.
+    pub fn new(lenders: &[Option<Lender<'_>>], rows: Vec<u32>) -> Self {
+        let lent = |Lender { values, is_category }| {
+            Lent::new(rows.iter().map(|&row| values[row as usize]).collect(), is_category)
+        };
+        let mut columns: Vec<Option<Lent>> =
+            lenders.iter().map(|lender| lender.map(lent)).collect();
+        let is_number = |&at: &usize| lenders[at].is_some_and(|lender| !lender.is_category);
+        let numbers: Vec<usize> = (0..lenders.len()).filter(is_number).collect();
         let regression = |run: &[usize]| {
             let cells = run.iter().flat_map(|&at| &columns[at]).map(|lent| &lent.cells[..]);
             Linear::new(run, &cells.collect::<Vec<_>>())
         };
-        let regressions = numbers.chunks(WIDEST_REGRESSION).map(regression).collect();
+        let regressions: Vec<Linear> = numbers.chunks(WIDEST_REGRESSION).map(regression).collect();
+        for (linear, (donor, &row)) in regressions
+            .iter()
+            .flat_map(|linear| rows.iter().enumerate().map(move |donor| (linear, donor)))
+        {
+            let cell = |at: usize| lenders[at].map_or(f64::NAN, |own| own.values[row as usize]);
+            let Conditional { missing, means, .. } = linear.given(&cell);
+            for (at, mean) in missing.into_iter().zip(means) {
+                let Some(lent) = &mut columns[linear.columns[at]] else { continue };
+                lent.guess(donor, linear.cell(at, mean));
+                // Ranks have a variance of 1/12.
+                lent.doubt = linear.unexplained(at).min(1.0) as f32 / 12.0;
+            }
+        }
         Self { rows, columns, regressions }
     }
 
-    /// Roughly how long [`Donors::lend`] takes.
+    /// Roughly how long it takes to find one row's donors.
     pub fn nanos(&self) -> f64 {
-        5.0 * self.rows.len() as f64
+        5000.0 + self.rows.len() as f64
     }
 
     /// Whether the other columns say something of this one that a straight line misses.
     pub fn is_irregular(&self, column: usize) -> bool {
         self.relevance(column).is_some_and(|own| own.is_irregular)
+    }
+
+    /// The donors that have a cell in this column, in the order of those cells.
+    pub fn holders(&self, column: usize) -> &[usize] {
+        self.columns[column].as_ref().map_or(&[], |lent| &lent.present)
+    }
+
+    /// The number of columns that adjust this one's cells.
+    pub fn regressors(&self, column: usize) -> usize {
+        self.regression_of(column).map_or(0, |(linear, _)| linear.columns.len() - 1)
     }
 
     /// For each of the `wanted` columns, a cell from each donor of a query. `cell` gives the query's
@@ -141,45 +166,142 @@ impl Donors {
         wanted: &[usize],
         method: Method,
         allows: Option<&dyn Fn(usize) -> bool>,
+        level: Level,
     ) -> Vec<Vec<f64>> {
         if wanted.is_empty() {
             return Vec::new();
         }
-        let (matched, usual) = (self.matched(cell, wanted), self.rows.len().isqrt().min(POOL));
-        let size = if method == Method::Proximity { usual.min(PROXIMITY_POOL) } else { usual };
-        let pool = self.pool(cell, wanted, &matched, size, allows);
-        let as_it_is = |lent: &Lent| pool.iter().map(|&donor| lent.cells[donor]).collect();
+        let matched = self.matched(cell, wanted, Matching::Residuals);
+        let most = if method == Method::Proximity { PROXIMITY_POOL } else { POOL };
+        let lead = wanted.iter().map(|&column| self.holders(column)).find(|own| !own.is_empty());
+        let pool = lead.filter(|_| matched.is_empty()).map(spread_over).unwrap_or_else(|| {
+            let mut distances = self.distances(&self.terms(cell, &matched), wanted, level);
+            if let Some(allows) = allows {
+                let barred =
+                    distances.iter_mut().zip(&self.rows).filter(|(_, row)| !allows(**row as usize));
+                barred.for_each(|(distance, _)| *distance += LAST_RESORT);
+            }
+            scan::nearest(&distances, self.rows.len().isqrt().min(most), 0)
+        });
         let mut cells: Vec<Vec<f64>> =
-            wanted.iter().flat_map(|&column| &self.columns[column]).map(as_it_is).collect();
+            wanted.iter().map(|&column| self.cells(column, &pool)).collect();
         for linear in self.regressions.iter().filter(|_| method == Method::Regression) {
             let given = linear.given(cell);
             for (nth, &at) in given.missing.iter().enumerate() {
-                let Ok(position) = wanted.binary_search(&linear.columns[at]) else { continue };
-                let mut scores: Vec<f64> =
-                    pool.iter().map(|&donor| linear.draw(&given, nth, donor)).collect();
-                if self.is_irregular(linear.columns[at]) {
-                    remove_trend(&mut scores, &self.offsets(cell, &matched, &pool));
+                if let Ok(position) = wanted.binary_search(&linear.columns[at]) {
+                    cells[position] = self.adjusted(cell, (linear, &given, nth), &matched, &pool);
                 }
-                cells[position] = scores.into_iter().map(|score| linear.cell(at, score)).collect();
             }
         }
         cells
     }
 
-    /// The query's cells that say most about the wanted ones, each with its weight.
-    fn matched(&self, cell: &dyn Fn(usize) -> f64, wanted: &[usize]) -> Vec<(usize, f32)> {
-        let mut matched: Vec<(usize, f32)> = (0..self.columns.len()).map(|at| (at, 0.0)).collect();
-        for Relevance { weights, .. } in wanted.iter().filter_map(|&column| self.relevance(column))
-        {
-            matched.iter_mut().zip(weights).for_each(|((_, sum), weight)| *sum += weight);
-        }
-        matched.retain(|&(column, weight)| weight > 0.0 && !cell(column).is_nan());
-        matched.sort_by(|a, b| b.1.total_cmp(&a.1));
-        matched.truncate(MOST_MATCHED);
-        matched
+    /// For each request, the donors of the cell that a row lacks in `column`. Each of them has that cell.
+    pub fn offers(
+        &self,
+        cell: &dyn Fn(usize) -> f64,
+        column: usize,
+        requests: &[Request],
+    ) -> Vec<Offer> {
+        let (Some(lent), Some(relevance)) = (&self.columns[column], self.relevance(column)) else {
+            return vec![Offer::default(); requests.len()];
+        };
+        let conditional =
+            self.regression_of(column).map(|(linear, at)| (linear, linear.given(cell), at));
+        let regression = conditional.as_ref().map(|(linear, given, at)| {
+            (*linear, given, given.missing.partition_point(|missing| missing < at))
+        });
+        let offer = |&Request { matching, by_prediction, near, size, except, shuffle, level }| {
+            let matched = self.matched(cell, &[column], matching);
+            let mut terms = self.terms(cell, &matched);
+            let weight = matched.iter().map(|(_, weight)| weight).sum::<f32>().max(1e-3);
+            if let Some((linear, given, nth)) =
+                regression.filter(|_| by_prediction && !terms.is_empty())
+            {
+                let own = lent.key(linear.cell(given.missing[nth], given.means[nth]));
+                terms.push(Term { keys: &relevance.fitted, own, doubt: 0.0, most: 1.0, weight });
+            }
+            terms.extend(near.map(|near| Term {
+                keys: &lent.keys,
+                own: lent.key(near),
+                doubt: 0.0,
+                most: 1.0,
+                weight: NEARNESS * weight,
+            }));
+            let distances = self.distances(&terms, &[column], level);
+            let mut donors = match (&terms[..], shuffle) {
+                ([], None) => spread_over(&lent.present),
+                _ => scan::nearest(&distances, size + 1, shuffle.unwrap_or(0)),
+            };
+            donors.retain(|&donor| Some(donor) != except && !lent.cells[donor].is_nan());
+            donors.truncate(size);
+            let cells = self.cells(column, &donors);
+            Offer {
+                distances: donors.iter().map(|&donor| distances[donor].into()).collect(),
+                adjusted: match regression.filter(|_| !donors.is_empty()) {
+                    Some(regression) => self.adjusted(cell, regression, &matched, &donors),
+                    None => cells.clone(),
+                },
+                cells,
+                donors,
+            }
+        };
+        requests.iter().map(offer).collect()
     }
 
-    /// For the first `matched` number columns, each donor's cell less the query's.
+    /// The regression that holds this column, and the column's position in it.
+    fn regression_of(&self, column: usize) -> Option<(&Linear, usize)> {
+        let holds = |linear| Some((linear, Linear::position(linear, column)?));
+        self.regressions.iter().find_map(holds)
+    }
+
+    fn cells(&self, column: usize, pool: &[usize]) -> Vec<f64> {
+        self.columns[column]
+            .iter()
+            .flat_map(|lent| pool.iter().map(|&donor| lent.cells[donor]))
+            .collect()
+    }
+
+    fn terms(&self, cell: &dyn Fn(usize) -> f64, matched: &[(usize, f32)]) -> Vec<Term<'_>> {
+        let term = |&(column, weight): &(usize, f32)| {
+            let lent = self.columns[column].as_ref()?;
+            let most = if lent.sorted.is_some() { 1.0 } else { OTHER_LEVEL };
+            Some(Term {
+                keys: &lent.keys,
+                own: lent.key(cell(column)),
+                doubt: lent.doubt,
+                most,
+                weight,
+            })
+        };
+        matched.iter().filter_map(term).collect()
+    }
+
+    fn distances(&self, terms: &[Term<'_>], wanted: &[usize], level: Level) -> Vec<f32> {
+        let mut distances = scan::distances(terms, self.rows.len(), level);
+        let lent = wanted.iter().flat_map(|&column| &self.columns[column]);
+        lent.flat_map(|own| &own.lacking).for_each(|&at| distances[at] += LAST_RESORT);
+        distances
+    }
+
+    /// The pool's cells for the `nth` that a row lacks, each moved by the regression and by any trend.
+    fn adjusted(
+        &self,
+        cell: &dyn Fn(usize) -> f64,
+        (linear, given, nth): (&Linear, &Conditional, usize),
+        matched: &[(usize, f32)],
+        pool: &[usize],
+    ) -> Vec<f64> {
+        let at = given.missing[nth];
+        let mut scores: Vec<f64> =
+            pool.iter().map(|&donor| linear.draw(given, nth, donor)).collect();
+        if self.is_irregular(linear.columns[at]) {
+            remove_trend(&mut scores, &self.offsets(cell, matched, pool));
+        }
+        scores.into_iter().map(|score| linear.cell(at, score)).collect()
+    }
+
+    /// For the first `matched` number columns, each donor's cell less the row's.
     fn offsets(
         &self,
         cell: &dyn Fn(usize) -> f64,
@@ -193,101 +315,10 @@ impl Donors {
         };
         matched.iter().filter_map(offsets).take(MOST_SLOPES).collect()
     }
-
-    /// The donors that are nearest in the `matched` cells.
-    fn pool(
-        &self,
-        cell: &dyn Fn(usize) -> f64,
-        wanted: &[usize],
-        matched: &[(usize, f32)],
-        size: usize,
-        allows: Option<&dyn Fn(usize) -> bool>,
-    ) -> Vec<usize> {
-        let lent = || wanted.iter().flat_map(|&column| &self.columns[column]);
-        let lead = lent().map(|own| &own.present).find(|present| !present.is_empty());
-        if let ([], Some(present)) = (matched, lead) {
-            let count = UNMATCHED_POOL.min(present.len());
-            return (0..count)
-                .map(|at| present[(2 * at + 1) * present.len() / (2 * count)])
-                .collect();
-        }
-
-        let mut distances = vec![0.0_f32; self.rows.len()];
-        for &(column, weight) in matched {
-            let Some(Lent { sorted, keys, .. }) = &self.columns[column] else { continue };
-            let (own, pairs) =
-                (key(sorted.as_deref(), cell(column)), distances.iter_mut().zip(keys));
-            // Another level is as far as a third of the way through the ranks.
-            let most = if sorted.is_some() { 1.0 } else { 0.11 };
-            for (distance, key) in pairs {
-                let square = (key - own) * (key - own);
-                *distance += weight * if square < most { square } else { most };
-            }
-        }
-        lent().flat_map(|own| &own.lacking).for_each(|&at| distances[at] += LAST_RESORT);
-        if let Some(allows) = allows {
-            let barred =
-                distances.iter_mut().zip(&self.rows).filter(|(_, row)| !allows(**row as usize));
-            barred.for_each(|(distance, _)| *distance += LAST_RESORT);
-        }
-        nearest(&distances, size)
-    }
-
-    fn relevance(&self, column: usize) -> Option<&Relevance> {
-        let own = self.columns[column].as_ref()?;
-        Some(own.relevance.get_or_init(|| self.measure_relevance(column, own)))
-    }
-
-    /// The regression carries a straight relation over from any donor. So what counts most is what a
-    /// column says of its residuals, and of their size.
-    fn measure_relevance(&self, column: usize, own: &Lent) -> Relevance {
-        let rows = &own.present;
-        let residuals = self.regressions.iter().find_map(|linear| {
-            let all: Vec<f64> =
-                linear.residuals(linear.columns.iter().position(|&at| at == column)?).collect();
-            let signed: Vec<f64> = rows.iter().map(|&row| all[row]).collect();
-            let sizes: Vec<f64> = signed.iter().map(|residual| residual.abs()).collect();
-            Some((
-                signed,
-                sizes,
-                rows.iter().map(|&row| own.keys[row].into()).collect::<Vec<f64>>(),
-            ))
-        });
-        let mut is_irregular = false;
-        let weight = |(at, other): (usize, &Option<Lent>)| {
-            let Some(Lent { bins, .. }) = other.as_ref().filter(|_| at != column) else {
-                return 0.0;
-            };
-            let share = |values| bins.explain_numbers(rows, values);
-            let (missed, more) = match &residuals {
-                None => (bins.explain_levels(rows, &own.bins), 0.0),
-                Some((signed, sizes, ranks)) => {
-                    (share(signed) + 0.5 * share(sizes), 0.1 * share(ranks))
-                }
-            };
-            is_irregular |= missed > IRREGULAR;
-            // Few rows can show no relation beyond chance, so there every column counts a little.
-            let least = if rows.len() < FEW_ROWS { 1.0 / FEW_ROWS as f64 } else { 0.0 };
-            (missed + more + least) as f32
-        };
-        let weights = self.columns.iter().enumerate().map(weight).collect();
-        Relevance { weights, is_irregular }
-    }
 }
 
-/// The positions of the `count` least distances. Ties are broken by a hash, since the table may be sorted.
-fn nearest(distances: &[f32], count: usize) -> Vec<usize> {
-    let (mut kept, mut worst) = (Vec::with_capacity(4 * count), f32::INFINITY);
-    for (at, &distance) in distances.iter().enumerate() {
-        if distance <= worst {
-            let hash = (at as u16).wrapping_mul(40_503);
-            kept.push(u64::from(distance.to_bits()) << 32 | u64::from(hash) << 16 | at as u64);
-            if kept.len() == 4 * count {
-                worst = f32::from_bits((*kept.select_nth_unstable(count - 1).1 >> 32) as u32);
-                kept.truncate(count);
-            }
-        }
-    }
-    kept.sort_unstable();
-    kept.into_iter().take(count).map(|packed| usize::from(packed as u16)).collect()
+/// A systematic sample of donors that are in the order of their cells.
+fn spread_over(holders: &[usize]) -> Vec<usize> {
+    let count = UNMATCHED_POOL.min(holders.len());
+    (0..count).map(|at| holders[(2 * at + 1) * holders.len() / (2 * count)]).collect()
 }

@@ -82,7 +82,7 @@ impl Model {
                 let method = methods.into_iter().max().unwrap_or(Method::Regression);
                 let allows = |other| search.filter.allows(number, other);
                 let allows = (!matches!(search.filter, Filter::All)).then_some(&allows as _);
-                let lent = donors.lend(&cell, &wanted, method, allows);
+                let lent = donors.lend(&cell, &wanted, method, allows, executor.level());
                 let count = lent.first().map_or(1, Vec::len);
                 for &column in &self.used {
                     match wanted.binary_search(&column) {
@@ -138,7 +138,7 @@ impl Model {
     }
 
     pub(super) fn donors(&self) -> &Donors {
-        self.measured.donors.get_or_init(|| Donors::new(&self.store, &self.index.live_rows()))
+        self.measured.donors.get_or_init(|| Donors::of_store(&self.store, &self.index.live_rows()))
     }
 
     fn negligible_variance(&self) -> Result<Arc<f64>> {

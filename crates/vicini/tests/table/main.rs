@@ -7,6 +7,7 @@ mod editing;
 mod evaluation;
 mod file;
 mod filters;
+mod imputer;
 mod missing;
 mod notes;
 mod pipeline;
