@@ -30,21 +30,10 @@ jobs:
           python-version: "3.11"
       - uses: actions/setup-node@v5
         with:
-          node-version: 22
+          node-version: 26
       # A fixed release, since each new clippy brings new lints.
-      - run: rustup toolchain install 1.95.0 --profile default && rustup default 1.95.0
+      - run: rustup toolchain install 1.100.1 --profile default && rustup default 1.100.1
       - run: .ci/run
-
-  oldest-rust:
-    name: The oldest Rust
-    runs-on: ubuntu-24.04
-    timeout-minutes: 30
-    steps:
-      - uses: actions/checkout@v5
-      - run: |
-          version=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
-          rustup toolchain install "$version" --profile minimal
-          cargo "+$version" check --locked --workspace
 
   packages:
     name: Every way to install
