@@ -20,6 +20,14 @@ impl<Key: Eq + Hash, Value> Cache<Key, Value> {
 }
 
 impl<Key, Value> Cache<Key, Value> {
+    /// Forgets everything, if it holds more than `most` values.
+    pub fn limit(&self, most: usize) {
+        let mut values = self.lock();
+        if values.len() > most {
+            values.clear();
+        }
+    }
+
     fn lock(&self) -> MutexGuard<'_, HashMap<Key, Arc<Value>>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }

@@ -86,6 +86,7 @@ impl Model {
         // A new class changes the numbers of those that sort after it.
         if new.values.iter().any(|class| class.is_nan()) {
             self.classes = self.store.classes(self.task());
+            self.settings.locate_drift(&self.store);
             self.targets = self.store.targets_from(0, self.classes.as_ref());
         } else {
             self.targets.values.extend(new.values);

@@ -7,6 +7,8 @@ pub mod data;
 pub mod replace;
 
 mod cache;
+mod trend;
+
 mod features;
 
 mod calibration;

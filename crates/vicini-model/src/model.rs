@@ -72,10 +72,11 @@ pub(crate) struct Validated {
 impl Model {
     pub(crate) fn assemble(
         mut store: Store,
-        settings: Settings,
+        mut settings: Settings,
         notes: Vec<Note>,
         resources: Resources,
     ) -> Result<Self> {
+        settings.locate_drift(&store);
         let used = settings.used_columns();
         let others: Vec<usize> = settings
             .later
@@ -203,6 +204,13 @@ impl Model {
     pub fn normalised_inputs(&self) -> Vec<&str> {
         let units = self.settings.features.iter().filter(|feature| feature.is_unit_vector());
         units.map(|feature| self.heading(feature.column).0).collect()
+    }
+
+    /// The inputs that its trend is estimated from, or none if it has no trend. The *trend* is a rough estimate of the
+    /// target by boosted trees, which helps a tuned model to choose neighbours and to adjust them.
+    pub fn trend_inputs(&self) -> Vec<&str> {
+        let columns = self.settings.trend().into_iter().flat_map(|trend| &trend.columns);
+        columns.map(|&column| self.heading(column).0).collect()
     }
 
     /// How columns are scaled, or `None` if their weights were learned.

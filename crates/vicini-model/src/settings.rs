@@ -1,14 +1,17 @@
 //! What fitting decides, and the answers that follow from it. Tuning uses this without a model.
 
+use std::sync::Arc;
+
 use vicini_core::neighbours::{DynamicIndex, FilteredSearch};
-use vicini_core::predict::{Ensemble, Geometry, LocalEstimator, Member, Query};
+use vicini_core::predict::{Drift, Ensemble, Geometry, LocalEstimator, Member, Query};
 use vicini_core::runtime::Executor;
 use vicini_core::{Index, Metric, Result, Scale};
 
 use crate::calibration::Difficulty;
-use crate::data::{EARTH_RADIUS, Resources, Store, Vectors};
+use crate::data::{Classes, EARTH_RADIUS, Resources, Store, Vectors};
 use crate::features::{self, Feature, Transform};
 use crate::tempering::Tempering;
+use crate::trend::{Response, Trend};
 
 /// Everything that fitting decides. Adding and removing rows leaves it as it is.
 #[derive(Clone, Debug)]
@@ -32,9 +35,47 @@ impl Settings {
         Self { ensemble: self.ensemble.with_members(members), ..self.clone() }
     }
 
+    pub fn trend(&self) -> Option<&Arc<Trend>> {
+        self.features.iter().find_map(Feature::trend)
+    }
+
+    /// Points the ensemble at the trend's coordinates, and at the present numbers of the classes.
+    pub fn locate_drift(&mut self, store: &Store) {
+        let coordinate = |wanted: usize| {
+            let is_wanted = |feature: &Feature| matches!(feature.transform, Transform::Trend { output, shift: None, .. } if output == wanted);
+            features::spans(&self.features)
+                .find(|(feature, _)| is_wanted(feature))
+                .map(|(_, span)| span.start)
+        };
+        self.ensemble.drift = match (self.trend().map(|trend| &trend.basis.response), coordinate(0))
+        {
+            (Some(Response::Identity { .. }), Some(coordinate)) => Drift::Difference(coordinate),
+            (Some(Response::Log { .. }), Some(coordinate)) => Drift::Ratio(coordinate),
+            (Some(Response::Classes { classes }), _) => {
+                let own =
+                    |value: &f64| coordinate(classes.iter().position(|class| class == value)?);
+                Drift::Probabilities(Classes::of(store.target()).values.iter().map(own).collect())
+            }
+            _ => Drift::None,
+        };
+    }
+
+    /// The same with another trend in place of its own.
+    pub fn with_trend(&self, other: &Arc<Trend>) -> Self {
+        let mut settings = self.clone();
+        for feature in &mut settings.features {
+            if let Transform::Trend { trend, .. } = &mut feature.transform {
+                *trend = other.clone();
+            }
+        }
+        settings
+    }
+
     /// The columns that distance is measured by, in order.
     pub fn used_columns(&self) -> Vec<usize> {
-        let mut used: Vec<usize> = self.features.iter().map(|feature| feature.column).collect();
+        let plain = self.features.iter().filter(|feature| feature.trend().is_none());
+        let mut used: Vec<usize> = plain.map(|feature| feature.column).collect();
+        used.extend(self.trend().iter().flat_map(|trend| &trend.columns));
         for Feature { transform, .. } in &self.features {
             if let Transform::Residual { basis, .. } = transform {
                 used.extend(basis.iter().map(|basis| basis.column));

@@ -17,7 +17,8 @@ fn member_words(member: &Member, task: Task) -> String {
     if member.k == 1 {
         return "the nearest row".into();
     }
-    format!("{what} the {} nearest ({} weights)", member.k, member.weights)
+    let adjusted = if member.adjustment > 0.0 { ", adjusted by the trend" } else { "" };
+    format!("{what} the {} nearest ({} weights{adjusted})", member.k, member.weights)
 }
 
 /// How it predicts from its neighbours.
@@ -38,6 +39,9 @@ pub fn settings_lines(model: &Model) -> Vec<String> {
     let scaling = match model.scale() {
         _ if *model.metric() == vicini::table::Metric::Haversine => "in kilometres".into(),
         Some(scale) => format!("scale {scale}"),
+        None if !model.trend_inputs().is_empty() => {
+            "with learned column weights and a boosted trend".into()
+        }
         None => "with learned column weights".into(),
     };
     let method = method_words(model);
@@ -83,14 +87,18 @@ fn class_weights(model: &Model) -> Option<Vec<(Value, f64)>> {
 pub fn settings_json(model: &Model) -> Json {
     let main = model.members()[0];
     let member = |member: &Member| {
-        json!({
+        let mut json = json!({
             "k": member.k,
             "weights": member.weights.name(),
             "aggregate": member.aggregate.name(),
             "damping": member.regularisation,
             "trend": member.trend,
             "share": member.share,
-        })
+        });
+        if member.adjustment > 0.0 {
+            json["adjustment"] = member.adjustment.into();
+        }
+        json
     };
     let mut json = json!({
         "target": model.target().0,
@@ -106,6 +114,7 @@ pub fn settings_json(model: &Model) -> Json {
         "blend": model.members().iter().map(member).collect::<Json>(),
         "metric": model.metric().name(),
         "scale": model.scale().map_or("learned", vicini::Scale::name),
+        "trend_features": model.trend_inputs(),
         "normalised": model.normalised_inputs(),
         "ties": model.ties().name(),
     });

@@ -523,9 +523,15 @@ class Model(TableEstimator):
 
     @property
     def importance_(self) -> dict[str, float]:
-        """Each column's share of the distance between typical rows, the largest first."""
+        """Each column's share of the rise in error when its cells are shuffled, largest first."""
         check_is_fitted(self)
         return dict(self._model.importance())
+
+    @property
+    def feature_importances_(self) -> Array:
+        """The same for each column of `X`, in order. One that is not in use gets 0."""
+        shares = self.importance_
+        return np.array([shares.get(name, 0.0) for name in self._names])
 
     @property
     def row_ids_(self) -> Array:

@@ -1,6 +1,6 @@
 //! The settings that say how neighbours become a prediction.
 
-use super::{Ties, Weights};
+use super::{Drift, Ties, Weights};
 use crate::error::{Error, Result};
 use crate::named;
 use crate::statistics::extent;
@@ -44,6 +44,9 @@ pub struct Member {
     pub regularisation: f64,
     /// The variance of the slope that kriging expects.
     pub trend: f64,
+    /// How much of the difference in the [`Drift`] between each neighbour and the query is added to that
+    /// neighbour's target, from 0 to 1.
+    pub adjustment: f64,
     /// Its part of the stacked prediction. The members' shares sum to 1.
     pub share: f64,
 }
@@ -56,7 +59,7 @@ impl Member {
             Aggregate::Linear => (0.001, 0.0),
             Aggregate::Kriging => (0.01, 1.0),
         };
-        Self { k, weights, aggregate, regularisation, trend, share: 1.0 }
+        Self { k, weights, aggregate, regularisation, trend, adjustment: 0.0, share: 1.0 }
     }
 
     /// The mean of the `k` nearest, with equal weights.
@@ -67,6 +70,16 @@ impl Member {
     /// The same with another ridge or nugget, and trend.
     pub fn regularised(self, regularisation: f64, trend: f64) -> Self {
         Self { regularisation, trend, ..self }
+    }
+
+    /// The same with another adjustment.
+    pub fn adjusted(self, adjustment: f64) -> Self {
+        Self { adjustment, ..self }
+    }
+
+    /// Whether it gives the neighbours the same weights as `other` does, before either is adjusted.
+    pub fn weighs_as(&self, other: &Self) -> bool {
+        self.adjusted(0.0).with_share(1.0) == other.adjusted(0.0).with_share(1.0)
     }
 
     /// The same with another share.
@@ -121,6 +134,8 @@ pub struct Ensemble {
     pub nearest_wins: bool,
     /// Whether rows at distance 0 decide alone, whatever the members.
     pub exact_match_decides: bool,
+    /// What members with an adjustment adjust by.
+    pub drift: Drift,
 }
 
 impl Ensemble {
@@ -136,12 +151,13 @@ impl Ensemble {
             clamp: Clamp::of(targets),
             nearest_wins: false,
             exact_match_decides: false,
+            drift: Drift::default(),
         })
     }
 
     /// The same with other members.
     pub fn with_members(&self, members: Vec<Member>) -> Self {
-        Self { members, ..*self }
+        Self { members, drift: self.drift.clone(), ..*self }
     }
 
     /// The most neighbours that any member takes.

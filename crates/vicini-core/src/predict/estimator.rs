@@ -53,7 +53,8 @@ impl<'a> LocalEstimator<'a> {
             query.near.row_weights[..matches].clone_into(&mut self.weights);
             return self.decide(query.near);
         } else if self.kernels.len() == 1 {
-            return self.predict_member(0, query);
+            self.weigh(0, query);
+            return self.decide(query.near);
         }
         self.stacked.clear();
         for (position, member) in self.ensemble.members.iter().enumerate() {
@@ -67,13 +68,42 @@ impl<'a> LocalEstimator<'a> {
         self.decide(query.near)
     }
 
-    /// The prediction of the member at this position alone.
-    pub fn predict_member(&mut self, position: usize, query: Query<'_>) -> f64 {
-        self.weigh(position, query);
-        self.decide(query.near)
+    /// Hands `accept` each member's position and its prediction alone. Members that follow one another
+    /// and differ only in their adjustment share one fit.
+    pub fn each_member(&mut self, query: Query<'_>, mut accept: impl FnMut(&Self, usize, f64)) {
+        let members = &self.ensemble.members;
+        for (position, member) in members.iter().enumerate() {
+            if position > 0
+                && members[position - 1].adjustment == 0.0
+                && members[position - 1].weighs_as(member)
+            {
+                self.adjust(position, query);
+            } else {
+                self.weigh(position, query);
+            }
+            let value = self.decide(query.near);
+            accept(self, position, value);
+        }
     }
 
     fn weigh(&mut self, position: usize, query: Query<'_>) {
+        self.weigh_unadjusted(position, query);
+        self.adjust(position, query);
+    }
+
+    fn adjust(&mut self, position: usize, query: Query<'_>) {
+        let (Ensemble { members, drift, clamp, .. }, Self { weights, plain, geometry, .. }) =
+            (self.ensemble, self);
+        let Member { aggregate, adjustment, .. } = members[position];
+        if adjustment > 0.0 && weights.len() > 1 {
+            if let Aggregate::Mean | Aggregate::Median = aggregate {
+                plain.clone_from(weights);
+            }
+            drift.adjust(adjustment, (geometry, query, *clamp), plain, weights);
+        }
+    }
+
+    fn weigh_unadjusted(&mut self, position: usize, query: Query<'_>) {
         let Member { aggregate, regularisation, trend, .. } = self.ensemble.members[position];
         let Self { weights, geometry, fit, .. } = self;
         self.kernels[position].weigh(query.near, weights);

@@ -33,7 +33,7 @@ impl Geometry<'_> {
     }
 
     #[inline(always)]
-    fn value(&self, row: usize, column: usize) -> f64 {
+    pub(super) fn value(&self, row: usize, column: usize) -> f64 {
         with_matrix!(self.points, matrix => matrix.value(row, column))
     }
 }

@@ -7,6 +7,7 @@
 //!
 //! [`fused`] is a fast path for the plain mean and vote, which keeps no neighbourhoods.
 
+mod drift;
 mod ensemble;
 mod estimator;
 pub mod fused;
@@ -17,6 +18,7 @@ mod targets;
 mod vote;
 mod weights;
 
+pub use self::drift::Drift;
 pub use ensemble::{Aggregate, Clamp, Ensemble, Member, Task};
 pub use estimator::LocalEstimator;
 pub use ldl::Ldl;

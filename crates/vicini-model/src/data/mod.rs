@@ -37,6 +37,7 @@ mod unused;
 mod value;
 mod vectors;
 
+pub(crate) use cell::SECONDS_PER_DAY;
 pub use class_weights::ClassWeights;
 pub(crate) use class_weights::FittedClassWeights;
 pub(crate) use classes::Classes;

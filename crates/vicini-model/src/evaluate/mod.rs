@@ -3,6 +3,7 @@
 mod curve;
 mod evaluation;
 mod expectation;
+mod importance;
 mod metrics;
 mod outcomes;
 mod predictions;

@@ -2,27 +2,12 @@
 
 use std::borrow::Cow;
 
+use vicini_core::Metric;
 use vicini_core::predict::Geometry;
-use vicini_core::rows::sample_rows;
-use vicini_core::{Metric, Result};
 
 use crate::Model;
 
 impl Model {
-    /// Each input's share of the distance between two typical rows, the largest first. With learned
-    /// weights, that is how much the column matters.
-    pub fn importance(&self) -> Result<Vec<(String, f64)>> {
-        let rows = sample_rows(&self.index.live_rows(), 2000);
-        // Rows are paired at three offsets, so that a sorted table shows its near and far rows.
-        let partner =
-            |at: usize| rows[(at + rows.len() * (1 + at % 3) / 6 + 1) % rows.len()] as usize;
-        let pairs = rows
-            .iter()
-            .enumerate()
-            .map(|(at, &row)| (row as usize, self.index.point(partner(at)), 1.0));
-        Ok(self.named_shares(&self.column_shares(self.index.geometry()?, pairs)))
-    }
-
     /// Each stored column's share of some distances. `pairs` are a training row, a point, and the
     /// weight of the pair.
     pub(super) fn column_shares<'a>(
@@ -44,6 +29,16 @@ impl Model {
                         _ => size * size,
                     };
             }
+        }
+        // The trend's part goes to its columns, by how much each matters to it.
+        if let Some(trend) = self.settings.trend() {
+            let part = std::mem::take(&mut totals[self.store.roles.target]);
+            let all = trend.importance.iter().sum::<f64>().max(f64::MIN_POSITIVE);
+            trend
+                .columns
+                .iter()
+                .zip(&trend.importance)
+                .for_each(|(&column, own)| totals[column] += part * own / all);
         }
         let total = totals.iter().sum::<f64>().max(f64::MIN_POSITIVE);
         totals.into_iter().map(|own| own / total).collect()

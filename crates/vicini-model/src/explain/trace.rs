@@ -131,6 +131,7 @@ impl Model {
             Transform::Missing => format!("{name} (missing)"),
             Transform::Rank { .. } => format!("{name} (rank)"),
             Transform::Fourier { .. } => format!("{name} (cycle)"),
+            Transform::Trend { .. } => format!("{name} (trend)"),
             _ => format!("{name} (learned)"),
         }
     }

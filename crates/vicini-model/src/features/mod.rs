@@ -12,9 +12,10 @@ use vicini_core::rows::Floats;
 use vicini_core::runtime::{Executor, memory};
 
 pub(crate) use self::encoding::Residuals;
-pub(crate) use self::textbook::{SECONDS_PER_DAY, check_places, point_metric, present, textbook};
+pub(crate) use self::textbook::{check_places, point_metric, present, textbook};
 pub(crate) use self::transform::{Basis, Feature, Transform};
 pub(crate) use self::vector::norm;
+pub(crate) use crate::data::SECONDS_PER_DAY;
 use crate::data::{Conformed, Vectors};
 
 /// How many coordinates a point has.
@@ -79,16 +80,29 @@ fn encode_scalars(
     if features.is_empty() {
         return Ok(Vec::new());
     }
-    const ROWS_PER_TASK: usize = 1024;
-    let size = rows.len() * features.len();
+    const ROWS_PER_TASK: usize = 256;
+    let (rows_count, size) = (rows.len(), rows.len() * features.len());
     let mut points = memory::zeroed_with_room(size)?;
     let tasks = points.chunks_mut(ROWS_PER_TASK * features.len()).zip(rows.step_by(ROWS_PER_TASK));
-    executor.map(3.0 * size as f64, tasks, |(points, first)| {
+    let trend = features.iter().find_map(|feature| feature.trend());
+    let nanos = 3.0 * size as f64 + trend.map_or(0.0, |trend| trend.nanos() * rows_count as f64);
+    executor.map(nanos, tasks, |(points, first)| {
         let rows = first..first + points.len() / features.len();
+        let estimates =
+            trend.map(|trend| trend.values(columns, rows.clone(), executor)).transpose()?;
         // Residuals share their basis, whose logarithms are slow.
         let mut bases: (&[Basis], Vec<Vec<f64>>) = (&[], Vec::new());
         for (at, Feature { column, transform, .. }) in features.iter().enumerate() {
             let cells = points.chunks_exact_mut(features.len()).map(|point| &mut point[at]);
+            if let (Transform::Trend { trend, output, shift }, Some(estimates)) =
+                (transform, &estimates)
+            {
+                for (cell, own) in cells.zip(estimates.chunks(trend.outputs())) {
+                    *cell = shift
+                        .map_or(own[*output], |shift| libm::log(own[*output].max(0.0) + shift));
+                }
+                continue;
+            }
             let Transform::Residual { basis, factors, limit } = transform else {
                 cells
                     .zip(&columns[*column][rows.clone()])

@@ -7,9 +7,7 @@ use vicini_core::{Error, Metric, Result, Rows, Scale};
 
 use super::transform::{Feature, Transform};
 use super::vector;
-use crate::data::{Conformed, Kind, Store};
-
-pub(crate) const SECONDS_PER_DAY: f64 = 86_400.0;
+use crate::data::{Conformed, Kind, SECONDS_PER_DAY, Store};
 
 /// The metric between points, when the user asks for `metric`. Beside other inputs, cosine distance
 /// is for each vector by itself: the Euclidean distance between unit vectors orders them the same.

@@ -1,8 +1,11 @@
 //! The ways of deriving one coordinate from a row's cells.
 
-use crate::data::numbered;
+use std::sync::Arc;
 
-/// One coordinate of a row, or all those of a vector, derived from one column.
+use crate::data::numbered;
+use crate::trend::Trend;
+
+/// One coordinate of a row, or all those of a vector, derived from one column. That of a trend is the target.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Feature {
     pub column: usize,
@@ -31,6 +34,11 @@ impl Feature {
         matches!(self.transform, Transform::Vector { .. })
     }
 
+    pub fn trend(&self) -> Option<&Arc<Trend>> {
+        let Transform::Trend { trend, .. } = &self.transform else { return None };
+        Some(trend)
+    }
+
     pub fn is_unit_vector(&self) -> bool {
         matches!(self.transform, Transform::Vector { is_unit: true, .. })
     }
@@ -57,6 +65,9 @@ pub(crate) enum Transform {
     /// A vector's numbers, over its length if it `is_unit`, and then 0 on any
     /// [spare axis](super::vector). A missing one has the coordinates `stand_in`.
     Vector { stand_in: Vec<f64>, is_unit: bool },
+    /// One of the row's values in the [trend](crate::trend), or the logarithm of `shift` more than that.
+    /// All of a model's features have the same trend.
+    Trend { trend: Arc<Trend>, output: usize, shift: Option<f64> },
 }
 
 /// A number column, or the logarithm of a skewed one, less its mean.
@@ -77,7 +88,7 @@ impl Basis {
 }
 
 impl Transform {
-    /// A residual or a vector needs more than one value, so only [`encode`](super::encode) can give it.
+    /// A residual, a vector or a trend needs more than one value, so only [`encode`](super::encode) can give it.
     #[inline]
     pub fn apply(&self, value: f64) -> f64 {
         let or = |fill: f64| if value.is_nan() { fill } else { value };
@@ -92,7 +103,7 @@ impl Transform {
                 let share = (value - values[above - 1]) / (values[above] - values[above - 1]);
                 ranks[above - 1] + share * (ranks[above] - ranks[above - 1])
             }
-            Self::Residual { .. } | Self::Vector { .. } => f64::NAN,
+            Self::Residual { .. } | Self::Vector { .. } | Self::Trend { .. } => f64::NAN,
             Self::Fourier { .. } if value.is_nan() => 0.0,
             Self::Fourier { period, phase } => {
                 libm::cos(std::f64::consts::TAU * (value.rem_euclid(*period) / period + phase))

@@ -1,5 +1,7 @@
 //! Refuses a file whose parts do not hold together.
 
+use std::sync::Arc;
+
 use vicini_core::Metric;
 use vicini_core::predict::{Member, Task};
 
@@ -7,6 +9,7 @@ use crate::data::{Filter, FittedClassWeights, Kind, LARGEST_CELL, Store, StoredC
 use crate::features::{Feature, Transform};
 use crate::settings::Settings;
 use crate::tempering::Tempering;
+use crate::trend::Trend;
 
 /// A right checksum shows only that a file is as it was written, not that vicini wrote it. The error
 /// names the part that is at fault.
@@ -84,7 +87,7 @@ pub fn check(store: &mut Store, settings: &Settings) -> Result<(), &'static str>
     require(store.lone_vector().is_none_or(is_complete), "cells")?;
     let is_lone = store.lone_vector().is_some();
     let is_usable = |feature @ Feature { column, transform, .. }: &Feature| {
-        is_input(*column)
+        (is_input(*column) || (feature.trend().is_some() && *column == roles.target))
             && feature.is_vector() == (columns[*column].kind == Kind::Vector)
             && match transform {
                 Transform::Vector { stand_in, is_unit } => {
@@ -97,9 +100,14 @@ pub fn check(store: &mut Store, settings: &Settings) -> Result<(), &'static str>
                 Transform::Residual { basis, .. } => {
                     basis.iter().all(|basis| is_input(basis.column))
                 }
+                Transform::Trend { trend, output, .. } => *output < trend.outputs(),
                 _ => true,
             }
     };
+    let is_sound = |trend: &Arc<Trend>| {
+        trend.columns.iter().all(|&column| is_input(column)) && trend.is_sound(store)
+    };
+    require(settings.trend().is_none_or(is_sound), "trend's parts")?;
     let has_place = settings.metric != Metric::Haversine || roles.inputs.len() == 2;
     require(
         !settings.features.is_empty() && settings.features.iter().all(is_usable) && has_place,
@@ -109,6 +117,7 @@ pub fn check(store: &mut Store, settings: &Settings) -> Result<(), &'static str>
         (1..1 << 32).contains(&(member.k as u64))
             && member.share > 0.0
             && member.regularisation >= 0.0
+            && (0.0..=1.0).contains(&member.adjustment)
     };
     require(
         !settings.ensemble.members.is_empty()

@@ -6,6 +6,7 @@ use vicini_core::predict::{Clamp, Ensemble, Member};
 use vicini_core::rows::Floats;
 use vicini_core::{Error, Hint, Result, Setting};
 
+use super::mirror::{each, mirror};
 use super::{options, v1, v2};
 use crate::data::{
     Dialect, Field, Filter, FittedClassWeights, Format, Kind, Note, Options, Percent, Roles,
@@ -14,22 +15,7 @@ use crate::data::{
 use crate::features::{Basis, Feature, Transform};
 use crate::settings::Settings;
 use crate::tempering::Tempering;
-
-/// Defines `From` in both directions. Each side of an arm is both a pattern and an expression.
-macro_rules! mirror {
-    ($file:ty, $memory:ty { $([$($left:tt)+] = [$($right:tt)+])+ }) => {
-        impl From<$file> for $memory {
-            fn from(value: $file) -> Self {
-                match value { $($($left)+ => $($right)+,)+ }
-            }
-        }
-        impl From<$memory> for $file {
-            fn from(value: $memory) -> Self {
-                match value { $($($right)+ => $($left)+,)+ }
-            }
-        }
-    };
-}
+use crate::trend::Trend;
 
 mirror!(v1::Separator, Separator {
     [v1::Separator::Byte(byte)] = [Separator::Byte(byte)]
@@ -53,32 +39,28 @@ mirror!(v2::ClassWeights, FittedClassWeights {
         = [FittedClassWeights { is_balanced: balanced, by_value: weights }]
 });
 
-fn each<From: Into<To>, To>(items: Vec<From>) -> Vec<To> {
-    items.into_iter().map(Into::into).collect()
-}
-
-impl From<v1::Feature> for Feature {
-    fn from(v1::Feature { column, transform, scale }: v1::Feature) -> Self {
-        let transform = match transform {
-            v1::Transform::Value { fill, origin, factor } => {
-                Transform::Value { fill, origin, factor }
-            }
-            v1::Transform::Category => Transform::Category,
-            v1::Transform::Missing => Transform::Missing,
-            v1::Transform::Position { positions } => {
-                Transform::TargetEncoding { effects: positions }
-            }
-            v1::Transform::Rank { fill, values, ranks } => Transform::Rank { fill, values, ranks },
-            v1::Transform::Cycle { period, phase } => Transform::Fourier { period, phase },
-            v1::Transform::Residual { basis, factors, limit } => {
-                Transform::Residual { basis: each(basis), factors, limit }
-            }
-            v1::Transform::Vector { stand_in, unit } => {
-                Transform::Vector { stand_in, is_unit: unit }
-            }
-        };
-        Self { column, transform, scale }
-    }
+fn read_feature(
+    v1::Feature { column, transform, scale }: v1::Feature,
+    trend: Option<&Arc<Trend>>,
+) -> Result<Feature> {
+    let transform = match transform {
+        v1::Transform::Value { fill, origin, factor } => Transform::Value { fill, origin, factor },
+        v1::Transform::Category => Transform::Category,
+        v1::Transform::Missing => Transform::Missing,
+        v1::Transform::Position { positions } => Transform::TargetEncoding { effects: positions },
+        v1::Transform::Rank { fill, values, ranks } => Transform::Rank { fill, values, ranks },
+        v1::Transform::Cycle { period, phase } => Transform::Fourier { period, phase },
+        v1::Transform::Residual { basis, factors, limit } => {
+            Transform::Residual { basis: each(basis), factors, limit }
+        }
+        v1::Transform::Vector { stand_in, unit } => Transform::Vector { stand_in, is_unit: unit },
+        v1::Transform::Trend { output, shift } => {
+            let trend = trend
+                .ok_or_else(|| Error::parameter("a feature's trend", "in the file", "none"))?;
+            Transform::Trend { trend: trend.clone(), output, shift }
+        }
+    };
+    Ok(Feature { column, transform, scale })
 }
 
 impl From<Feature> for v1::Feature {
@@ -95,6 +77,7 @@ impl From<Feature> for v1::Feature {
             Transform::Residual { basis, factors, limit } => {
                 v1::Transform::Residual { basis: each(basis), factors, limit }
             }
+            Transform::Trend { output, shift, .. } => v1::Transform::Trend { output, shift },
             Transform::Vector { stand_in, is_unit } => {
                 v1::Transform::Vector { stand_in, unit: is_unit }
             }
@@ -275,9 +258,18 @@ pub fn read(
 }
 
 fn write_settings(settings: &Settings) -> v2::Settings {
-    let recipe = |&Member { k, weights, aggregate, regularisation, trend, share, .. }: &Member| {
+    let recipe = |&Member {
+                      k,
+                      weights,
+                      aggregate,
+                      regularisation,
+                      trend,
+                      adjustment,
+                      share,
+                      ..
+                  }: &Member| {
         let (weights, aggregate) = (weights.to_string(), aggregate.to_string());
-        v1::Recipe { k, weights, aggregate, damping: regularisation, trend, share }
+        v1::Recipe { k, weights, aggregate, damping: regularisation, trend, adjustment, share }
     };
     let Settings { metric, scale, features, ensemble, optimism, .. } = settings.clone();
     let first = v1::Settings {
@@ -295,21 +287,27 @@ fn write_settings(settings: &Settings) -> v2::Settings {
         first,
         exact_match_decides: ensemble.exact_match_decides,
         tempering: settings.tempering.map(Into::into),
+        trend: settings.trend().map(|trend| (&**trend).into()),
     }
 }
 
 fn read_settings(
-    v2::Settings { first: settings, exact_match_decides, tempering }: v2::Settings,
+    v2::Settings { first: settings, exact_match_decides, trend, tempering }: v2::Settings,
     nearest_wins: bool,
 ) -> Result<Settings> {
-    let member = |v1::Recipe { k, weights, aggregate, damping, trend, share }| {
+    let trend = trend.map(|trend| Arc::new(trend.into()));
+    let member = |v1::Recipe { k, weights, aggregate, damping, trend, adjustment, share }| {
         let member = Member::new(k, weights.parse()?, aggregate.parse()?);
-        Ok(member.regularised(damping, trend).with_share(share))
+        Ok(member.regularised(damping, trend).adjusted(adjustment).with_share(share))
     };
     Ok(Settings {
         metric: Options::metric_named(&settings.metric)?,
         scale: settings.scale.map(|scale| scale.parse()).transpose()?,
-        features: each(settings.features),
+        features: settings
+            .features
+            .into_iter()
+            .map(|own| read_feature(own, trend.as_ref()))
+            .collect::<Result<_>>()?,
         ensemble: Ensemble {
             task: settings.task.parse()?,
             ties: settings.ties.parse()?,
@@ -317,6 +315,7 @@ fn read_settings(
             clamp: Clamp { range: settings.farthest, at_zero: settings.is_amount },
             nearest_wins,
             exact_match_decides,
+            drift: Default::default(),
         },
         optimism: settings.optimism,
         tempering: tempering.map(Into::into),

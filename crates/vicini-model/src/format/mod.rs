@@ -8,9 +8,12 @@ mod container;
 mod edition;
 mod file;
 mod header;
+mod mirror;
 mod options;
+mod trend;
 mod v1;
 mod v2;
+mod v2_trend;
 
 pub use container::is_model_file;
 pub use edition::Edition;

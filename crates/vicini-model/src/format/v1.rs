@@ -83,6 +83,9 @@ pub struct Recipe {
     pub aggregate: String,
     pub damping: f64,
     pub trend: f64,
+    /// From version 2 on.
+    #[serde(default)]
+    pub adjustment: f64,
     pub share: f64,
 }
 
@@ -105,6 +108,7 @@ pub enum Transform {
     Residual { basis: Vec<Basis>, factors: Vec<f64>, limit: f64 },
     // From version 2 on.
     Vector { stand_in: Vec<f64>, unit: bool },
+    Trend { output: usize, shift: Option<f64> },
 }
 
 #[derive(Serialize, Deserialize)]

@@ -4,6 +4,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::v1::{self, Roles, Separator};
+use super::v2_trend::Trend;
 
 #[derive(Serialize, Deserialize)]
 pub struct Header {
@@ -35,6 +36,7 @@ pub struct Settings {
     pub exact_match_decides: bool,
     /// Set for a tuned classifier.
     pub tempering: Option<Tempering>,
+    pub trend: Option<Trend>,
 }
 
 /// Columns are given by their positions.
@@ -220,7 +222,12 @@ impl From<v1::Header> for Header {
             roles: table.roles,
             source,
             options: None,
-            settings: Settings { first: settings, exact_match_decides: false, tempering: None },
+            settings: Settings {
+                first: settings,
+                exact_match_decides: false,
+                tempering: None,
+                trend: None,
+            },
             later: None,
             newcomers: None,
             entities: Vec::new(),

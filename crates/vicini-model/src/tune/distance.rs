@@ -2,122 +2,116 @@
 
 use vicini_core::predict::Member;
 use vicini_core::runtime::Executor;
-use vicini_core::{Aggregate, Error, Metric, Result, Scale, Weights};
+use vicini_core::{Metric, Result, Scale};
 
-use super::tuner::{FIRST_ROWS, Tuner};
-use super::{metric_learning, stacking};
-use crate::data::{Kind, Options};
+use super::trend::screened;
+use super::tuner::{Distance, FIRST_ROWS, Tried, Tuner};
+use crate::data::Kind;
 use crate::features::{self, Feature, Transform};
 use crate::settings::Settings;
 
 impl Tuner<'_> {
-    /// The best of the textbook's distance, no scaling and learned weights, each under either metric.
-    /// With vectors, the choice is of cosine distance for each, and not of Manhattan distance.
-    pub(super) fn choose_distance(&self, eligible: &[u32]) -> Result<Settings> {
-        let Options { metric, scale, aggregate, .. } = self.options;
-        let rows = self.sample(eligible, 2 * FIRST_ROWS);
-        let mut candidates = self.candidates(self.widened(24), false);
-        if aggregate.is_none_or(|asked| asked == Aggregate::Kriging) {
-            candidates.push(Member::new(24, Weights::Triangular, Aggregate::Kriging));
+    /// The best of the textbook's distance, no scaling and learned weights, with the trend at its best weight.
+    pub(super) fn choose_distance(&self, eligible: &[u32]) -> Result<Distance> {
+        if eligible.len() < 20 {
+            let settings = self
+                .without_idle_time(self.textbook.with_members(vec![Member::plain(24)]), eligible)?;
+            return Ok(Distance { settings, parameters: 0 });
         }
-        // The loss of the best candidate, and the settings with the best that is no local fit.
-        let tried = |settings: Settings| {
-            let gram = self.gram(&settings, &candidates, &rows)?;
-            let ranked = stacking::ranked(&gram);
-            let best = ranked[0];
-            let plain =
-                ranked.into_iter().find(|&at| candidates[at].aggregate != Aggregate::Kriging);
-            Ok::<_, Error>((
-                gram[best][best],
-                settings.with_members(vec![candidates[plain.unwrap_or(best)]]),
-            ))
-        };
-        let better = |a: (f64, Settings), b: (f64, Settings)| if b.0 < a.0 { b } else { a };
-        let cosine = self.cosine_features()?;
-        let with_best_metric = |first: (f64, Settings)| match metric {
-            Some(_) => Ok(first),
-            None if self.store.has_vectors() => {
-                (0..cosine.len()).try_fold(first, |best, input| {
-                    let Some(other) = self.switch_cosine(&best.1, &cosine, input) else {
-                        return Ok(best);
-                    };
-                    // Vectors of one length have the same neighbours either way, and cosine costs more.
-                    tried(other).map(|other| if other.0 < 0.99 * best.0 { other } else { best })
-                })
-            }
-            None => tried(Settings { metric: Metric::Manhattan, ..first.1.clone() })
-                .map(|second| better(first, second)),
-        };
-
-        let textbook =
-            self.without_idle_time(self.textbook.with_members(vec![Member::plain(24)]), &rows)?;
-        let mut plain = tried(textbook)?;
-        let mut kinds =
-            self.store.roles.inputs.iter().map(|&column| self.store.columns[column].kind);
-        // Many columns in one unit, such as pixels, are often best left in it.
-        if scale.is_none() && kinds.len() > 12 && kinds.all(|kind| kind == Kind::Number) {
-            let executor = Executor::new(&self.validator.resources.runtime)?;
-            let features =
-                features::textbook(self.store, Scale::None, &self.textbook.metric, &executor)?;
-            plain = better(
-                plain,
-                tried(Settings { features, scale: Some(Scale::None), ..self.textbook.clone() })?,
-            );
-        }
-        let is_summed = self.textbook.metric.takes_scales();
-        if scale.is_some()
-            || !is_summed
+        let rows = &self.sample(eligible, 2 * FIRST_ROWS);
+        let mut plain = self.plain_distance(rows)?;
+        if self.options.scale.is_some()
+            || !self.textbook.metric.takes_scales()
             || self.store.lone_vector().is_some()
-            || self.store.roles.inputs.len() > metric_learning::MOST_COLUMNS
         {
-            return Ok(with_best_metric(plain)?.1);
+            return Ok(Distance {
+                settings: self.with_best_metric(plain, rows)?.settings,
+                parameters: 0,
+            });
+        } else if self.store.has_vectors() {
+            // The weights are learned for whichever form of each vector does better without them.
+            plain = self.with_best_metric(plain, rows)?;
         }
 
-        if self.store.has_vectors() {
-            // The weights are learned for whichever form of each vector does better without them.
-            plain = with_best_metric(plain)?;
-        }
-        let features = self.learn_features(plain.1.features.clone())?;
+        let trend = self.trend_features()?;
+        let features = self.learn_features(screened(plain.settings.features.clone(), &trend))?;
         // Categories that proved to be noise are left out of the textbook's distance too.
         let is_noise = |own: &Feature| {
             own.transform == Transform::Category
                 && features.iter().all(|kept| kept.column != own.column)
         };
         let kept: Vec<Feature> =
-            plain.1.features.iter().filter(|own| !is_noise(own)).cloned().collect();
-        if !kept.is_empty() && kept.len() < plain.1.features.len() {
-            plain = tried(Settings { features: kept, ..plain.1 })?;
-        }
+            plain.settings.features.iter().filter(|own| !is_noise(own)).cloned().collect();
         let learned = Settings {
             features,
             scale: None,
             ..self.textbook.with_members(vec![Member::plain(24)])
         };
-        let (mut loss, learned) =
-            with_best_metric(tried(self.without_idle_time(learned, &rows)?)?)?;
+        let mut learned =
+            self.with_best_metric(self.tried(self.without_idle_time(learned, rows)?, rows)?, rows)?;
         // With a rare class, each learned feature has already had to prove itself.
-        if loss > 0.4 * plain.0
+        let parameters = learned.settings.features.len();
+        if learned.loss > 0.4 * plain.loss
             && self.rarity().is_none()
-            && (learned.features.len() * 200 > eligible.len() || self.validator.rule.has_clusters())
+            && (parameters * 200 > eligible.len() || self.validator.rule.has_clusters())
         {
-            loss *= self.optimism(learned.features.len(), &self.losses(&learned, &rows)?, |loss| {
-                loss.minimised
-            });
+            learned.loss *=
+                self.optimism(parameters, &self.losses(&learned.settings, rows)?, |loss| {
+                    loss.minimised
+                });
         }
-        Ok(if loss < 0.8 * plain.0 {
-            learned
-        } else if self.store.has_vectors() {
-            better((loss, learned), plain).1
-        } else {
-            better((loss, learned), with_best_metric(plain)?).1
+        if learned.loss >= 0.85 * plain.loss {
+            if !kept.is_empty() && kept.len() < plain.settings.features.len() {
+                plain = self.tried(Settings { features: kept, ..plain.settings }, rows)?;
+            }
+            if !self.store.has_vectors() {
+                plain = self.with_best_metric(plain, rows)?;
+            }
+        }
+        self.with_trend(learned.unless_beaten_by(plain, 1.0).settings, &trend, rows)
+    }
+
+    fn plain_distance(&self, rows: &[u32]) -> Result<Tried> {
+        let textbook =
+            self.without_idle_time(self.textbook.with_members(vec![Member::plain(24)]), rows)?;
+        let standardised = self.tried(textbook, rows)?;
+        let mut kinds =
+            self.store.roles.inputs.iter().map(|&column| self.store.columns[column].kind);
+        if self.options.scale.is_some()
+            || kinds.len() <= 12
+            || kinds.any(|kind| kind != Kind::Number)
+        {
+            return Ok(standardised);
+        }
+        // Many columns in one unit, such as pixels, are often best left in it.
+        let executor = Executor::new(&self.validator.resources.runtime)?;
+        let features =
+            features::textbook(self.store, Scale::None, &self.textbook.metric, &executor)?;
+        let unscaled = Settings { features, scale: Some(Scale::None), ..self.textbook.clone() };
+        Ok(standardised.unless_beaten_by(self.tried(unscaled, rows)?, 1.0))
+    }
+
+    /// Euclidean or Manhattan distance. With vectors, the choice is instead of cosine distance for each.
+    fn with_best_metric(&self, first: Tried, rows: &[u32]) -> Result<Tried> {
+        if self.options.metric.is_some() {
+            return Ok(first);
+        } else if !self.store.has_vectors() {
+            let manhattan =
+                self.tried(Settings { metric: Metric::Manhattan, ..first.settings.clone() }, rows)?;
+            return Ok(first.unless_beaten_by(manhattan, 1.0));
+        }
+        let cosine = self.cosine_features()?;
+        (0..cosine.len()).try_fold(first, |best, input| {
+            match self.switch_cosine(&best.settings, &cosine, input) {
+                // Vectors of one length have the same neighbours either way, and cosine costs more.
+                Some(other) => Ok(best.unless_beaten_by(self.tried(other, rows)?, 0.99)),
+                None => Ok(best),
+            }
         })
     }
 
-    /// The textbook's features under cosine distance, if it is to be tried.
+    /// The textbook's features under cosine distance.
     fn cosine_features(&self) -> Result<Vec<Feature>> {
-        if self.options.metric.is_some() || !self.store.has_vectors() {
-            return Ok(Vec::new());
-        }
         let scale = self.textbook.scale.unwrap_or(Scale::Standard);
         let executor = Executor::new(&self.validator.resources.runtime)?;
         features::textbook(self.store, scale, &Metric::Cosine, &executor)

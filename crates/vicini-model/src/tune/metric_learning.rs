@@ -27,11 +27,9 @@ use crate::validation::{Fold, Rarity, Rule, Validator};
 
 /// Column weights are learned on a sample of at most this many rows.
 const MOST_ROWS: usize = 100_000;
-/// With more, learning takes long and gains little.
-pub(super) const MOST_COLUMNS: usize = 200;
 const MOST_COLUMNS_TO_DERIVE_FROM: usize = 50;
-const ROUNDS: usize = 7;
-const MOST_EXAMPLES: usize = 6000;
+const ROUNDS: usize = 6;
+const MOST_EXAMPLES: usize = 3000;
 /// A feature is dropped when its typical difference falls below this share of the largest, or of 5.
 const NEGLIGIBLE: f64 = 0.04;
 
@@ -99,6 +97,11 @@ impl Tuner<'_> {
         self.descend(&mut features, first_round..ROUNDS)?;
         self.drop_idle_categories(&mut features)?;
         self.drop_unproven(features)
+    }
+
+    /// Learns the weights of `features` again, now that one has joined them. `is_first` if they have none yet.
+    pub(super) fn relearn(&self, features: &mut Vec<Feature>, is_first: bool) -> Result<()> {
+        self.descend(features, if is_first { 0..2 } else { 1..3 })
     }
 
     /// Only a regression or two classes have an effect that one number can hold.
@@ -189,7 +192,7 @@ impl Tuner<'_> {
     }
 
     /// Each feature's mean difference between two rows.
-    fn sizes(&self, features: &[Feature]) -> Result<Vec<f64>> {
+    pub(super) fn sizes(&self, features: &[Feature]) -> Result<Vec<f64>> {
         const PAIRS: usize = 1000;
         if features.is_empty() {
             return Ok(Vec::new());
@@ -237,7 +240,9 @@ impl Tuner<'_> {
             rows.sort_unstable();
             let examples = self.examples(features, &rows)?;
             let Some(start) = starting_point(&examples, round == 0) else { return Ok(()) };
-            let rate = 0.2 * (1.0 - 0.7 * round as f64 / ROUNDS as f64);
+            // Few rows get short steps, since they would mostly fit noise.
+            let first_rate = 0.1 + 0.1 * (self.validator.rows.len() as f64 / 4000.0).min(1.0);
+            let rate = first_rate * (1.0 - 0.7 * round as f64 / ROUNDS as f64);
             let logs = minimise(&examples, vec![start; features.len()], rate, &executor)?;
             if logs.iter().any(|log| !log.is_finite()) {
                 return Ok(());
@@ -281,7 +286,7 @@ impl Tuner<'_> {
         fold: Fold<'_>,
         rarity: Option<&Rarity<'_>>,
     ) -> Result<Vec<Option<Example>>> {
-        let (Fold { settings, search, rows }, targets) = (fold, self.validator.targets);
+        let (Fold { settings, search, rows, .. }, targets) = (fold, self.validator.targets);
         let (features, ensemble) = (&settings.features, &settings.ensemble);
         let nanos = (2 * NEIGHBOURS * search.index.columns()) as f64;
         let k =
@@ -291,9 +296,14 @@ impl Tuner<'_> {
         let weight = |row| {
             if rarity.is_some() { self.store.row_weight(row) } else { targets.row_weight(row) }
         };
+        // Amounts are compared by their roots, so that the few largest do not decide every weight.
+        let scaled = |row: usize| match targets.values[row] / ensemble.clamp.range {
+            amount if ensemble.clamp.at_zero => amount.sqrt(),
+            target => target,
+        };
         let heaviest = (0..targets.row_weights.len()).map(weight).reduce(f64::max).unwrap_or(1.0);
         let weight = |row: usize| (weight(row) / heaviest).max(1e-12) as f32;
-        search.map(&fold.points(), &|_, query| {
+        search.map(fold.points, &|_, query| {
             let row = rows[query.number] as usize;
             let mut random = fastrand::Rng::with_seed(row as u64);
             let neighbours: Vec<_> = (query.near.neighbours.iter())
@@ -307,10 +317,9 @@ impl Tuner<'_> {
                 differences: vec![[0.0; NEIGHBOURS]; features.len()],
             };
             for (lane, neighbour) in neighbours.iter().cycle().take(NEIGHBOURS).enumerate() {
-                let error = targets.values[neighbour.row] - targets.values[row];
                 example.errors[lane] = match ensemble.task {
-                    Task::Regress => (error / ensemble.clamp.range) as f32,
-                    _ => f32::from(error != 0.0),
+                    Task::Regress => (scaled(neighbour.row) - scaled(row)) as f32,
+                    _ => f32::from(targets.values[neighbour.row] != targets.values[row]),
                 };
                 example.row_weights[lane] =
                     if lane < neighbours.len() { weight(neighbour.row) } else { 0.0 };
@@ -332,5 +341,5 @@ fn is_drawn(rarity: &Rarity<'_>, row: usize, random: &mut fastrand::Rng) -> bool
 }
 
 fn most_examples(features: &[Feature]) -> usize {
-    MOST_EXAMPLES.min(200_000 / features.len()).min(1_000_000 / coordinates(features)).max(500)
+    MOST_EXAMPLES.min(80_000 / features.len()).min(1_000_000 / coordinates(features)).max(500)
 }

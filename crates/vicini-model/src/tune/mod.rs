@@ -1,10 +1,9 @@
 //! Chooses the settings that the user left open, by validation error on the training rows.
 //!
-//! 1. Try each way of measuring distance, among them a learned metric on derived features.
-//! 2. Under the best, score every candidate k, weighting and aggregate from one search, and stack
-//!    the best few.
-//! 3. On a small table, cross-validate all that. It shows the optimism of the tuned error, and
-//!    whether a smaller search would do better.
+//! 1. Fit a [trend](crate::trend).
+//! 2. Try each way of measuring distance, among them a learned metric on derived features. Add the trend.
+//! 3. Under the best, score every candidate k, weighting and aggregate from one search, as it is and
+//!    adjusted by the trend, and stack the best few.
 //! 4. If the result fails on later rows, or on those of a new entity, tune again for those.
 
 mod candidates;
@@ -15,24 +14,24 @@ mod members;
 mod metric_learning;
 mod stacking;
 mod time;
+mod trend;
 mod tuner;
 
-use vicini_core::runtime::Executor;
 use vicini_core::{Error, Result, Runtime};
 
-use self::members::SearchSpace;
 use self::tuner::{FIRST_ROWS, Loss, Tuner};
 use crate::data::{Options, Resources, Store};
 use crate::settings::Settings;
 use crate::situation::{Novelty, Situation, Situations};
 use crate::validation::{Rule, Validator};
 
-/// Up to this many rows, the tuning is itself cross-validated.
-const SMALL_TABLE: usize = 1500;
 /// Later rows get a tuning of their own if their squared error is this many times that of others, and
 /// rows of a new entity if theirs is this many.
 const WORSE_LATER: f64 = 1.2;
 const WORSE_IF_NEW: f64 = 1.5;
+/// Choosing the members counts as fitting this many parameters. With a trend it is the second, since
+/// validation by one booster at a time already overstates the error.
+const CHOICES: [usize; 2] = [8, 4];
 
 pub(crate) fn tune(
     store: &Store,
@@ -97,43 +96,15 @@ impl Tuner<'_> {
         let (validator, rows) = (self.validator, self.validator.predicted());
         if rows.len() < 2 || self.textbook.ensemble.clamp.range == 0.0 {
             return Ok(Settings { optimism: Some(1.0), ..self.textbook.clone() });
-        } else if validator.rows.len() > SMALL_TABLE {
-            let settings = self.choose(SearchSpace::Full)?;
-            let (parameters, mut factor) = (settings.features.len(), 1.0);
-            if (settings.scale.is_none() && parameters * 1000 > rows.len())
-                || validator.rule.has_clusters()
-            {
-                let losses = self.losses(&settings, &validator.sample(2000))?;
-                factor = self.optimism(parameters, &losses, |loss| loss.reported).sqrt();
-            }
-            return Ok(Settings { optimism: Some(factor), ..settings });
         }
-
-        let mut folds = validator.folds();
-        folds.retain(|(_, informants)| !informants.is_empty());
-        let cross_validate = |space| {
-            let choose = |(_, informants): &(Vec<u32>, Vec<u32>)| {
-                Tuner { validator: &validator.on(informants.clone()), ..*self }.choose(space)
-            };
-            let executor = Executor::new(&validator.resources.runtime)?;
-            let chosen = executor.map(2e4 * rows.len() as f64, folds.iter(), choose)?;
-            // In order, since the first to need the validator's residuals decides them.
-            let losses = chosen
-                .iter()
-                .zip(&folds)
-                .map(|(settings, (fold, _))| self.losses(settings, fold).map(Loss::total));
-            Ok::<_, Error>((space, Loss::total(losses.collect::<Result<Vec<_>>>()?)))
-        };
-        let (small, full) =
-            (cross_validate(SearchSpace::Small)?, cross_validate(SearchSpace::Full)?);
-        let (space, held_out) =
-            if full.1.minimised < 0.98 * small.1.minimised { full } else { small };
-        let settings = self.choose(space)?;
-        let factor =
-            (held_out.reported / Loss::total(self.losses(&settings, &rows)?).reported).sqrt();
-        Ok(Settings {
-            optimism: Some(if factor > 1.0 { factor.min(10.0) } else { 1.0 }),
-            ..settings
-        })
+        let distance = self.choose_distance(&rows)?;
+        let (learned, mut factor) = (distance.parameters, 1.0);
+        let settings = self.choose_members(distance)?;
+        let parameters = learned + CHOICES[usize::from(settings.trend().is_some())];
+        if parameters * 1000 > rows.len() || validator.rule.has_clusters() {
+            let losses = self.losses(&settings, &validator.sample(2000))?;
+            factor = self.optimism(parameters, &losses, |loss| loss.reported).sqrt();
+        }
+        Ok(Settings { optimism: Some(factor), ..settings })
     }
 }

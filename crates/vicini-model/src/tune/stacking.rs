@@ -2,7 +2,7 @@
 //! from the Gram matrix of their residuals.
 
 /// A further candidate must cut the squared error by this share.
-const WORTHWHILE: f64 = 0.004;
+const WORTHWHILE: f64 = 0.002;
 
 /// The candidates from best to worst. Equals stay in their order, which is simplest first.
 pub(super) fn ranked(gram: &[Vec<f64>]) -> Vec<usize> {
@@ -41,7 +41,7 @@ fn covariance(gram: &[Vec<f64>], parts: &[(usize, f64)], candidate: usize) -> f6
     parts.iter().map(|&(other, share)| share * gram[candidate][other]).sum()
 }
 
-fn loss(gram: &[Vec<f64>], parts: &[(usize, f64)]) -> f64 {
+pub(super) fn loss(gram: &[Vec<f64>], parts: &[(usize, f64)]) -> f64 {
     parts.iter().map(|&(candidate, share)| share * covariance(gram, parts, candidate)).sum()
 }
 

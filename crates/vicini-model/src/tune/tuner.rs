@@ -1,18 +1,19 @@
 //! The rows that tuning works on, and the validation loss of any settings on them.
 
-use vicini_core::Result;
 use vicini_core::predict::{Member, Task};
 use vicini_core::rows::sample_rows;
 use vicini_core::statistics::design_effect;
+use vicini_core::{Aggregate, Result};
 
+use super::candidates::with_adjusted;
+use super::stacking;
 use crate::data::{Options, Store};
-use crate::features::coordinates;
 use crate::settings::{Answer, Detail, Settings};
 use crate::tempering::{Tempering, Vote, frequencies};
 use crate::validation::{Rarity, Sweep, Validator};
 
 /// Every candidate is tried on this many rows, and the promising ones on more.
-pub const FIRST_ROWS: usize = 1000;
+pub const FIRST_ROWS: usize = 800;
 
 #[derive(Clone, Copy)]
 pub struct Tuner<'a> {
@@ -21,6 +22,25 @@ pub struct Tuner<'a> {
     pub textbook: &'a Settings,
     pub options: &'a Options,
     pub validator: &'a Validator<'a>,
+}
+
+/// Settings with a chosen distance, and how many of its weights were learned from the targets.
+pub struct Distance {
+    pub settings: Settings,
+    pub parameters: usize,
+}
+
+/// Some settings, and their validation loss.
+pub struct Tried {
+    pub loss: f64,
+    pub settings: Settings,
+}
+
+impl Tried {
+    /// `other` if its loss is below this share of its own.
+    pub fn unless_beaten_by(self, other: Self, share: f64) -> Self {
+        if other.loss < share * self.loss { other } else { self }
+    }
 }
 
 /// One row's loss, times its row weight. For regression both are the squared error.
@@ -47,11 +67,6 @@ impl Loss {
 }
 
 impl Tuner<'_> {
-    /// Whether fewer local fits are to be tried, since their time grows with the coordinates.
-    pub fn has_wide_vectors(&self) -> bool {
-        self.store.has_vectors() && coordinates(&self.textbook.features) > 32
-    }
-
     /// `None` unless a class is rare.
     pub fn rarity(&self) -> Option<Rarity<'_>> {
         let has_classes = self.textbook.ensemble.task == Task::Classify;
@@ -78,6 +93,19 @@ impl Tuner<'_> {
         let settings = &settings.with_members(candidates.to_vec());
         Sweep { validator: self.validator, settings, index: None, rows }
             .gram(self.rarity().as_ref(), None)
+    }
+
+    /// The loss of the best stack of a few candidates, and `settings` with the best that is no local fit.
+    pub fn tried(&self, mut settings: Settings, rows: &[u32]) -> Result<Tried> {
+        settings.locate_drift(self.store);
+        let candidates = with_adjusted(self.coarse_candidates(&settings), &settings);
+        let gram = self.gram(&settings, &candidates, rows)?;
+        let ranked = stacking::ranked(&gram);
+        let plain = ranked
+            .iter()
+            .find(|&&at| matches!(candidates[at].aggregate, Aggregate::Mean | Aggregate::Median));
+        settings.ensemble.members = vec![candidates[*plain.unwrap_or(&ranked[0])]];
+        Ok(Tried { loss: stacking::loss(&gram, &stacking::stack(&gram, 2)), settings })
     }
 
     /// The answer for each of `rows` that can be predicted, with the row and its weight.

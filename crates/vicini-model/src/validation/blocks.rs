@@ -104,11 +104,6 @@ impl<'a> Blocks<'a> {
         Self { times, timeline, length, gap, count, stride, are_large }
     }
 
-    /// The same kind of blocks for only some of the rows.
-    pub fn on(self, rows: &[u32], horizon: Option<f64>) -> Option<Self> {
-        Some(Self::up_to(self.times, Timeline::of(self.times, rows)?, horizon))
-    }
-
     /// How far ahead a row is predicted, at most.
     pub fn lead(&self) -> f64 {
         self.length + self.gap

@@ -4,6 +4,7 @@
 //! learned from targets: the neighbours, the target encodings and the folds of a cross-validation.
 
 mod blocks;
+mod cross_fitting;
 mod rarity;
 mod rule;
 mod sweep;

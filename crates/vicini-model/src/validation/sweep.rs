@@ -28,11 +28,15 @@ impl Sweep<'_> {
     pub fn errors(&self) -> Result<Vec<f64>> {
         let (task, count) = (self.settings.ensemble.task, self.settings.ensemble.members.len());
         let rows = self.each_row(&|_| 1.0, &|estimator, query, target| {
-            let error = |member| match estimator.predict_member(member, query) {
-                value if task == Task::Regress => (value - target).powi(2),
-                class => f64::from(class != target),
-            };
-            (0..count).map(error).collect()
+            let mut errors = Vec::with_capacity(count);
+            estimator.each_member(query, |_, _, value| {
+                errors.push(if task == Task::Regress {
+                    (value - target).powi(2)
+                } else {
+                    f64::from(value != target)
+                })
+            });
+            errors
         })?;
         let mut sums = vec![0.0; count];
         for (_, errors) in &rows {
@@ -55,8 +59,8 @@ impl Sweep<'_> {
         };
         let rows = self.each_row(&weight, &|estimator, query, target| {
             let (mut errors, mut classes) = (vec![0.0; count], vec![target as usize]);
-            for member in 0..count {
-                errors[member] = match estimator.predict_member(member, query) {
+            estimator.each_member(query, |estimator, member, value| {
+                errors[member] = match value {
                     value if ensemble.task == Task::Regress => {
                         (value - target) / ensemble.clamp.range
                     }
@@ -73,7 +77,7 @@ impl Sweep<'_> {
                         });
                     errors[place * count + member] += probability;
                 }
-            }
+            });
             if let Some(rarity) = rarity {
                 for (errors, &class) in errors.chunks_mut(count).zip(&classes) {
                     let pilot = pilot.map(|at| errors[at] + f64::from(class == classes[0]));
@@ -112,7 +116,7 @@ impl Sweep<'_> {
     ) -> Result<Vec<(f64, Vec<f64>)>> {
         let (Self { validator, settings, index, rows }, targets) = (*self, self.validator.targets);
         let measured = validator.map(settings, index, rows, &|fold| {
-            fold.search.map(&fold.points(), &|estimator, query| {
+            fold.search.map(fold.points, &|estimator, query| {
                 let row = fold.rows[query.number] as usize;
                 (!query.near.neighbours.is_empty())
                     .then(|| (weight(row), measure(estimator, query, targets.values[row])))

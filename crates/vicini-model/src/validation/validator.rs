@@ -1,18 +1,21 @@
 //! Applies a rule to the searches and the target encodings that predict training rows.
 
 use std::collections::BTreeMap;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
 use vicini_core::neighbours::{DynamicIndex, FilteredSearch, KeyFilter, KeyIndex};
 use vicini_core::predict::{Member, Targets, Task};
 use vicini_core::rows::sample_rows;
-use vicini_core::{Metric, Result};
+use vicini_core::{Error, Metric, Result};
 
+use super::cross_fitting::Trends;
 use super::rule::Rule;
+use crate::cache::Cache;
 use crate::data::{Resources, Store};
-use crate::features::{Feature, Residuals, Transform};
+use crate::features::{Feature, Residuals, Transform, encode};
 use crate::settings::{Answer, Detail, Settings, answers};
+use crate::trend::Trend;
 
 const FOLDS: usize = 5;
 /// Groups of this many rows are left out of the index, since a search would pass over too many.
@@ -32,6 +35,8 @@ pub(crate) struct Validator<'a> {
     group_folds: Vec<u8>,
     has_large_groups: bool,
     residuals: OnceLock<Residuals>,
+    /// By the address of a trend, which is kept so that no other takes that address.
+    pub(super) trends: Cache<usize, (Arc<Trend>, Trends)>,
 }
 
 /// Rows that are predicted together, with settings that have learned nothing from them.
@@ -41,17 +46,13 @@ pub(crate) struct Fold<'a> {
     /// Its query `i` is `rows[i]`.
     pub search: FilteredSearch<'a>,
     pub rows: &'a [u32],
-}
-
-impl Fold<'_> {
-    pub fn points(&self) -> Vec<f64> {
-        self.search.index.points_of(self.rows)
-    }
+    /// The rows' points under those settings.
+    pub points: &'a [f64],
 }
 
 /// What sets one fold apart from the rows that may inform all of it.
 #[derive(Clone, Copy)]
-struct Split {
+pub(super) struct Split {
     origin: f64,
     fold: Option<usize>,
 }
@@ -84,13 +85,8 @@ impl<'a> Validator<'a> {
             group_folds,
             has_large_groups,
             residuals: OnceLock::new(),
+            trends: Cache::default(),
         }
-    }
-
-    /// The same on only some of the rows.
-    pub fn on(&self, rows: Vec<u32>) -> Self {
-        let blocks = self.rule.blocks.and_then(|blocks| blocks.on(&rows, self.store.roles.horizon));
-        Self::new(self.store, self.targets, self.resources, Rule { blocks, ..self.rule }, rows)
     }
 
     /// The rows that the rule predicts.
@@ -108,15 +104,6 @@ impl<'a> Validator<'a> {
         settings.index_of(self.store, Some(&self.rows), self.resources)
     }
 
-    /// For cross-validation: each fold's rows, and the rows that may inform all of them.
-    pub fn folds(&self) -> Vec<(Vec<u32>, Vec<u32>)> {
-        let rows = self.predicted();
-        let fold = |(split, positions): (Split, Vec<usize>)| {
-            (positions.into_iter().map(|at| rows[at]).collect(), self.informants(split))
-        };
-        self.splits(&rows, true, self.rule.blocks.is_none()).into_iter().map(fold).collect()
-    }
-
     fn fold_of(&self, row: usize) -> usize {
         let first = self.rule.copies.map_or(row, |copies| copies[row] as usize) as u64;
         // Hashed, so that a periodic table cannot fall into step.
@@ -125,7 +112,12 @@ impl<'a> Validator<'a> {
     }
 
     /// Divides the positions of `rows` by their time, by their fold, or by both.
-    fn splits(&self, rows: &[u32], by_time: bool, by_fold: bool) -> Vec<(Split, Vec<usize>)> {
+    pub(super) fn splits(
+        &self,
+        rows: &[u32],
+        by_time: bool,
+        by_fold: bool,
+    ) -> Vec<(Split, Vec<usize>)> {
         let (blocks, mut splits) = (self.rule.blocks.filter(|_| by_time), BTreeMap::new());
         for (at, row) in rows.iter().map(|&row| row as usize).enumerate() {
             let fold = by_fold.then(|| self.fold_of(row));
@@ -147,7 +139,7 @@ impl<'a> Validator<'a> {
         is_early && fold.is_none_or(|fold| self.fold_of(row) != fold)
     }
 
-    fn informants(&self, split: Split) -> Vec<u32> {
+    pub(super) fn informants(&self, split: Split) -> Vec<u32> {
         self.rows.iter().copied().filter(|&row| self.informs(split, row as usize)).collect()
     }
 
@@ -160,7 +152,7 @@ impl<'a> Validator<'a> {
         rows: &[u32],
         work: &dyn Fn(Fold<'_>) -> Result<Vec<Option<T>>>,
     ) -> Result<Vec<Option<T>>> {
-        let run = |settings: &Settings, index: &DynamicIndex, rows: &[u32]| {
+        let run_on = |settings: &Settings, index: &DynamicIndex, rows: &[u32], points: &[f64]| {
             let conditions = self.rule.conditions(self.store, rows);
             let keyed = KeyFilter { conditions, own_rows: Some(rows), index: &KeyIndex::default() };
             let filter = keyed.filter();
@@ -168,15 +160,52 @@ impl<'a> Validator<'a> {
                 filter,
                 ..FilteredSearch::new(index, self.targets, &settings.ensemble)
             };
-            work(Fold { settings, search, rows })
+            work(Fold { settings, search, rows, points })
         };
+        let trends = settings.trend().map(|trend| self.trends(trend)).transpose()?;
+        // The positions are those among all the rows.
+        let run = |settings: &Settings, index: &DynamicIndex, positions: &[usize]| {
+            let rows_at =
+                |positions: &[usize]| Vec::from_iter(positions.iter().map(|&at| rows[at]));
+            let Some((_, Trends { trends, chosen, are_stored })) = trends.as_deref() else {
+                let own = rows_at(positions);
+                let found = run_on(settings, index, &own, &index.points_of(&own))?;
+                return Ok(positions.iter().copied().zip(found).collect());
+            };
+            let mut found = Vec::new();
+            for (number, trend) in trends.iter().enumerate() {
+                let positions = Vec::from_iter(
+                    positions
+                        .iter()
+                        .copied()
+                        .filter(|&at| usize::from(chosen[rows[at] as usize]) == number),
+                );
+                let (own, settings) = (rows_at(&positions), &settings.with_trend(trend));
+                let points = match are_stored {
+                    _ if own.is_empty() => continue,
+                    true => index.points_of(&own),
+                    false => encode(
+                        &settings.features,
+                        &self.store.rows_at(&own),
+                        0..own.len(),
+                        &index.executor()?,
+                    )?,
+                };
+                found.extend(positions.into_iter().zip(run_on(settings, index, &own, &points)?));
+            }
+            Ok::<_, Error>(found)
+        };
+        let mut results: Vec<Option<T>> = rows.iter().map(|_| None).collect();
         let refits = self.must_refit_encodings(settings);
         let has_large_blocks = self.rule.blocks.is_some_and(|blocks| blocks.are_large);
         if !(refits || has_large_blocks || self.has_large_groups) {
-            return match index {
-                Some(index) => run(settings, index, rows),
-                None => run(settings, &self.index(settings)?, rows),
+            let all = &Vec::from_iter(0..rows.len());
+            let found = match index {
+                Some(index) => run(settings, index, all)?,
+                None => run(settings, &self.index(settings)?, all)?,
             };
+            found.into_iter().for_each(|(at, result)| results[at] = result);
+            return Ok(results);
         }
 
         let by_fold = self.has_large_groups
@@ -185,7 +214,6 @@ impl<'a> Validator<'a> {
             .then(|| self.residuals(settings))
             .transpose()?
             .map(|residuals| residuals.encoder(self.store, &settings.features));
-        let mut results: Vec<Option<T>> = rows.iter().map(|_| None).collect();
         for (split, positions) in self.splits(rows, refits || has_large_blocks, by_fold) {
             let mut settings = settings.clone();
             if let Some(encoder) = &encoder {
@@ -199,12 +227,10 @@ impl<'a> Validator<'a> {
             if indexed.is_empty() {
                 continue;
             }
-            let own: Vec<u32> = positions.iter().map(|&at| rows[at]).collect();
-            let resources = Resources { queries: Some(own.len()), ..self.resources.clone() };
+            let resources = Resources { queries: Some(positions.len()), ..self.resources.clone() };
             let index = settings.index_of(self.store, Some(&indexed), &resources)?;
-            positions
+            run(&settings, &index, &positions)?
                 .into_iter()
-                .zip(run(&settings, &index, &own)?)
                 .for_each(|(at, result)| results[at] = result);
         }
         Ok(results)
@@ -219,7 +245,7 @@ impl<'a> Validator<'a> {
         detail: Detail,
     ) -> Result<Vec<(u32, Answer)>> {
         let found = self.map(settings, index, rows, &|fold| {
-            let answers = answers(fold.search, &fold.points(), detail)?.into_iter();
+            let answers = answers(fold.search, fold.points, detail)?.into_iter();
             Ok(answers.map(|answer| Some(answer).filter(|answer| !answer.value.is_nan())).collect())
         })?;
         Ok(rows.iter().zip(found).filter_map(|(&row, answer)| Some((row, answer?))).collect())

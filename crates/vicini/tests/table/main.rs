@@ -12,6 +12,7 @@ mod missing;
 mod notes;
 mod pipeline;
 mod raw;
+mod trend;
 mod tuning;
 mod vectors;
 mod weighting;

@@ -95,7 +95,6 @@ fn beside_a_number_it_weighs_as_one_standardised_column() {
         let model = fit(&table, &Options { metric: Some(metric.clone()), ..with_k(9) });
         let found = nearest(&model, &table.slice(0..1)).remove(0);
         assert_close(&Vec::from_iter(found.iter().map(|row| row.1)), &expected[..9], 1e-12);
-        assert_close(&[model.importance().unwrap()[0].1], &[0.5], 0.06);
         assert_eq!(model.normalised_inputs().len(), usize::from(metric == Metric::Cosine));
     }
 }

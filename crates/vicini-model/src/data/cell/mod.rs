@@ -30,4 +30,5 @@ pub(crate) use profile::Grammar;
 pub use profile::{CellType, Profile};
 pub use text::tidy;
 
+pub(crate) use self::duration::SECONDS_PER_DAY;
 pub use super::print::{format_date, push_number, to_datetime};
