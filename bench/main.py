@@ -22,6 +22,7 @@ import rare_classes
 import scale_out
 import settings
 import stress
+import suite
 import tables
 import threadpoolctl
 import vectors
@@ -35,6 +36,7 @@ SUITES = [
     "stress",
     "tables",
     "vectors",
+    "suite",
     "accuracy",
     "promises",
     "imputation",
@@ -72,9 +74,9 @@ def main() -> None:
     if unknown := set(suites) - set(SUITES):
         parser.error(f"there is no suite {unknown.pop()!r}")
 
-    if not options.data and (left_out := {"real", "accuracy"}.intersection(suites)):
+    if not options.data and (left_out := {"real", "suite", "accuracy"}.intersection(suites)):
         print(f"Left out, since --data names no folder: {', '.join(sorted(left_out))}")
-        suites = [suite for suite in suites if suite not in left_out]
+        suites = [name for name in suites if name not in left_out]
 
     import_module("faiss")
     kernels = {pool.get("architecture") for pool in threadpoolctl.threadpool_info()} - {None}
@@ -128,6 +130,8 @@ def main() -> None:
             rare_classes.run(options.seed)
     if "imputation" in suites:
         imputation.run(options.data, options.seed, options.only)
+    if "suite" in suites:
+        suite.run(options.data, options.seed, options.only)
     if "accuracy" in suites:
         accuracy.run(options.data, options.seed, options.only)
 
