@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use vicini_core::rows::Floats;
-use vicini_core::{Error, Metric, Result, counted};
+use vicini_core::{Error, Result, counted};
 
+use crate::Model;
 use crate::data::{Admitted, Conformed, Frame, Note, Repeats};
-use crate::{Model, features};
 
 impl Model {
     /// Adds the rows of `table`, which needs the model's inputs and its target. They count at once.
@@ -22,9 +22,7 @@ impl Model {
     pub fn add_with(&mut self, table: &Frame, repeats: Repeats) -> Result<(Range<u64>, Vec<Note>)> {
         let mut notes = Vec::new();
         let (mut admitted, conformed) = self.store.admit(table, &mut notes)?;
-        if self.settings.metric == Metric::Haversine {
-            features::check_places(&self.store, &conformed)?;
-        }
+        self.check_place(&conformed)?;
         if repeats != Repeats::Keep {
             self.drop_repeats(&mut admitted, &conformed, repeats, &mut notes)?;
         }

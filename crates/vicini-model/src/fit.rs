@@ -71,8 +71,8 @@ impl Model {
         let (admitted, conformed) = store.admit(table, &mut notes)?;
         if admitted.kept.is_empty() {
             return Err(Error::NoTargets);
-        } else if metric == Metric::Haversine {
-            features::check_places(&store, &conformed)?;
+        } else if let Some(place) = store.place().filter(|_| metric == Metric::Haversine) {
+            store.check_degrees(&place, &conformed)?;
         }
         store.append(admitted, conformed)?;
         if let Some(asked) = &options.class_weights {

@@ -206,6 +206,12 @@ impl Model {
         units.map(|feature| self.heading(feature.column).0).collect()
     }
 
+    /// The latitude and the longitude, if they count as one input among others: by the straight line
+    /// between two places on the globe.
+    pub fn location(&self) -> Option<[&str; 2]> {
+        Some(self.settings.location()?.map(|column| self.heading(column).0))
+    }
+
     /// The inputs that its trend is estimated from, or none if it has no trend. The *trend* is a rough estimate of the
     /// target by boosted trees, which helps a tuned model to choose neighbours and to adjust them.
     pub fn trend_inputs(&self) -> Vec<&str> {

@@ -258,10 +258,17 @@ impl Model {
                 .and_then(|source| store.columns[column].conform(source, &missing))
                 .unwrap_or_default();
         }
-        if self.settings.metric == Metric::Haversine {
-            features::check_places(store, &columns)?;
-        }
+        self.check_place(&columns)?;
         Ok(columns)
+    }
+
+    /// Refuses a latitude or a longitude that it measures on the globe and that cannot be degrees.
+    pub(crate) fn check_place(&self, columns: &Conformed<'_>) -> Result<()> {
+        let place = match self.settings.metric {
+            Metric::Haversine => self.store.place(),
+            _ => self.settings.location(),
+        };
+        place.map_or(Ok(()), |place| self.store.check_degrees(&place, columns))
     }
 
     /// Answers `queries` from their conformed `columns`. Each call of `accept` gets some of the rows.

@@ -39,6 +39,11 @@ impl Settings {
         self.features.iter().find_map(Feature::trend)
     }
 
+    /// The latitude and the longitude of the feature that is a location.
+    pub fn location(&self) -> Option<[usize; 2]> {
+        self.features.iter().find_map(Feature::place)
+    }
+
     /// Points the ensemble at the trend's coordinates, and at the present numbers of the classes.
     pub fn locate_drift(&mut self, store: &Store) {
         let coordinate = |wanted: usize| {
@@ -75,6 +80,7 @@ impl Settings {
     pub fn used_columns(&self) -> Vec<usize> {
         let plain = self.features.iter().filter(|feature| feature.trend().is_none());
         let mut used: Vec<usize> = plain.map(|feature| feature.column).collect();
+        used.extend(self.location().into_iter().flatten());
         used.extend(self.trend().iter().flat_map(|trend| &trend.columns));
         for Feature { transform, .. } in &self.features {
             if let Transform::Residual { basis, .. } = transform {
@@ -128,7 +134,7 @@ impl Settings {
         }
     }
 
-    /// A training row less `point` in each feature, scaled. For a vector, the length of that difference.
+    /// A training row less `point` in each feature, scaled. For a vector or a location, the length of that difference.
     #[inline]
     pub fn differences(
         &self,
@@ -138,7 +144,7 @@ impl Settings {
     ) -> impl Iterator<Item = f64> {
         features::spans(&self.features).map(move |(feature, span)| {
             let difference = |coordinate| geometry.difference(row, point, coordinate);
-            match feature.is_vector() {
+            match feature.is_vector() || span.len() > 1 {
                 true => features::norm(&self.metric, span.map(difference)),
                 false => difference(span.start),
             }

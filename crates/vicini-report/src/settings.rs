@@ -50,6 +50,9 @@ pub fn settings_lines(model: &Model) -> Vec<String> {
         [] => String::new(),
         names => format!("; {} by direction alone", vicini_core::quoted(names)),
     };
+    let location = model.location().map_or(String::new(), |[latitude, longitude]| {
+        format!("; {latitude:?} and {longitude:?} as one location")
+    });
     let inputs = model.used_inputs().len();
     let columns = if inputs == 1 { "column" } else { "columns" };
     let mut lines = vec![
@@ -59,7 +62,7 @@ pub fn settings_lines(model: &Model) -> Vec<String> {
             model.task(),
             model.row_count()
         )),
-        printable(&format!("Distance: {}, {scaling}{directions}", model.metric())),
+        printable(&format!("Distance: {}, {scaling}{directions}{location}", model.metric())),
         format!("Method:   {method}{}", if model.is_tuned() { ", chosen by tuning" } else { "" }),
     ];
     if let names @ [_, ..] = &model.unused_inputs()[..] {

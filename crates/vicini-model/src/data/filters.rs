@@ -5,7 +5,6 @@ use std::str::FromStr;
 use vicini_core::neighbours::{Condition, Relation};
 use vicini_core::{Error, Result, counted};
 
-use super::column::require;
 use super::frame::{Column, Kind};
 use super::horizon::Horizon;
 use super::options::{Note, Options};
@@ -190,18 +189,7 @@ impl Store {
         self.roles.filters.iter().map(condition).collect()
     }
 
-    /// Refuses a latitude or a longitude that cannot be degrees.
-    pub fn check_degrees(&self, place: &[usize], columns: &Conformed<'_>) -> Result<()> {
-        let limits =
-            [(90.0, "a latitude, from -90 to 90"), (360.0, "a longitude, from -360 to 360")];
-        place.iter().zip(limits).try_for_each(|(&column, (limit, expected))| {
-            require(&self.columns[column].name, &columns[column], expected, |degrees| {
-                degrees.abs() <= limit
-            })
-        })
-    }
-
-    /// The same for the places that its filters read.
+    /// Refuses places that its filters read and that cannot be degrees.
     pub fn check_filtered_places(&self, columns: &Conformed<'_>) -> Result<()> {
         self.roles.filters.iter().try_for_each(|filter| match filter {
             Filter::WithinKm(place, _) => self.check_degrees(place, columns),

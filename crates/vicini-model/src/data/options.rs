@@ -7,7 +7,7 @@ use super::class_weights::ClassWeights;
 use super::filters::Tolerance;
 use super::horizon::Horizon;
 use super::names::{Names, name_key};
-use super::roles::names_a_place;
+use super::place::names_a_place;
 use super::schema::{DateOrder, Decimal};
 
 /// How to fit a [`Model`](crate::Model).

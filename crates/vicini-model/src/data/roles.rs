@@ -6,16 +6,11 @@ use super::entities;
 use super::filters::{self, Filter};
 use super::frame::{Column, Frame, Kind};
 use super::ids::Id;
-use super::names::{Names, words};
+use super::names::Names;
 use super::options::{Note, Options};
+use super::place::{find_place, named_place};
 use super::schema::Schema;
 use super::unused::Reason;
-
-const LATITUDE: &[&str] = &["lat", "latitude"];
-const LONGITUDE: &[&str] = &["lon", "long", "lng", "longitude"];
-/// The axes of a map. Only under haversine distance are they known to be degrees.
-const NORTH: &[&str] = &["y", "north", "northing"];
-const EAST: &[&str] = &["x", "east", "easting"];
 
 /// Positions of columns.
 #[derive(Clone, Debug, Default)]
@@ -106,8 +101,13 @@ impl Roles {
                 }
             }
         }
-        if options.metric == Some(Metric::Haversine) {
-            let place = find_place(columns, &roles.inputs, notes)?;
+        let is_haversine = options.metric == Some(Metric::Haversine);
+        let measured =
+            is_haversine.then(|| find_place(columns, &roles.inputs, notes)).transpose()?;
+        // Other columns join haversine distance only if they are asked for.
+        if let Some(place) =
+            measured.filter(|_| options.features.is_none() || roles.inputs.len() == 2)
+        {
             let others = roles.inputs.iter().filter(|column| !place.contains(column));
             left_out.extend(others.map(|&column| (Reason::NotAPlace, column)));
             roles.inputs = place.to_vec();
@@ -127,10 +127,8 @@ impl Roles {
             };
             return Err(Error::NoFeatures { reasons });
         }
-        notes.extend(described.map(|(reason, text)| {
-            let setting =
-                if reason == Reason::NotAPlace { Setting::Metric } else { Setting::Features };
-            Note::new(format!("left out {text}")).hint("to overrule this", setting)
+        notes.extend(described.map(|(_, text)| {
+            Note::new(format!("left out {text}")).hint("to overrule this", Setting::Features)
         }));
         let is_label = |&&(reason, _): &&(Reason, usize)| matches!(reason, Reason::Id(_));
         roles.labels = left_out.iter().filter(is_label).map(|&(_, column)| column).collect();
@@ -145,11 +143,9 @@ impl Roles {
         let place = named_place(columns, &roles.inputs);
         let all: Vec<usize> = (0..columns.len()).collect();
         let unignored = all.iter().copied().filter(|column| !ignored.contains(column));
-        let filtered_place = match options.metric {
-            Some(Metric::Haversine) => roles.inputs[..].try_into().ok(),
-            _ => (place.or_else(|| named_place(columns, &Vec::from_iter(unignored))))
-                .or_else(|| named_place(columns, &all)),
-        };
+        let filtered_place = (measured.or(place))
+            .or_else(|| named_place(columns, &Vec::from_iter(unignored)))
+            .or_else(|| named_place(columns, &all));
         roles.filters = filters::choose(options, (columns, schema), &find, filtered_place)?;
         roles.find_entities(columns);
         Ok(roles)
@@ -227,56 +223,4 @@ impl Roles {
         self.all_mut().for_each(|column| *column = used.partition_point(|used| used < column));
         used
     }
-}
-
-/// Latitude and longitude, by name. Or else the only two features: one that passes 90 degrees is the
-/// longitude, and failing that the second.
-fn find_place(columns: &[Column], inputs: &[usize], notes: &mut Vec<Note>) -> Result<[usize; 2]> {
-    let is_number = |&column: &usize| columns[column].cells.kind() == Kind::Number;
-    let is_unnamed =
-        [LATITUDE, LONGITUDE].iter().all(|wanted| named(columns, inputs, wanted).is_empty());
-    let axes = named_pair(columns, inputs, [NORTH, EAST]).filter(|[y, x]| is_unnamed && y != x);
-    if let Some(place) = named_place(columns, inputs).or(axes) {
-        return Ok(place);
-    }
-    let pair = <[usize; 2]>::try_from(inputs).ok();
-    let mut place = pair
-        .filter(|place| is_unnamed && place.iter().all(is_number))
-        .ok_or(Error::NoCoordinates)?;
-    let passes_a_pole = |column: usize| {
-        columns[column].cells.numbers().unwrap_or_default().iter().any(|cell| cell.abs() > 90.0)
-    };
-    if passes_a_pole(place[0]) && !passes_a_pole(place[1]) {
-        place.reverse();
-    }
-    let [latitude, longitude] = place.map(|column| &columns[column].name);
-    let text = format!("took {latitude:?} as the latitude and {longitude:?} as the longitude");
-    notes.push(match passes_a_pole(place[1]) {
-        true => Note::new(format!("{text}, since that passes 90 degrees")),
-        false => Note::new(text).hint("to name the latitude first", Setting::Features),
-    });
-    Ok(place)
-}
-
-/// Whether a column is named as a latitude or a longitude.
-pub(super) fn names_a_place(name: &str) -> bool {
-    words(name).iter().any(|word| [LATITUDE, LONGITUDE].concat().contains(&word.as_str()))
-}
-
-pub(crate) fn named_place(columns: &[Column], inputs: &[usize]) -> Option<[usize; 2]> {
-    named_pair(columns, inputs, [LATITUDE, LONGITUDE])
-}
-
-fn named_pair(columns: &[Column], inputs: &[usize], names: [&[&str]; 2]) -> Option<[usize; 2]> {
-    let place = names.map(|wanted| named(columns, inputs, wanted));
-    let (&[latitude], &[longitude]) = (&place[0][..], &place[1][..]) else { return None };
-    Some([latitude, longitude])
-        .filter(|place| place.iter().all(|&column| columns[column].cells.kind() == Kind::Number))
-}
-
-fn named(columns: &[Column], inputs: &[usize], wanted: &[&str]) -> Vec<usize> {
-    let is_wanted = |&column: &usize| {
-        words(&columns[column].name).iter().any(|word| wanted.contains(&word.as_str()))
-    };
-    inputs.iter().copied().filter(is_wanted).collect()
 }

@@ -54,7 +54,7 @@ impl Reason {
             Self::FreeText => "free text, which seldom repeats",
             Self::Constant => "the same in every row",
             Self::Empty => "empty",
-            Self::NotAPlace => "haversine distance uses only latitude and longitude",
+            Self::NotAPlace => "by default, haversine distance uses only latitude and longitude",
         }
     }
 }

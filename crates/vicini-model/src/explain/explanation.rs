@@ -110,7 +110,7 @@ impl Model {
         let names: Vec<String> =
             shown.iter().map(|&column| store.columns[column].name.clone()).collect();
         let position = |column| shown.iter().position(|&own| own == column).unwrap_or_default();
-        let place = self.place();
+        let place = store.place();
         let sources = store.input_sources(queries)?;
         // Durations are shown as clock times.
         let unit = |column: usize| match &store.schema.fields[column].format {

@@ -30,6 +30,10 @@ impl Model {
                     };
             }
         }
+        if let Some([latitude, longitude]) = self.settings.location() {
+            totals[latitude] /= 2.0;
+            totals[longitude] += totals[latitude];
+        }
         // The trend's part goes to its columns, by how much each matters to it.
         if let Some(trend) = self.settings.trend() {
             let part = std::mem::take(&mut totals[self.store.roles.target]);

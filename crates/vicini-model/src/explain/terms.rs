@@ -1,10 +1,9 @@
 //! The ways in which some rows differ from a query. Each is one term of a regression.
 
-use vicini_core::Metric;
 use vicini_core::statistics::sorted;
 
 use crate::Model;
-use crate::data::{Column, Kind, StoredColumn, named_place};
+use crate::data::Kind;
 use crate::features::{self, Transform};
 
 /// The query that is being explained.
@@ -40,22 +39,6 @@ pub(super) struct Term {
 }
 
 impl Model {
-    /// The stored columns of the latitude and the longitude, if it has both among its inputs.
-    pub(super) fn place(&self) -> Option<[usize; 2]> {
-        match self.store.roles.inputs[..] {
-            [latitude, longitude] if self.settings.metric == Metric::Haversine => {
-                Some([latitude, longitude])
-            }
-            ref inputs => {
-                let empty = |kept: &StoredColumn| Column {
-                    name: kept.name.clone(),
-                    cells: kept.cells_at(&[]),
-                };
-                named_place(&self.store.columns.iter().map(empty).collect::<Vec<_>>(), inputs)
-            }
-        }
-    }
-
     /// The terms in which some of `rows` differ from `subject`, one column after another. A cell that
     /// it lacks has none.
     pub(super) fn terms(&self, subject: &Subject<'_>, rows: &[usize]) -> Vec<Term> {

@@ -128,6 +128,7 @@ impl Model {
             Transform::Value { .. } | Transform::Category => name.clone(),
             Transform::Vector { is_unit: false, .. } => format!("{name} (length)"),
             Transform::Vector { .. } => format!("{name} (direction)"),
+            Transform::Location { .. } => "location".into(),
             Transform::Missing => format!("{name} (missing)"),
             Transform::Rank { .. } => format!("{name} (rank)"),
             Transform::Fourier { .. } => format!("{name} (cycle)"),

@@ -1,6 +1,7 @@
 //! From columns to features: the coordinates that distances are measured between.
 
 mod encoding;
+mod location;
 mod textbook;
 mod transform;
 mod vector;
@@ -12,7 +13,7 @@ use vicini_core::rows::Floats;
 use vicini_core::runtime::{Executor, memory};
 
 pub(crate) use self::encoding::Residuals;
-pub(crate) use self::textbook::{check_places, point_metric, present, textbook};
+pub(crate) use self::textbook::{point_metric, present, textbook};
 pub(crate) use self::transform::{Basis, Feature, Transform};
 pub(crate) use self::vector::norm;
 pub(crate) use crate::data::SECONDS_PER_DAY;
@@ -81,19 +82,31 @@ fn encode_scalars(
         return Ok(Vec::new());
     }
     const ROWS_PER_TASK: usize = 256;
-    let (rows_count, size) = (rows.len(), rows.len() * features.len());
+    let width: usize = features.iter().map(|feature| feature.coordinates()).sum();
+    let (rows_count, size) = (rows.len(), rows.len() * width);
     let mut points = memory::zeroed_with_room(size)?;
-    let tasks = points.chunks_mut(ROWS_PER_TASK * features.len()).zip(rows.step_by(ROWS_PER_TASK));
+    let tasks = points.chunks_mut(ROWS_PER_TASK * width).zip(rows.step_by(ROWS_PER_TASK));
     let trend = features.iter().find_map(|feature| feature.trend());
     let nanos = 3.0 * size as f64 + trend.map_or(0.0, |trend| trend.nanos() * rows_count as f64);
     executor.map(nanos, tasks, |(points, first)| {
-        let rows = first..first + points.len() / features.len();
+        let rows = first..first + points.len() / width;
         let estimates =
             trend.map(|trend| trend.values(columns, rows.clone(), executor)).transpose()?;
         // Residuals share their basis, whose logarithms are slow.
         let mut bases: (&[Basis], Vec<Vec<f64>>) = (&[], Vec::new());
-        for (at, Feature { column, transform, .. }) in features.iter().enumerate() {
-            let cells = points.chunks_exact_mut(features.len()).map(|point| &mut point[at]);
+        let mut end = 0;
+        for feature @ Feature { column, transform, .. } in &features {
+            let at = end;
+            end += feature.coordinates();
+            if let Transform::Location { longitude, centre } = *transform {
+                let axes = location::Axes::at(centre);
+                for (point, row) in points.chunks_exact_mut(width).zip(rows.clone()) {
+                    let place = [columns[*column][row], columns[longitude][row]];
+                    point[at..end].copy_from_slice(&axes.point(place));
+                }
+                continue;
+            }
+            let cells = points.chunks_exact_mut(width).map(|point| &mut point[at]);
             if let (Transform::Trend { trend, output, shift }, Some(estimates)) =
                 (transform, &estimates)
             {

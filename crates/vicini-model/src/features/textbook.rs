@@ -6,17 +6,22 @@ use vicini_core::statistics::{quantile, sorted};
 use vicini_core::{Error, Metric, Result, Rows, Scale};
 
 use super::transform::{Feature, Transform};
-use super::vector;
-use crate::data::{Conformed, Kind, SECONDS_PER_DAY, Store};
+use super::{location, vector};
+use crate::data::{Kind, SECONDS_PER_DAY, Store};
 
 /// The metric between points, when the user asks for `metric`. Beside other inputs, cosine distance
 /// is for each vector by itself: the Euclidean distance between unit vectors orders them the same.
+/// Haversine distance is then for the [location](super::location) by itself, in the same way.
 pub(crate) fn point_metric(store: &Store, metric: Metric) -> Metric {
     let is_mixed = store.has_vectors() && store.lone_vector().is_none();
-    if is_mixed && metric == Metric::Cosine { Metric::Euclidean } else { metric }
+    match metric {
+        Metric::Cosine if is_mixed => Metric::Euclidean,
+        Metric::Haversine if store.roles.inputs.len() > 2 => Metric::Euclidean,
+        metric => metric,
+    }
 }
 
-/// The features of textbook kNN: one for each input column.
+/// The features of textbook kNN: one for each input column, or for a latitude and a longitude together.
 pub(crate) fn textbook(
     store: &Store,
     scale: Scale,
@@ -57,7 +62,17 @@ pub(crate) fn textbook(
     };
     let nanos = 20.0 * (store.ids.len() * store.roles.inputs.len()) as f64;
     // A vector shares the threads out over its rows.
-    executor.map(if store.has_vectors() { 0.0 } else { nanos }, store.roles.inputs.iter(), feature)
+    let nanos = if store.has_vectors() { 0.0 } else { nanos };
+    let mut features = executor.map(nanos, store.roles.inputs.iter(), feature)?;
+    if let Some(place @ [latitude, longitude]) = location::wanted(store) {
+        let location = location::feature(store, place, scale, executor)?;
+        features.retain(|own| own.column != longitude);
+        features
+            .iter_mut()
+            .filter(|own| own.column == latitude)
+            .for_each(|own| *own = location.clone());
+    }
+    Ok(features)
 }
 
 /// The values that are not missing, or a single 0 if there are none.
@@ -66,9 +81,4 @@ pub(crate) fn present(values: &[f64]) -> Vec<f64> {
     present.extend(values.iter().filter(|value| !value.is_nan()));
     present.resize(present.len().max(1), 0.0);
     present
-}
-
-/// Refuses latitudes and longitudes that cannot be degrees.
-pub(crate) fn check_places(store: &Store, columns: &Conformed<'_>) -> Result<()> {
-    store.check_degrees(&store.roles.inputs, columns)
 }

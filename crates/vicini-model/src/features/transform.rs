@@ -5,7 +5,8 @@ use std::sync::Arc;
 use crate::data::numbered;
 use crate::trend::Trend;
 
-/// One coordinate of a row, or all those of a vector, derived from one column. That of a trend is the target.
+/// One coordinate of a row, or all those of a vector or a location, derived from one column. That of a trend
+/// is the target, and that of a location the latitude.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Feature {
     pub column: usize,
@@ -20,6 +21,7 @@ impl Feature {
     pub fn coordinates(&self) -> usize {
         match &self.transform {
             Transform::Vector { stand_in, .. } => stand_in.len(),
+            Transform::Location { .. } => 3,
             _ => 1,
         }
     }
@@ -32,6 +34,12 @@ impl Feature {
 
     pub fn is_vector(&self) -> bool {
         matches!(self.transform, Transform::Vector { .. })
+    }
+
+    /// For a location, the columns of the latitude and the longitude.
+    pub fn place(&self) -> Option<[usize; 2]> {
+        let Transform::Location { longitude, .. } = self.transform else { return None };
+        Some([self.column, longitude])
     }
 
     pub fn trend(&self) -> Option<&Arc<Trend>> {
@@ -65,6 +73,9 @@ pub(crate) enum Transform {
     /// A vector's numbers, over its length if it `is_unit`, and then 0 on any
     /// [spare axis](super::vector). A missing one has the coordinates `stand_in`.
     Vector { stand_in: Vec<f64>, is_unit: bool },
+    /// A [point on the globe](super::location), from the latitude and the column `longitude`. `centre` is in
+    /// degrees, the latitude first, and stands in for missing cells.
+    Location { longitude: usize, centre: [f64; 2] },
     /// One of the row's values in the [trend](crate::trend), or the logarithm of `shift` more than that.
     /// All of a model's features have the same trend.
     Trend { trend: Arc<Trend>, output: usize, shift: Option<f64> },
@@ -88,7 +99,7 @@ impl Basis {
 }
 
 impl Transform {
-    /// A residual, a vector or a trend needs more than one value, so only [`encode`](super::encode) can give it.
+    /// A residual, a vector, a location or a trend needs more than one value, so only [`encode`](super::encode) can give it.
     #[inline]
     pub fn apply(&self, value: f64) -> f64 {
         let or = |fill: f64| if value.is_nan() { fill } else { value };
@@ -103,7 +114,10 @@ impl Transform {
                 let share = (value - values[above - 1]) / (values[above] - values[above - 1]);
                 ranks[above - 1] + share * (ranks[above] - ranks[above - 1])
             }
-            Self::Residual { .. } | Self::Vector { .. } | Self::Trend { .. } => f64::NAN,
+            Self::Residual { .. }
+            | Self::Vector { .. }
+            | Self::Location { .. }
+            | Self::Trend { .. } => f64::NAN,
             Self::Fourier { .. } if value.is_nan() => 0.0,
             Self::Fourier { period, phase } => {
                 libm::cos(std::f64::consts::TAU * (value.rem_euclid(*period) / period + phase))

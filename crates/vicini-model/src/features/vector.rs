@@ -90,8 +90,10 @@ pub(super) fn interleave<T: Element>(
             for feature in features {
                 let out = memory::take(&mut point, feature.coordinates());
                 let Transform::Vector { stand_in, is_unit } = &feature.transform else {
-                    out[0] = T::narrow(scalars[next_scalar]);
-                    next_scalar += 1;
+                    for cell in out {
+                        *cell = T::narrow(scalars[next_scalar]);
+                        next_scalar += 1;
+                    }
                     continue;
                 };
                 match columns[feature.column].vector(row) {

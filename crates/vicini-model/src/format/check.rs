@@ -100,6 +100,9 @@ pub fn check(store: &mut Store, settings: &Settings) -> Result<(), &'static str>
                 Transform::Residual { basis, .. } => {
                     basis.iter().all(|basis| is_input(basis.column))
                 }
+                Transform::Location { longitude, .. } => [*column, *longitude]
+                    .iter()
+                    .all(|&own| is_input(own) && columns[own].kind == Kind::Number),
                 Transform::Trend { trend, output, .. } => *output < trend.outputs(),
                 _ => true,
             }

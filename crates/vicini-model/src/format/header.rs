@@ -54,6 +54,7 @@ fn read_feature(
             Transform::Residual { basis: each(basis), factors, limit }
         }
         v1::Transform::Vector { stand_in, unit } => Transform::Vector { stand_in, is_unit: unit },
+        v1::Transform::Location { longitude, centre } => Transform::Location { longitude, centre },
         v1::Transform::Trend { output, shift } => {
             let trend = trend
                 .ok_or_else(|| Error::parameter("a feature's trend", "in the file", "none"))?;
@@ -76,6 +77,9 @@ impl From<Feature> for v1::Feature {
             Transform::Fourier { period, phase } => v1::Transform::Cycle { period, phase },
             Transform::Residual { basis, factors, limit } => {
                 v1::Transform::Residual { basis: each(basis), factors, limit }
+            }
+            Transform::Location { longitude, centre } => {
+                v1::Transform::Location { longitude, centre }
             }
             Transform::Trend { output, shift, .. } => v1::Transform::Trend { output, shift },
             Transform::Vector { stand_in, is_unit } => {

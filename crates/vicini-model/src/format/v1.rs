@@ -108,6 +108,7 @@ pub enum Transform {
     Residual { basis: Vec<Basis>, factors: Vec<f64>, limit: f64 },
     // From version 2 on.
     Vector { stand_in: Vec<f64>, unit: bool },
+    Location { longitude: usize, centre: [f64; 2] },
     Trend { output: usize, shift: Option<f64> },
 }
 

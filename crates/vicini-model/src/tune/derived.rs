@@ -10,10 +10,14 @@ use crate::features::{Basis, Feature, SECONDS_PER_DAY, Transform, present};
 const RANK_KNOTS: usize = 32;
 
 impl Tuner<'_> {
-    /// Ranks for skewed numbers, marks for missing cells, and Fourier terms for dates.
+    /// Ranks for skewed numbers and for a location's latitude, marks for missing cells, and Fourier terms for dates.
     pub(super) fn derived_features(&self, base: &Feature) -> Vec<Feature> {
         let (column, kept) = (base.column, &self.store.columns[base.column]);
-        let Transform::Value { fill, .. } = base.transform else { return Vec::new() };
+        let fill = match base.transform {
+            Transform::Value { fill, .. } => fill,
+            Transform::Location { centre: [fill, _], .. } => fill,
+            _ => return Vec::new(),
+        };
         let step = kept.values.len().div_ceil(20_000) | 1;
         let sample: Vec<f64> = kept.values.iter().copied().step_by(step).collect();
         let mut values = present(&sample);
@@ -44,7 +48,9 @@ impl Tuner<'_> {
             .chunk_by(|a, b| a.0 == b.0)
             .map(|tied| (tied[0].0, tied[0].1.midpoint(tied[tied.len() - 1].1)));
         let (values, ranks): (Vec<f64>, Vec<f64>) = tied.unzip();
-        if kept.kind == Kind::Number && values.len() > 4 && (lopsided || spiked) {
+        // The latitude can matter by itself, as it does for climate.
+        let helps = lopsided || spiked || base.place().is_some();
+        if kept.kind == Kind::Number && values.len() > 4 && helps {
             // Ranks have a standard deviation of 1 / sqrt(12).
             offer(Transform::Rank { fill, values, ranks }, 0.5 * 12_f64.sqrt());
         }

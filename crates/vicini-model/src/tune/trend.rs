@@ -20,11 +20,11 @@ const FIRST_SHARE: f64 = 0.4;
 const MOST_TO_RELEARN: usize = 60;
 
 /// Where metric learning starts: `features` weighted by their importance to the `trend`, and of many only
-/// the vectors and the most important.
+/// the vectors, the location and the most important.
 pub(super) fn screened(mut features: Vec<Feature>, trend: &[Feature]) -> Vec<Feature> {
     let trend = trend.first().and_then(Feature::trend);
     let importance = |feature: &Feature| match trend {
-        _ if feature.is_vector() => f64::INFINITY,
+        _ if feature.is_vector() || feature.place().is_some() => f64::INFINITY,
         Some(trend) => {
             trend.columns.binary_search(&feature.column).map_or(-1.0, |at| trend.importance[at])
         }
