@@ -8,6 +8,9 @@ const MOST_ROWS: usize = 4096;
 /// A column with this t statistic has shown that it matters.
 const PROVEN: f64 = 2.5;
 const PROVEN_TOGETHER: f64 = 1.5;
+/// Scores move only this share of the way to those of the shuffled column, which is partly to average it
+/// out. That helps where it was fitted to noise, so such a column's rise is below 0 and not just near it.
+const SHUFFLED_SHARE: f32 = 0.7;
 const MOST_COLUMNS: usize = 150;
 
 /// How far the loss rises when a column is shuffled, and the variance of that.
@@ -108,7 +111,7 @@ impl Learner<'_> {
             let shuffled = scores
                 .iter()
                 .zip(before.iter().zip(after))
-                .map(|(score, (before, after))| score + (after - before));
+                .map(|(score, (before, after))| score + SHUFFLED_SHARE * (after - before));
             let changes: Vec<f64> = losses(shuffled.collect())
                 .iter()
                 .zip(&usual)

@@ -34,7 +34,8 @@ impl Tuner<'_> {
         }
 
         let trend = self.trend_features()?;
-        let features = self.learn_features(screened(plain.settings.features.clone(), &trend))?;
+        let own = trend.first().and_then(Feature::trend).map(|own| &**own);
+        let features = self.learn_features(screened(plain.settings.features.clone(), own), own)?;
         // Categories that proved to be noise are left out of the textbook's distance too.
         let is_noise = |own: &Feature| {
             own.transform == Transform::Category

@@ -23,6 +23,7 @@ use super::descent::{Example, NEIGHBOURS, minimise, starting_point, worth_keepin
 use super::tuner::{FIRST_ROWS, Tuner};
 use crate::features::{Feature, Transform, coordinates, encode, norm, spans};
 use crate::settings::Settings;
+use crate::trend::Trend;
 use crate::validation::{Fold, Rarity, Rule, Validator};
 
 /// Column weights are learned on a sample of at most this many rows.
@@ -35,7 +36,11 @@ const NEGLIGIBLE: f64 = 0.04;
 
 impl Tuner<'_> {
     /// `base` with learned weights, without the features that do not help and with derived ones that do.
-    pub(super) fn learn_features(&self, base: Vec<Feature>) -> Result<Vec<Feature>> {
+    pub(super) fn learn_features(
+        &self,
+        base: Vec<Feature>,
+        trend: Option<&Trend>,
+    ) -> Result<Vec<Feature>> {
         if self.store.ids.len() > MOST_ROWS {
             let mut keep = vec![false; self.store.ids.len()];
             sample_rows(&self.validator.rows, MOST_ROWS)
@@ -58,7 +63,7 @@ impl Tuner<'_> {
                 rule = rule.forward(&store.columns[time].values, &rows, store.roles.horizon);
             }
             let validator = &Validator::new(&store, targets, self.validator.resources, rule, rows);
-            return Tuner { store: &store, validator, ..*self }.learn_features(base);
+            return Tuner { store: &store, validator, ..*self }.learn_features(base, trend);
         }
         let (categories, numeric): (Vec<_>, Vec<_>) =
             base.into_iter().partition(|feature| feature.transform == Transform::Category);
@@ -95,7 +100,7 @@ impl Tuner<'_> {
         }
         features.extend(added);
         self.descend(&mut features, first_round..ROUNDS)?;
-        self.drop_idle_categories(&mut features)?;
+        self.drop_idle(&mut features, trend)?;
         self.drop_unproven(features)
     }
 
@@ -119,26 +124,26 @@ impl Tuner<'_> {
         Ok(self.validator.residuals(&settings)?.encodings(self.store, categories))
     }
 
-    /// Descent hardly moves the weight of a category whose levels seldom meet, so each must show that
-    /// it lowers the error. One whose levels have effects needs less proof.
-    fn drop_idle_categories(&self, features: &mut Vec<Feature>) -> Result<()> {
-        let categories: Vec<usize> = (0..features.len())
-            .filter(|&at| features[at].transform == Transform::Category)
-            .collect();
-        if categories.is_empty() {
+    /// Descent hardly moves the weight of a category whose levels seldom meet, and is slow to remove noise. So
+    /// each category must show that it lowers the error, and so must each column that the `trend` has no use
+    /// for. A category whose levels have effects needs less proof.
+    fn drop_idle(&self, features: &mut Vec<Feature>, trend: Option<&Trend>) -> Result<()> {
+        let has_effects =
+            |column| features.iter().any(|own| own.column == column && own.effect_count() > 0);
+        let is_screened_out = |column| trend.is_some_and(|trend| !trend.columns.contains(&column));
+        let needed = |(at, Feature { column, transform, .. }): (usize, &Feature)| match transform {
+            Transform::Category => Some((at, if has_effects(*column) { -1.0 } else { 2.0 })),
+            Transform::Value { .. } | Transform::Rank { .. } | Transform::Missing => {
+                is_screened_out(*column).then_some((at, 2.0))
+            }
+            _ => None,
+        };
+        let needed: Vec<_> = features.iter().enumerate().filter_map(needed).collect();
+        if needed.is_empty() {
             return Ok(());
         }
         let rows = sample_rows(&self.eligible(ROUNDS), most_examples(features));
         let examples = self.examples(features, &rows)?;
-        let has_effects = |at: usize| {
-            features
-                .iter()
-                .any(|other| other.column == features[at].column && other.effect_count() > 0)
-        };
-        let needed: Vec<_> = categories
-            .into_iter()
-            .map(|at| (at, if has_effects(at) { -1.0 } else { 2.0 }))
-            .collect();
         let mut is_kept = worth_keeping(
             &examples,
             features.len(),

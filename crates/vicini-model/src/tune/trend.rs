@@ -7,7 +7,7 @@ use vicini_core::{Metric, Result};
 use super::tuner::{Distance, Tuner};
 use crate::features::{Feature, Transform, norm};
 use crate::settings::Settings;
-use crate::trend::Response;
+use crate::trend::{Response, Trend};
 
 /// Of more columns than the first, weights are learned for at most the second. The others count through
 /// the trend.
@@ -21,8 +21,7 @@ const MOST_TO_RELEARN: usize = 60;
 
 /// Where metric learning starts: `features` weighted by their importance to the `trend`, and of many only
 /// the vectors, the location and the most important.
-pub(super) fn screened(mut features: Vec<Feature>, trend: &[Feature]) -> Vec<Feature> {
-    let trend = trend.first().and_then(Feature::trend);
+pub(super) fn screened(mut features: Vec<Feature>, trend: Option<&Trend>) -> Vec<Feature> {
     let importance = |feature: &Feature| match trend {
         _ if feature.is_vector() || feature.place().is_some() => f64::INFINITY,
         Some(trend) => {
