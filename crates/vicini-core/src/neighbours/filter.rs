@@ -1,6 +1,6 @@
 //! Which training rows each query may use.
 
-use libm::{sin, sincos};
+use libm::{cos, sin, sincos};
 
 use super::KeyIndex;
 use crate::index::Relation;
@@ -50,18 +50,11 @@ impl Filter<'_> {
             Self::Allowed(allows) => {
                 work(Filter::Allowed(&|query, row| allows(owners[query], row)))
             }
-            Self::Keyed(filter) => {
-                let condition = |own: &Condition<'_>| {
-                    owners.iter().flat_map(|&query| own.query_keys(query)).copied().collect()
-                };
-                work(Filter::Keyed(&KeyFilter {
-                    conditions: (filter.conditions.iter())
-                        .map(|own| Condition { queries: condition(own), ..*own })
-                        .collect(),
-                    own_rows: filter.own_rows.map(own_rows).as_deref(),
-                    index: filter.index,
-                }))
-            }
+            Self::Keyed(filter) => work(Filter::Keyed(&KeyFilter {
+                conditions: filter.conditions.iter().map(|own| own.for_owners(owners)).collect(),
+                own_rows: filter.own_rows.map(own_rows).as_deref(),
+                index: filter.index,
+            })),
         }
     }
 }
@@ -116,12 +109,14 @@ pub struct Condition<'a> {
     rows: [&'a [f64]; 2],
     /// The keys of one query after another.
     queries: Vec<f64>,
+    /// For a condition on the globe, each query's place.
+    places: Vec<Place>,
 }
 
 impl<'a> Condition<'a> {
     /// On a value of each training row and of each query.
     pub fn new(relation: Relation, rows: &'a [f64], queries: impl Iterator<Item = f64>) -> Self {
-        Self { relation, rows: [rows, &[]], queries: queries.collect() }
+        Self { relation, rows: [rows, &[]], queries: queries.collect(), places: Vec::new() }
     }
 
     /// That they are at most `radians` apart on a sphere. Latitude and then longitude are in degrees.
@@ -132,12 +127,26 @@ impl<'a> Condition<'a> {
     ) -> Self {
         // The chord grows with the angle, and needs no trigonometry for each pair.
         let chord = if radians < std::f64::consts::PI { 2.0 * sin(0.5 * radians) } else { 3.0 };
-        let queries = queries.flat_map(unit_vector).collect();
-        Self { relation: Relation::WithinSquare(chord * chord), rows, queries }
+        let places: Vec<Place> = queries.map(Place::new).collect();
+        let queries = places.iter().flat_map(|place| unit_vector(place.degrees)).collect();
+        Self { relation: Relation::WithinSquare(chord * chord), rows, queries, places }
+    }
+
+    fn for_owners(&self, owners: &[usize]) -> Self {
+        Self {
+            queries: owners.iter().flat_map(|&query| self.query_keys(query)).copied().collect(),
+            places: owners.iter().filter_map(|&query| self.places.get(query)).copied().collect(),
+            ..*self
+        }
     }
 
     #[inline]
     fn allows(&self, query: usize, row: usize) -> bool {
+        if let Relation::WithinSquare(most) = self.relation
+            && let Some(is_near) = self.places[query].is_near(self.rows.map(|own| own[row]), most)
+        {
+            return is_near;
+        }
         self.relation.holds(&self.row_keys(row), self.query_keys(query))
     }
 
@@ -169,10 +178,64 @@ impl<'a> Condition<'a> {
     }
 }
 
+/// A query's latitude and longitude, and the cosine of the first.
+#[derive(Clone, Copy)]
+struct Place {
+    degrees: [f64; 2],
+    cosine: f64,
+}
+
+impl Place {
+    fn new(degrees: [f64; 2]) -> Self {
+        Self { degrees, cosine: cos(degrees[0].to_radians()) }
+    }
+
+    /// Whether the squared chord to `other` is at most `most`, if that is clear without trigonometry.
+    ///
+    /// **Bound.** It is `c(north) + cos(latitude) cos(other's) c(east)`, where `c(x) = 4 sin²(x / 2)` lies
+    /// between `x² - x⁴ / 12` and `x²`, and the two cosines differ by at most `north`.
+    #[inline]
+    fn is_near(self, other: [f64; 2], most: f64) -> Option<bool> {
+        let [north, east] = [0, 1].map(|at| (other[at] - self.degrees[at]).abs().to_radians());
+        let least = |angle: f64| angle * angle * (1.0 - angle * angle / 12.0);
+        let low = least(north) + self.cosine * (self.cosine - north) * least(east);
+        let high = north * north + self.cosine * (self.cosine + north) * east * east;
+        // Far more than rounding moves these or the reference, whose chord errs by about 1e-15.
+        let margin = 1e-6 * most + 1e-20;
+        let (is_inside, is_outside) = (high < most - margin, low > most + margin);
+        (self.cosine > north && is_inside | is_outside).then_some(is_inside)
+    }
+}
+
 /// The point of the unit sphere at a latitude and a longitude, in degrees. If either is NaN, so is
 /// its first coordinate.
 pub fn unit_vector([latitude, longitude]: [f64; 2]) -> [f64; 3] {
     let ((up, horizontal), (east, front)) =
         (sincos(latitude.to_radians()), sincos(longitude.to_radians()));
     [horizontal * front, horizontal * east, up]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_shortcut_on_the_globe_agrees_with_the_reference() {
+        let (mut random, mut shortcuts) = (fastrand::Rng::with_seed(0), 0);
+        for _ in 0..20_000 {
+            let size = 10_f64.powf(2.3 - 11.0 * random.f64());
+            let mut draw = |most: f64| most * (2.0 * random.f64() - 1.0);
+            let query = [draw(90.0), draw(360.0)];
+            let row = [(query[0] + draw(size)).clamp(-90.0, 90.0), query[1] + draw(size)];
+            let (a, b) = (unit_vector(query), unit_vector(row));
+            let square: f64 = (0..3).map(|at| (a[at] - b[at]).powi(2)).sum();
+            for factor in [0.5, 0.99, 0.99999, 1.0, 1.00001, 1.01, 2.0] {
+                if let Some(is_near) = Place::new(query).is_near(row, factor * square) {
+                    assert_eq!(is_near, Relation::WithinSquare(factor * square).holds(&b, &a));
+                    shortcuts += 1;
+                }
+            }
+        }
+        assert!(shortcuts > 40_000, "{shortcuts}");
+    }
 }

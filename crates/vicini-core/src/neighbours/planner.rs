@@ -42,6 +42,8 @@ pub(super) struct Planner<'a> {
     left: ForTrees,
     /// What it takes to test one row.
     nanos_per_test: f64,
+    /// What a search of a keyed tree takes, where boxes of coordinates exclude most rows.
+    nanos_per_descent: f64,
 }
 
 impl<'a> Planner<'a> {
@@ -64,10 +66,11 @@ impl<'a> Planner<'a> {
             }
             *share = (passing as f32).max(0.25) / SAMPLE as f32;
         });
-        let test = |relation: &Relation| if relation.width() > 1 { 40.0 } else { 3.0 };
+        let test = |relation: &Relation| if relation.width() > 1 { 10.0 } else { 3.0 };
         let nanos_per_test = relations.iter().map(test).sum();
+        let (nanos_per_descent, rounds) = (descent_nanos(search, &relations), BTreeMap::new());
         let mut planner =
-            Self { search, filter, shares, rounds: BTreeMap::new(), left, nanos_per_test };
+            Self { search, filter, shares, rounds, left, nanos_per_test, nanos_per_descent };
         for query in 0..count {
             if planner.shares[query] > 0.0 {
                 planner.queue(query, planner.wanted(query));
@@ -76,10 +79,10 @@ impl<'a> Planner<'a> {
         Ok(planner)
     }
 
-    /// Among so many points, enough rows pass about nine times in ten.
+    /// Among so many points, enough rows pass about nineteen times in twenty.
     fn wanted(&self, query: usize) -> usize {
         let (least, share) = (self.search.least_wanted() as f64, f64::from(self.shares[query]));
-        ((least + (least * (1.0 - share)).sqrt()) / share) as usize
+        ((least + 1.7 * (least * (1.0 - share)).sqrt()) / share) as usize
     }
 
     fn queue(&mut self, query: usize, wanted: usize) {
@@ -98,7 +101,7 @@ impl<'a> Planner<'a> {
     fn tree_nanos(&self, query: usize) -> f64 {
         let (index, least) = (self.search.index, self.search.least_wanted());
         match index.main_shard().path() {
-            Path::KdTree | Path::Sorted => self.search.post_filter_nanos(2 * least + 4),
+            Path::KdTree | Path::Sorted => self.nanos_per_descent,
             // Boxes exclude little here, so the rows that pass are all measured.
             _ => {
                 let rows = f64::from(self.shares[query]) * index.main_shard().row_count() as f64;
@@ -134,7 +137,7 @@ impl<'a> Planner<'a> {
     pub fn retry(&mut self, wanted: usize, unmerged: Vec<(usize, Unmerged)>) {
         for (query, reason) in unmerged {
             match reason {
-                Unmerged::Short => self.queue(query, wanted.saturating_mul(4)),
+                Unmerged::Short => self.queue(query, wanted.saturating_mul(2)),
                 Unmerged::Crowded => self.left.queries.push(query),
             }
         }
@@ -142,14 +145,36 @@ impl<'a> Planner<'a> {
 
     pub fn finish(mut self) -> ForTrees {
         let (mut queries, mut keys) = (std::mem::take(&mut self.left.queries), Vec::new());
+        let first = self.filter.relations()[0];
         queries.sort_by_cached_key(|&query| {
             self.filter.query_keys(query, &mut keys);
-            ordered_bits(keys[0])
+            match first {
+                // By cells about as wide as a partition.
+                Relation::WithinSquare(most) => {
+                    [0, 1, 2].map(|at| ordered_bits((keys[at] / (most.sqrt() + 1e-12)).floor()))
+                }
+                _ => [ordered_bits(keys[0]); 3],
+            }
         });
         let nanos =
             queries.iter().map(|&query| self.tree_nanos(query)).sum::<f64>() / queries.len() as f64;
         ForTrees { queries, nanos, ..self.left }
     }
+}
+
+/// A range of keys cuts through partitions, so a query reads several, and rows that fail among the rest.
+fn descent_nanos(search: &FilteredSearch<'_>, relations: &[Relation]) -> f64 {
+    let factor = |relation: &Relation| match relation {
+        Relation::Within(0.0) | Relation::Different | Relation::NotSame => 1.0,
+        Relation::Within(_) | Relation::AtMost => 1.6,
+        Relation::WithinSquare(_) => 3.0,
+    };
+    // With equal keys there are few rows to search, whatever the other relations are.
+    let factor = match relations.contains(&Relation::Within(0.0)) {
+        true => 1.0,
+        false => relations.iter().map(factor).fold(1.0, f64::max),
+    };
+    factor * search.post_filter_nanos(2 * search.least_wanted() + 4)
 }
 
 /// A small table's rows are repeated to fill it.
