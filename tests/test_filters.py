@@ -224,3 +224,16 @@ def test_neighbours_carry_the_labels_of_a_pandas_index():
     found = model.neighbours(pd.DataFrame({"x": [4.0]}, index=[17]), 2)
     assert (found["query_index"].tolist(), found["index"].tolist()) == ([17, 17], ["r", "q"])
     assert model.neighbours(n_neighbors=1)["query_index"].tolist() == ["p", "q", "r"]
+
+
+def test_explanations_of_many_tied_rows_come_whole_and_in_order(tmp_path):
+    """They are made a few at a time, and the text is written in parts."""
+    rows = pd.DataFrame({"kind": ["a", "b", "c"] * 1200, "y": np.arange(3600) % 3 + 0.5})
+    rows.to_csv(tmp_path / "rows.csv", index=False)
+    rows[:100].to_csv(tmp_path / "asked.csv", index=False)
+    line = tmp_path / "rows.csv", tmp_path / "asked.csv", "--target", "y", "-k", 5, "--json"
+    printed = command("explain", *line).stdout
+    assert len(printed) > 17 << 20
+    found = json.loads(printed)
+    assert [own["prediction"] for own in found] == pytest.approx(rows.y[:100].tolist())
+    assert {len(own["neighbours"]) for own in found} == {1200}

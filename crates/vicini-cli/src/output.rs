@@ -62,6 +62,16 @@ impl Report {
         matches!(self.form, Form::Rows(_))
     }
 
+    pub fn wants_json(&self) -> bool {
+        matches!(self.form, Form::Json(_))
+    }
+
+    /// Where its text or its JSON goes, for a report that is written in parts. `None` for rows.
+    pub fn into_text(self) -> Option<Text> {
+        let (Form::Plain(out) | Form::Json(out)) = self.form else { return None };
+        Some(out)
+    }
+
     /// Only the form that was asked for is made.
     pub fn finish(
         self,
@@ -105,6 +115,10 @@ pub struct Text(String, Destination);
 impl Text {
     pub fn open(path: Option<&Path>, inputs: &[&Path]) -> Result<Self> {
         Ok(Self(output_name(path), Destination::open(path, inputs).context(output_name(path))?))
+    }
+
+    pub fn append(&mut self, text: &str) -> Result<()> {
+        progress::aside(|| self.1.stream().write_all(text.as_bytes())).context(self.0.clone())
     }
 
     pub fn finish(self, text: &str) -> Result<()> {

@@ -180,19 +180,14 @@ async fn explain(Extension(loaded): Extension<Arc<Loaded>>, body: Body) -> Reply
 
 fn explanations(loaded: &Loaded, Explain { rows }: &Explain) -> Result<Json, Refusal> {
     may_explain(rows.len())?;
-    // All the rows are read and checked together, so that an error numbers them as the request does.
     let (queries, _) = loaded.frame(rows)?;
-    loaded.model.predict(&queries)?;
     // Any number of rows can tie for a place, so the size of the reply shows only as it grows.
     let (mut explanations, mut neighbours) = (Vec::new(), 0);
-    for first in (0..rows.len()).step_by(LIGHT_ROWS) {
-        for explanation in
-            loaded.model.explain(&queries.slice(first..rows.len().min(first + LIGHT_ROWS)))?
-        {
-            neighbours += explanation.neighbours.len();
-            Refusal::check_limit(neighbours, LISTED_NEIGHBOURS, "neighbours in one reply")?;
-            explanations.push(explanation_json(&explanation));
-        }
+    for explanation in loaded.model.explain_each(&queries) {
+        let explanation = explanation?;
+        neighbours += explanation.neighbours.len();
+        Refusal::check_limit(neighbours, LISTED_NEIGHBOURS, "neighbours in one reply")?;
+        explanations.push(explanation_json(&explanation));
     }
     Ok(Json::from_iter([("explanations", explanations)]))
 }

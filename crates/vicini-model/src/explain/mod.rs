@@ -15,6 +15,7 @@ mod reconcile;
 mod shares;
 mod staircase;
 mod step;
+mod stream;
 mod terms;
 mod trace;
 
