@@ -11,6 +11,7 @@ from pathlib import Path
 
 import accuracy
 import chart
+import comparables
 import drop_in
 import imputation
 import memory
@@ -38,6 +39,7 @@ SUITES = [
     "vectors",
     "suite",
     "accuracy",
+    "comparables",
     "promises",
     "imputation",
     "web",
@@ -74,7 +76,8 @@ def main() -> None:
     if unknown := set(suites) - set(SUITES):
         parser.error(f"there is no suite {unknown.pop()!r}")
 
-    if not options.data and (left_out := {"real", "suite", "accuracy"}.intersection(suites)):
+    need_data = {"real", "suite", "accuracy", "comparables"}
+    if not options.data and (left_out := need_data.intersection(suites)):
         print(f"Left out, since --data names no folder: {', '.join(sorted(left_out))}")
         suites = [name for name in suites if name not in left_out]
 
@@ -132,6 +135,8 @@ def main() -> None:
         imputation.run(options.data, options.seed, options.only)
     if "suite" in suites:
         suite.run(options.data, options.seed, options.only)
+    if "comparables" in suites:
+        comparables.run(options.data)
     if "accuracy" in suites:
         accuracy.run(options.data, options.seed, options.only)
 

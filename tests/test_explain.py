@@ -36,7 +36,8 @@ def assert_adds_up(explanation, prediction):
     weights = np.array([row["weight"] for row in rows(explanation)])
     assert weights.min() > 0
     assert weights.sum() == pytest.approx(1, rel=1e-12)
-    assert weights.tolist() == sorted(weights, reverse=True)
+    for own in np.split(weights, [len(explanation.comparables)]):
+        assert own.tolist() == sorted(own, reverse=True)
     for row in rows(explanation):
         steps = sum(row["adjustments"].values()) + explanation.remainder
         assert row["target"] + steps == pytest.approx(row["adjusted"], rel=1e-12)
@@ -61,8 +62,10 @@ def test_adjustments_are_the_true_effects(aggregate):
     table = pd.DataFrame(random.uniform(10, 20, (410, 3)), columns=["up", "down", "idle"])
     y = 3 * table.up - 2 * table.down + random.normal(0, 0.05, 410)
     model = vicini.Regressor(30, aggregate=aggregate).fit(table[:400], y[:400])
-    for explanation in model.explain(table[400:]):
-        assert explanation.rates == pytest.approx({"up": 3, "down": -2, "idle": 0}, abs=0.6)
+    for explanation, truth in zip(model.explain(table[400:]), y[400:], strict=True):
+        # A grid adds up to the prediction, and so takes on its error.
+        slack = 0.1 + 1.5 * abs(explanation.prediction - truth)
+        assert explanation.rates == pytest.approx({"up": 3, "down": -2, "idle": 0}, abs=slack)
         for row in rows(explanation):
             expected = explanation.rates["up"] * (explanation.query["up"] - table.up[row["row"]])
             assert row["adjustments"]["up"] == pytest.approx(expected)
@@ -70,14 +73,99 @@ def test_adjustments_are_the_true_effects(aggregate):
 
 def test_a_tuned_model_finds_what_made_the_prices(model):
     queries = SALES.drop(columns="price").sample(30, random_state=1).assign(condition="fair")
-    explanations = model.explain(queries.assign(built=1975))
-    rates = pd.DataFrame(explanation.rates for explanation in explanations)
-    assert rates.area.between(1800, 4800).all()
-    assert rates.built.between(200, 900).all()
-    frame = explanations.to_frame()
+    frame = model.explain(queries.assign(area=100, built=1975)).to_frame()
+    for name, own, (least, most) in (("area", 100, (2000, 4200)), ("built", 1975, (250, 800))):
+        rates = (frame[f"adjustment_{name}"] / (own - frame[name]))[frame[name] != own]
+        assert (rates > 0).mean() > 0.99
+        assert least < rates.quantile(0.15) < rates.quantile(0.85) < most
     shares = (frame.adjustment_condition / frame.price).groupby(frame.condition).median()
     expected = {"poor": 1 / 0.88 - 1, "fair": 0, "good": 1 / 1.07 - 1}
     assert shares.to_dict() == pytest.approx(expected, abs=0.04)
+
+
+def test_the_trend_adjusts_by_the_models_own_difference_and_shares_an_interaction():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.uniform(-1, 1, (830, 8)), columns=list("abcdefgh"))
+    y = 4 * table.a * table.b + table[list("cdefgh")].sum(axis=1) + random.normal(0, 0.3, 830)
+    model = vicini.Regressor(comparables=5, weights="uniform").fit(table[:800], y[:800])
+    frame = model.explain(table[800:]).to_frame()
+    # Only the model's own differences add up to its prediction under its own weights.
+    assert np.isclose(frame.weight, 0.2, rtol=1e-9).mean() > 0.8
+    query = table.loc[frame.index.get_level_values("query")].set_index(frame.index)
+    truths = {"a": 2 * (query.a - frame.a) * (query.b + frame.b), "c": query.c - frame.c}
+    for name, truth in truths.items():
+        assert (frame[f"adjustment_{name}"] - truth).std() < 0.45 * truth.std()
+
+
+def test_the_comparables_of_a_wide_mean_are_its_nearest_rows():
+    model = vicini.Regressor(weights="uniform", aggregate="mean")
+    model.fit(SALES.drop(columns="price"), SALES.price)
+    for explanation in model.explain(TO_VALUE):
+        nearest = {row["row"] for row in explanation.neighbours[:5]}
+        assert {row["row"] for row in explanation.comparables} == nearest
+        assert all(row["adjustments"] for row in explanation.comparables)
+        assert_adds_up(explanation, explanation.prediction)
+
+
+@pytest.mark.parametrize("count", [2, 5, 8])
+def test_given_comparables_are_all_that_a_prediction_uses(count, tmp_path):
+    # Repeated rows tie for the last place.
+    sales = pd.concat([SALES[:200], SALES[:100].assign(price=SALES.price + 900)]).drop(columns="id")
+    model = vicini.Regressor(comparables=count).fit(sales.drop(columns="price"), sales.price)
+    model.save(tmp_path / "few.vicini")
+    loaded = vicini.load(tmp_path / "few.vicini")
+    assert loaded.comparables == count
+    queries = SALES[500:530].drop(columns=["id", "price"])
+    queries = queries.mask(np.random.default_rng(0).random(queries.shape) < 0.1)
+    for own, prediction in zip(loaded.explain(queries), model.predict(queries), strict=True):
+        assert len(own.comparables) == len(own.neighbours) == count
+        assert not own.others["rows"]
+        assert " more " not in str(own)
+        assert count == 2 or own.remainder == 0
+        assert_adds_up(own, prediction)
+
+
+def test_five_comparables_lose_little_and_keep_their_promise(tmp_path):
+    X, y = SALES.drop(columns="price"), SALES.price
+    usual, few = (vicini.Regressor(comparables=own).fit(X[::2], y[::2]) for own in (None, 5))
+    errors = [np.sqrt(np.mean((own.predict(X[1::2]) - y[1::2]) ** 2)) for own in (usual, few)]
+    assert errors[1] < 1.15 * errors[0]
+    assert few.expected_["rmse"] == pytest.approx(errors[1], rel=0.25)
+    lower, upper = few.predict_interval(X[1::2], 0.9).T
+    assert 0.84 < y[1::2].between(lower, upper).mean() < 0.97
+    few.save(tmp_path / "old.vicini")
+    command("fit", tmp_path / "old.vicini", "-o", tmp_path / "new.vicini")
+    assert [own["k"] for own in vicini.load(tmp_path / "new.vicini").blend_] == [5]
+
+
+def test_comparables_can_vote(tmp_path):
+    model = vicini.Classifier(comparables=5).fit(SALES.drop(columns="type")[:300], SALES.type[:300])
+    for own in model.explain(SALES[500:530], tmp_path / "report.html"):
+        tally = own.to_frame().groupby("type").weight.sum()
+        assert len(own.comparables) == 5
+        assert tally.to_dict() == pytest.approx({row["class"]: row["share"] for row in own.votes})
+    assert "adjusted by a boosted trend" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"comparables": 0}, "from 1 to the number of rows, 20"),
+        ({"comparables": 21}, "from 1 to the number of rows, 20"),
+        ({"comparables": 2.5}, "comparables must be a whole number"),
+        ({"comparables": 5, "k": 5}, "textbook kNN"),
+        ({"comparables": 5, "aggregate": "median"}, "must be mean"),
+    ],
+)
+def test_impossible_comparables_are_refused(options, words):
+    with pytest.raises(ValueError, match=words):
+        vicini.Regressor(**options).fit(SALES.drop(columns="price")[:20], SALES.price[:20])
+
+
+def test_comparables_with_no_trend_say_that_they_are_not_adjusted():
+    model = vicini.Regressor(comparables=20).fit(SALES.drop(columns="price")[:20], SALES.price[:20])
+    assert any("not adjusted" in note for note in model.notes_)
+    assert len(model.explain(TO_VALUE)[0].comparables) == 20
 
 
 def test_a_prediction_that_is_held_at_zero_still_adds_up():
@@ -155,6 +243,7 @@ def test_a_report_has_a_page_for_each_query_and_needs_nothing_else(model, saved,
         assert f"id {name}</h1>" in page
         assert f"<strong>{own.prediction:,.0f}<" in page
         assert f"90% interval: {low:,.0f} to {high:,.0f}" in page
+        assert "adjustments are made by a boosted trend" in page
         assert page.count('class="comparable"') == len(own.comparables)
         assert all(f"{row['adjusted']:,.0f}" in page for row in rows(own))
 

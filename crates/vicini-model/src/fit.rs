@@ -88,14 +88,16 @@ impl Model {
         let is_by_angle = features::point_metric(&store, metric.clone()) == Metric::Cosine;
         let scale =
             options.scale.unwrap_or(if is_by_angle { Scale::None } else { Scale::Standard });
-        let k = options.k.unwrap_or(1);
+        options.check_comparables(store.ids.len())?;
+        let k = options.k.or(options.comparables).unwrap_or(1);
         check_k(k, store.ids.len())?;
         let member = Member::new(
             k,
             options.weights.unwrap_or_default(),
             options.aggregate.unwrap_or(Aggregate::Mean),
         );
-        let ties = options.ties.unwrap_or(Ties::Share);
+        // A shared place would bring more rows than the comparables.
+        let ties = options.comparables.map_or(options.ties.unwrap_or(Ties::Share), |_| Ties::First);
         let mut settings = Settings {
             ensemble: Ensemble::new(task, ties, member, &store.target().values)?,
             features: features::textbook(

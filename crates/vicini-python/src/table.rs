@@ -134,6 +134,7 @@ impl TableModel {
             within_km: given.get_item("within_km")?.extract()?,
             allow_negative: given.get_item("allow_negative")?.is_truthy()?,
             k: given.get_item("k")?.extract()?,
+            comparables: given.get_item("comparables")?.extract()?,
             weights: choice(given, "weights", str::parse)?,
             metric: choice(given, "metric", Options::metric_named)?,
             scale: choice(given, "scale", str::parse)?,

@@ -121,6 +121,9 @@ pub fn settings_json(model: &Model) -> Json {
         "normalised": model.normalised_inputs(),
         "ties": model.ties().name(),
     });
+    if let Some(count) = model.comparables() {
+        json["comparables"] = count.into();
+    }
     if let Some(filters) = filters_json(model) {
         json["filters"] = filters;
     }

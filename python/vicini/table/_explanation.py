@@ -28,7 +28,8 @@ class Explanation:
         The rest: their total `weight`, their mean `adjusted` target, and their `rows`. Over the
         comparables and these, weight x adjusted sums to the prediction.
     rates
-        For each column that is adjusted in proportion, what one more unit is worth.
+        For each column that is adjusted in proportion, what one more unit is worth. It is empty
+        where the trend makes the adjustments.
     remainder
         What no column accounts for, which is in every adjusted target. It is nearly always 0.
     neighbours

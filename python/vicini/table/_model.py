@@ -89,6 +89,9 @@ class Model(TableEstimator):
     ----------
     k : int, default=None
         The number of neighbours.
+    comparables : int, default=None
+        In place of `k`: tune as usual, but predict from only this many adjusted neighbours. The
+        lowest rows then win a tie for the last place.
     weights : str, default=None
         "uniform", "distance", "triangular", "epanechnikov", "biweight", "triweight", "gaussian"
         or "rank".
@@ -160,6 +163,7 @@ class Model(TableEstimator):
         self,
         k: int | None = None,
         *,
+        comparables: int | None = None,
         weights: str | None = None,
         metric: str | None = None,
         scale: str | None = None,
@@ -185,6 +189,7 @@ class Model(TableEstimator):
         n_jobs: int | None = None,
     ) -> None:
         self.k = k
+        self.comparables = comparables
         self.weights = weights
         self.metric = metric
         self.scale = scale
@@ -219,8 +224,10 @@ class Model(TableEstimator):
             raise ValueError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None."
             )
-        if self.k is not None and (not isinstance(self.k, Integral) or self.k < 0):
-            raise ValueError(f"k must be a whole number from 1 up, or None, not {self.k!r}.")
+        for name, count in (("k", self.k), ("comparables", self.comparables)):
+            if count is not None and (not isinstance(count, Integral) or count < 0):
+                message = f"{name} must be a whole number from 1 up, or None, not {count!r}."
+                raise ValueError(message)
         table, y = Table(X), self._target_vector(y)
         target = str(getattr(y, "name", "") or "y")
         while target in table.names:
@@ -228,6 +235,7 @@ class Model(TableEstimator):
         others = {target: self._target_column(y), **_side_columns(sample_weight, groups)}
         options = {
             **{name: getattr(self, name) for name in (*TUNED, "ties", "horizon", "allow_negative")},
+            "comparables": self.comparables,
             "task": self._TASK,
             "target": target,
             "features": None if self.features is None else _names(table.names, self.features),
@@ -431,6 +439,7 @@ class Model(TableEstimator):
             first, end, notes = self._model.add(rows, str(repeats))
         finally:
             self._rows_changed()
+        self._labels = self._labels.with_rows(first, X)
         _warn(notes)
         return np.arange(first, end)
 

@@ -35,6 +35,10 @@ pub struct ModelFlags {
     #[arg(short, long, value_name = "N")]
     k: Option<usize>,
 
+    /// Tune as usual, but predict from only this many adjusted neighbours
+    #[arg(long, value_name = "N", conflicts_with = "k")]
+    comparables: Option<usize>,
+
     /// How much each neighbour counts [with -k: uniform]
     #[arg(long, value_parser = one_of(Weights::ALL))]
     weights: Option<Weights>,
@@ -129,6 +133,7 @@ impl ModelFlags {
             within_km: flags.within_km,
             allow_negative: flags.allow_negative,
             k: flags.k,
+            comparables: flags.comparables,
             weights: flags.weights,
             metric: flags.metric,
             scale: flags.scale,

@@ -51,6 +51,9 @@ pub struct Options {
     pub within_km: Option<f64>,
     /// The number of neighbours.
     pub k: Option<usize>,
+    /// In place of `k`: tunes as usual, but predicts from just so many neighbours, each adjusted by the
+    /// trend. The lowest rows win a tie for the last place, whatever `ties` says.
+    pub comparables: Option<usize>,
     /// How much each neighbour counts.
     pub weights: Option<Weights>,
     /// How distance is measured: one of [`Options::METRICS`].
@@ -85,6 +88,22 @@ impl Options {
                 format!("{name:?}"),
             )
         })
+    }
+
+    /// Refuses `comparables` that a table of so many `rows` cannot give, or that another option rules out.
+    pub(crate) fn check_comparables(&self, rows: usize) -> Result<()> {
+        const NAME: &str = "the number of comparables";
+        let Some(count) = self.comparables else { return Ok(()) };
+        match self.aggregate {
+            _ if self.k.is_some() => {
+                Err(Error::parameter(NAME, "left out when k asks for textbook kNN", count))
+            }
+            _ if !(1..=rows).contains(&count) => {
+                Err(Error::parameter(NAME, format!("from 1 to the number of rows, {rows}"), count))
+            }
+            None | Some(Aggregate::Mean) => Ok(()),
+            Some(other) => Err(Error::parameter("the aggregate of comparables", "mean", other)),
+        }
     }
 
     /// The positions of the columns that fitting needs, among a table's `names`. No other has to be

@@ -1,9 +1,11 @@
 //! The rows behind a prediction.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use vicini_core::Result;
 use vicini_core::neighbours::FilteredSearch;
+use vicini_core::predict::LocalEstimator;
 
 use super::grid::Grid;
 use super::terms::Subject;
@@ -71,6 +73,8 @@ pub(super) struct Part {
     pub draw: usize,
     pub distance: f64,
     pub weight: f64,
+    /// Its weight before the trend's adjustment was restated as weights.
+    pub unadjusted: f64,
 }
 
 /// The rows around one draw.
@@ -125,7 +129,7 @@ impl Model {
             .map_err(|error| self.about_column(error, columns, rows))?
             .into_iter()
             .unzip();
-        let explain = |(&row, span): (&usize, &std::ops::Range<usize>)| {
+        let explain = |(&row, span): (&usize, &Range<usize>)| {
             let answer = pooled(&answers[span.clone()], &draws.shares[span.clone()]);
             let prediction = self.value(answer.value);
             let vote = |&(class, votes): &(usize, f64)| (self.value(class as f64), votes);
@@ -139,8 +143,8 @@ impl Model {
             };
             let (behind, market) = (gather(|own| &own.behind), gather(|own| &own.market));
             let shares = |parts: &[Part]| {
-                let pairs = parts.iter().map(|&Part { row, draw, weight, .. }| {
-                    (row, draws.points[draw * width..][..width].into(), weight.abs())
+                let pairs = parts.iter().map(|&Part { row, draw, unadjusted, .. }| {
+                    (row, draws.points[draw * width..][..width].into(), unadjusted.abs())
                 });
                 self.column_shares(geometry, pairs)
             };
@@ -150,7 +154,7 @@ impl Model {
             market.truncate(self.market_size());
             let subject = Subject {
                 cells: &|column| columns[column][row],
-                point: &draws.points[span.start * width..][..width],
+                point: &mean_point(&draws, span.clone(), width),
                 shares: &market_shares,
                 longitude: place.map(|[_, longitude]| longitude),
             };
@@ -196,37 +200,55 @@ impl Model {
     fn parts(&self, search: FilteredSearch<'_>, draws: &Draws) -> Result<Vec<(Answer, Parts)>> {
         let size = self.market_size();
         let search = FilteredSearch { lists_rows: true, k: search.k.max(size), ..search };
+        let members = Vec::from_iter(self.members().iter().map(|member| member.adjusted(0.0)));
+        let unadjusted =
+            (members != self.members()).then(|| self.settings.ensemble.with_members(members));
+        let geometry = self.index.geometry()?;
         search.map(&draws.points, &|estimator, query| {
             let answer =
                 Answer::new(estimator, query, Detail { probabilities: true, difficulty: false });
-            let (draw, total) = (query.number, estimator.weights.iter().sum::<f64>());
-            let weighted = query.near.neighbours.iter().zip(&estimator.weights);
-            let behind = weighted.map(|(neighbour, weight)| Part {
-                row: neighbour.row,
-                draw,
-                distance: neighbour.distance,
-                weight: draws.shares[draw] * weight / total,
+            let before = unadjusted.as_ref().map(|ensemble| {
+                let mut estimator = LocalEstimator::new(ensemble, geometry);
+                estimator.predict(query);
+                estimator.weights
             });
-            let near = query.near;
-            let market = (0..near.count_within(size).min(size)).map(|at| Part {
+            let (near, draw) = (query.near, query.number);
+            let part = |at: usize, [weight, unadjusted]: [f64; 2]| Part {
                 row: near.neighbours[at].row,
                 draw,
                 distance: near.neighbours[at].distance,
-                // Triangular in the rank, since in many dimensions all distances are much the same.
-                weight: draws.shares[draw]
-                    * near.row_weights[at]
-                    * (1.0 - near.ranks[at].before / size as f64),
-            });
+                weight: draws.shares[draw] * weight,
+                unadjusted: draws.shares[draw] * unadjusted,
+            };
+            let weights = [&estimator.weights, before.as_ref().unwrap_or(&estimator.weights)]
+                .map(|own| (own, own.iter().sum::<f64>()));
+            let behind = (0..estimator.weights.len())
+                .map(|at| part(at, weights.map(|(own, total)| own[at] / total)));
+            // Triangular in the rank, since in many dimensions all distances are much the same.
+            let kernel = |at: usize| 1.0 - near.ranks[at].before / size as f64;
+            let market = (0..near.count_within(size).min(size))
+                .map(|at| part(at, [near.row_weights[at] * kernel(at); 2]));
             (answer, Parts { behind: behind.collect(), market: market.collect() })
         })
     }
+}
+
+/// It is exact in the coordinates where the draws agree.
+fn mean_point(draws: &Draws, span: Range<usize>, width: usize) -> Vec<f64> {
+    let first = &draws.points[span.start * width..][..width];
+    let mean = |(axis, first): (usize, &f64)| {
+        let shift = |draw: usize| draws.shares[draw] * (draws.points[draw * width + axis] - first);
+        first + span.clone().map(shift).sum::<f64>()
+    };
+    first.iter().enumerate().map(mean).collect()
 }
 
 /// One part for each row, the nearest first.
 fn merged(parts: Vec<Part>) -> Vec<Part> {
     let mut rows = BTreeMap::new();
     for part in parts {
-        let own = rows.entry(part.row).or_insert(Part { weight: 0.0, ..part });
+        let own = rows.entry(part.row).or_insert(Part { weight: 0.0, unadjusted: 0.0, ..part });
+        own.unadjusted += part.unadjusted;
         (own.weight, own.distance) = (own.weight + part.weight, own.distance.min(part.distance));
     }
     let mut parts: Vec<Part> = rows.into_values().collect();

@@ -1,19 +1,21 @@
 //! A prediction as the weighted mean of adjusted comparables, or as a tally of positive votes.
 
 use foldhash::HashMap;
+use vicini_core::predict::{Drift, Member};
 use vicini_core::{Aggregate, Result};
 
 use super::explanation::Part;
 use super::rates::Fit;
 use super::reconcile::Worksheet;
+use super::shapley::Contributions;
 use super::terms::{Shape, Subject};
 use crate::Model;
 use crate::data::{Kind, Value};
 use crate::features::SECONDS_PER_DAY;
 use crate::settings::Answer;
 
-/// How many comparables stand on their own.
-const FEW: usize = 5;
+/// How many comparables stand on their own, unless the user gave their number.
+pub(super) const FEW: usize = 5;
 
 /// A neighbour whose target has been moved to what it would be with the query's cells.
 #[derive(Clone, Debug, PartialEq)]
@@ -35,14 +37,14 @@ pub struct Adjusted {
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Grid {
-    /// The few rows that matter most, the weightiest first.
+    /// The few rows that the model weighs most before it adjusts any, the weightiest first.
     pub comparables: Vec<Adjusted>,
     /// The rest, in the same order.
     pub others: Vec<Adjusted>,
     /// False for a plain mean, median or vote, which takes targets as they are.
     pub is_adjusted: bool,
     /// For each column whose adjustments are in proportion to its differences, what one more unit of it
-    /// is worth. The unit of a date is a day. Empty unless it is adjusted.
+    /// is worth. The unit of a date is a day. The trend's are not. Empty unless it is adjusted.
     pub rates: Vec<Option<f64>>,
     /// What no column accounts for, which is added to every row. It is 0 unless the prediction is far
     /// from all the adjusted targets.
@@ -55,25 +57,38 @@ impl Grid {
         self.comparables.iter().chain(&self.others)
     }
 
-    /// Equal weights keep their order, which is the nearest first.
-    fn of(mut rows: Vec<Adjusted>) -> Self {
-        rows.sort_by(|a, b| b.weight.total_cmp(&a.weight));
+    /// The first `few` rows stand alone. They are chosen before any weight is raked, since that favours
+    /// unusual targets and not near rows.
+    fn of(mut rows: Vec<Adjusted>, few: usize) -> Self {
         // One row is no shorter for being folded.
-        let others = rows.split_off(if rows.len() > FEW + 1 { FEW } else { rows.len() });
+        let mut others =
+            rows.split_off(if rows.len().saturating_sub(1) > few { few } else { rows.len() });
+        for own in [&mut rows, &mut others] {
+            own.sort_by(|a, b| b.weight.total_cmp(&a.weight));
+        }
         Self { comparables: rows, others, ..Self::default() }
     }
 }
 
 impl Model {
-    /// Whether it corrects for how neighbours differ from a query, as only a local fit does.
+    /// How many adjusted neighbours it predicts from, if [that was given](crate::Options::comparables).
+    pub fn comparables(&self) -> Option<usize> {
+        self.store.options.comparables
+    }
+
+    /// Whether it corrects numbers for how neighbours differ from a query: by the trend, or by a local fit.
     pub(super) fn adjusts(&self) -> bool {
-        let is_local = |aggregate| matches!(aggregate, Aggregate::Linear | Aggregate::Kriging);
-        self.classes.is_none() && self.members().iter().any(|member| is_local(member.aggregate))
+        let adjusts = |member: &Member| {
+            member.adjustment > 0.0
+                || matches!(member.aggregate, Aggregate::Linear | Aggregate::Kriging)
+        };
+        self.classes.is_none() && self.members().iter().any(adjusts)
     }
 
     /// How many rows rates are estimated from.
     pub(super) fn market_size(&self) -> usize {
-        if self.adjusts() { (8 * self.used.len()).clamp(64, 128) } else { 0 }
+        let has_rates = self.adjusts() && self.settings.trend().is_none();
+        if has_rates { (8 * self.used.len()).clamp(64, 128) } else { 0 }
     }
 
     /// `behind` are the answer's rows, and `shown` the stored columns that an explanation lists.
@@ -85,60 +100,104 @@ impl Model {
         subject: &Subject<'_>,
         shown: &[usize],
     ) -> Result<Grid> {
-        let target = |at: usize| self.targets.values[behind[at].row];
+        let (target, few) =
+            (|at: usize| self.targets.values[behind[at].row], self.comparables().unwrap_or(FEW));
         let plain = |(neighbour, weight)| Adjusted {
             neighbour,
             weight,
             adjustments: Vec::new(),
             value: self.value(target(neighbour)),
         };
-        let positive = behind.iter().map(|part| part.weight).enumerate();
-        let positive: Vec<(usize, f64)> = positive.filter(|&(_, weight)| weight > 0.0).collect();
+        // Equal weights keep their order, which is the nearest first.
+        let mut order = Vec::from_iter(0..behind.len());
+        order.sort_by(|&a, &b| behind[b].unadjusted.total_cmp(&behind[a].unadjusted));
+        let positive = |weight: fn(&Part) -> f64| -> Vec<(usize, f64)> {
+            let weighted = order.iter().map(|&at| (at, weight(&behind[at])));
+            weighted.filter(|&(_, weight)| weight > 0.0).collect()
+        };
         if self.classes.is_some() {
-            let votes = votes(&positive, &|at| target(at) as usize, &answer.probabilities);
-            return Ok(Grid::of(votes.into_iter().map(plain).collect()));
+            let class = |at| target(at) as usize;
+            let votes = votes(&positive(|part| part.weight), &class, &answer.probabilities);
+            return Ok(Grid::of(votes.into_iter().map(plain).collect(), few));
         }
+        let (positions, weights): (Vec<usize>, Vec<f64>) =
+            positive(|part| part.unadjusted).into_iter().unzip();
+        let total: f64 = weights.iter().sum();
         let is_exact_match = self.settings.ensemble.exact_match_decides
             && behind.iter().all(|part| part.distance == 0.0);
-        if !self.adjusts() || is_exact_match || behind.len() < 2 {
-            return Ok(Grid::of(positive.into_iter().map(plain).collect()));
+        // No weights can move a prediction off targets that are all the same.
+        let is_unanimous =
+            (0..behind.len()).all(|at| behind[at].weight == 0.0 || target(at) == target(order[0]));
+        if !self.adjusts() || is_exact_match || is_unanimous {
+            let scaled = positions.into_iter().zip(weights.iter().map(|weight| weight / total));
+            return Ok(Grid::of(scaled.map(plain).collect(), few));
         }
 
-        let rows: Vec<usize> = positive.iter().map(|&(at, _)| behind[at].row).collect();
-        let Fit { terms, rates } = self.fit_rates(subject, market, &rows)?;
-        let mut adjustments = vec![vec![0.0; rows.len()]; self.store.columns.len()];
-        for (term, rate) in terms.iter().zip(&rates) {
-            let differences = &term.differences[market.len()..];
-            let sums = adjustments[term.column].iter_mut().zip(differences);
-            sums.for_each(|(sum, difference)| *sum += rate * difference);
-        }
-        let total: f64 = positive.iter().map(|(_, weight)| weight).sum();
+        let rows: Vec<usize> = positions.iter().map(|&at| behind[at].row).collect();
         let mut sheet = Worksheet {
-            targets: positive.iter().map(|&(at, _)| target(at)).collect(),
-            weights: positive.iter().map(|(_, weight)| weight / total).collect(),
-            adjustments,
+            targets: positions.iter().map(|&at| target(at)).collect(),
+            weights,
+            adjustments: Vec::new(),
         };
+        let rates = match self.settings.trend() {
+            Some(trend) => {
+                self.adjust_by_trend(&mut sheet, self.contributions(trend, subject, &rows)?);
+                vec![None; self.store.columns.len()]
+            }
+            None => self.adjust_by_rates(&mut sheet, self.fit_rates(subject, market, &rows)?),
+        };
+        let total: f64 = sheet.weights.iter().sum();
+        sheet.weights.iter_mut().for_each(|weight| *weight /= total);
         let (factors, remainder) = sheet.reconcile(answer.value);
 
-        let row = |(at, &(neighbour, _)): (usize, &(usize, f64))| {
+        let row = |(at, &neighbour): (usize, &usize)| {
             let adjustments: Vec<f64> =
                 shown.iter().map(|&column| sheet.adjustments[column][at]).collect();
             let value = sheet.targets[at] + adjustments.iter().sum::<f64>() + remainder;
             Adjusted { neighbour, weight: sheet.weights[at], adjustments, value: self.value(value) }
         };
-        let rate = |&column: &usize| {
-            let mut own = terms.iter().zip(&rates).filter(|(term, _)| term.column == column);
-            let (term, rate) = own.next().filter(|_| own.next().is_none())?;
-            let is_date = self.store.columns[column].kind == Kind::Date;
-            let unit = if is_date { SECONDS_PER_DAY } else { 1.0 };
-            (term.shape == Shape::Linear).then_some(rate * factors[column] * unit)
-        };
         Ok(Grid {
             is_adjusted: true,
-            rates: shown.iter().map(rate).collect(),
+            rates: shown.iter().map(|&column| Some(rates[column]? * factors[column])).collect(),
             remainder,
-            ..Grid::of(positive.iter().enumerate().map(row).collect())
+            ..Grid::of(positions.iter().enumerate().map(row).collect(), few)
         })
+    }
+
+    /// Moves each target by the trend's difference, or by its ratio.
+    fn adjust_by_trend(&self, sheet: &mut Worksheet, contributions: Contributions) {
+        sheet.adjustments = contributions.amounts;
+        if let Drift::Ratio(_) = self.settings.ensemble.drift {
+            let starts = contributions.starts.iter().map(|start| start.max(f64::MIN_POSITIVE));
+            for (at, start) in starts.enumerate() {
+                let target = sheet.targets[at];
+                sheet.adjustments.iter_mut().for_each(|own| own[at] = own[at] / start * target);
+                // The model takes a ratio of means, which is the mean of the ratios under these weights.
+                sheet.weights[at] *= start;
+            }
+        }
+    }
+
+    /// Returns the rate of each stored column whose adjustments are in proportion to its differences.
+    fn adjust_by_rates(
+        &self,
+        sheet: &mut Worksheet,
+        Fit { terms, rates }: Fit,
+    ) -> Vec<Option<f64>> {
+        let (columns, count) = (&self.store.columns, sheet.targets.len());
+        sheet.adjustments = vec![vec![0.0; count]; columns.len()];
+        for (term, rate) in terms.iter().zip(&rates) {
+            let differences = &term.differences[term.differences.len() - count..];
+            let sums = sheet.adjustments[term.column].iter_mut().zip(differences);
+            sums.for_each(|(sum, difference)| *sum += rate * difference);
+        }
+        let rate = |column: usize| {
+            let mut own = terms.iter().zip(&rates).filter(|(term, _)| term.column == column);
+            let (term, rate) = own.next().filter(|_| own.next().is_none())?;
+            let unit = if columns[column].kind == Kind::Date { SECONDS_PER_DAY } else { 1.0 };
+            (term.shape == Shape::Linear).then_some(rate * unit)
+        };
+        (0..columns.len()).map(rate).collect()
     }
 }
 

@@ -41,7 +41,7 @@ impl Model {
             },
         };
         let fit = |terms: Vec<Term>| {
-            let (likelihood, rates) = regression.fit(&terms, vec![0.0; terms.len()]);
+            let (likelihood, rates) = regression.fit(&terms);
             (likelihood, Fit { terms, rates })
         };
 
@@ -68,15 +68,10 @@ struct Regression<'a> {
 }
 
 impl Regression<'_> {
-    /// The log likelihood and the rates, which the ridge draws towards `expected`. It is solved in the
-    /// dual form, since categories and vectors can bring more terms than there are rows.
-    fn fit(&self, terms: &[Term], expected: Vec<f64>) -> (f64, Vec<f64>) {
-        let count = self.targets.len();
-        let mut adjusted = self.targets.clone();
-        for (term, rate) in terms.iter().zip(&expected) {
-            adjusted.iter_mut().zip(&term.differences).for_each(|(sum, own)| *sum += rate * own);
-        }
-        let residuals = self.centred(&adjusted);
+    /// The log likelihood and the rates. It is solved in the dual form, since categories and vectors can
+    /// bring more terms than there are rows.
+    fn fit(&self, terms: &[Term]) -> (f64, Vec<f64>) {
+        let (count, residuals) = (self.targets.len(), self.centred(&self.targets));
         let (deviations, columns) = (self.deviations(terms), terms.iter());
         let columns: Vec<Vec<f64>> = (columns.zip(&deviations))
             .map(|(term, deviation)| {
@@ -116,10 +111,8 @@ impl Regression<'_> {
             }
         }
         // A target falls as its row falls short of the query.
-        let rate = |((column, deviation), expected): ((&Vec<f64>, &f64), f64)| {
-            expected - deviation * dot(column, &best.1)
-        };
-        (best.0, columns.iter().zip(&deviations).zip(expected).map(rate).collect())
+        let rate = |(column, deviation): (&Vec<f64>, &f64)| 0.0 - deviation * dot(column, &best.1);
+        (best.0, columns.iter().zip(&deviations).map(rate).collect())
     }
 
     /// The prior standard deviation of each term's rate. A category's levels share one, as do a vector's

@@ -10,7 +10,7 @@ use crate::features::{self, Transform};
 pub(super) struct Subject<'a> {
     /// Its cell in each stored input.
     pub cells: &'a dyn Fn(usize) -> f64,
-    /// Its coordinates, or those of its first draw.
+    /// Its coordinates, or the mean of its draws'.
     pub point: &'a [f64],
     /// Each stored column's share of the distance to the rows around it.
     pub shares: &'a [f64],

@@ -132,6 +132,7 @@ pub struct Options {
     pub within: Vec<(String, Length)>,
     pub within_km: Option<f64>,
     pub k: Option<usize>,
+    pub comparables: Option<usize>,
     pub weights: Option<String>,
     pub metric: Option<String>,
     pub scale: Option<String>,

@@ -143,7 +143,10 @@ impl Model {
 
     fn negligible_variance(&self) -> Result<Arc<f64>> {
         self.measured.negligible_variance.get((), || {
-            if !self.settings.metric.takes_scales() {
+            if self.comparables().is_some() {
+                // Each further draw would bring more rows.
+                return Ok(f64::INFINITY);
+            } else if !self.settings.metric.takes_scales() {
                 return Ok(0.0);
             }
             let rows = sample_rows(&self.index.live_rows(), 64);

@@ -66,7 +66,9 @@ impl Model {
                 Ok(found.iter().map(|(row, answer)| self.loss(*row, answer)).sum())
             };
             let [usual, other] = [Method::Regression, Method::Proximity].map(Some);
-            let is_other_better = self.donors().is_irregular(column)
+            // The other needs several draws, and so more rows than the comparables.
+            let is_other_better = self.comparables().is_none()
+                && self.donors().is_irregular(column)
                 && !others.is_empty()
                 && loss(&others, other)? < CLEARLY_BETTER * loss(&others, usual)?;
             let method = if is_other_better { other } else { usual };

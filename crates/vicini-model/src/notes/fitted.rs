@@ -28,6 +28,12 @@ impl Model {
                 quoted(names)
             )));
         }
+        if self.comparables().is_some() && self.settings.trend().is_none() {
+            notes.push(Note::new(
+                "the comparables are not adjusted, since the model has no trend; that takes 60 rows, \
+                 a column with a clear effect, and learned column weights",
+            ));
+        }
         if self.is_tuned() {
             notes.extend(self.skill_note()?);
         }

@@ -107,13 +107,16 @@ impl Trend {
     }
 
     /// The same as if every row were new. So a change in one cell changes only what depends on it.
+    /// `cell` takes a column and a row.
     pub fn values_as_new(
         &self,
-        cells: &Conformed<'_>,
-        rows: Range<usize>,
+        cell: &(dyn Fn(usize, usize) -> f64 + Sync),
+        rows: usize,
         executor: &Executor,
     ) -> Result<Vec<f64>> {
-        self.with_boosters(self.boosters.clone()).values(cells, rows, executor)
+        let mut means = vec![0.0; rows * self.outputs()];
+        self.fill(&self.boosters, cell, &Vec::from_iter(0..rows), &mut means, executor)?;
+        Ok(means.into_iter().map(|mean| self.basis.response.unscaled(mean)).collect())
     }
 
     fn means(

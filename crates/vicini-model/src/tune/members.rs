@@ -11,7 +11,7 @@ use crate::settings::Settings;
 use crate::validation::{Rarity, Sweep};
 
 /// The finalists are scored on this many rows.
-const LAST_ROWS: usize = 5000;
+pub(super) const LAST_ROWS: usize = 5000;
 const MOST_MEMBERS: usize = 4;
 
 impl Tuner<'_> {

@@ -3,10 +3,12 @@
 //! 1. Fit a [trend](crate::trend).
 //! 2. Try each way of measuring distance, among them a learned metric on derived features. Add the trend.
 //! 3. Under the best, score every candidate k, weighting and aggregate from one search, as it is and
-//!    adjusted by the trend, and stack the best few.
+//!    adjusted by the trend, and stack the best few. If the user gave a number of comparables, choose
+//!    only their weighting.
 //! 4. If the result fails on later rows, or on those of a new entity, tune again for those.
 
 mod candidates;
+mod comparables;
 mod derived;
 mod descent;
 mod distance;
@@ -99,7 +101,10 @@ impl Tuner<'_> {
         }
         let distance = self.choose_distance(&rows)?;
         let (learned, mut factor) = (distance.parameters, 1.0);
-        let settings = self.choose_members(distance)?;
+        let settings = match self.options.comparables {
+            Some(count) => self.choose_comparables(distance.settings, count)?,
+            None => self.choose_members(distance)?,
+        };
         let parameters = learned + CHOICES[usize::from(settings.trend().is_some())];
         if parameters * 1000 > rows.len() || validator.rule.has_clusters() {
             let losses = self.losses(&settings, &validator.sample(2000))?;

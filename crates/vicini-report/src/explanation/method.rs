@@ -36,12 +36,25 @@ pub(super) fn method(
         grouped(count as f64, 0)
     )];
     let is_median = model.members().iter().all(|member| member.aggregate == Aggregate::Median);
+    let trend = format!(
+        "a boosted trend, which is many small decision trees fitted to the known rows to estimate {target} \
+         from their columns"
+    );
     if grid.is_adjusted {
+        let source = match model.trend_inputs().is_empty() {
+            true => "What a difference is worth is estimated by a regression on the nearest rows, \
+                and holds only near this query. An unknown cell gets no adjustment"
+                .into(),
+            false => format!(
+                "The adjustments are made by {trend}. Each is how far that estimate moves when one \
+                 of the row's cells is changed to the query's, or to its likely value if the query \
+                 lacks it"
+            ),
+        };
         steps.push(format!(
             "Each row's {target} is adjusted to what it would be with the query's cells: down where \
-             its own are worth more, and up where they are worth less. What a difference is worth is \
-             estimated from the known rows, and holds only near this query. A difference with no \
-             adjustment showed no effect, or a cell was unknown."
+             its own are worth more, and up where they are worth less. {source}. A difference with \
+             no adjustment showed no effect."
         ));
         steps.push(format!(
             "The predicted {target} is the weighted mean of the adjusted values. Weights and adjustments \
@@ -51,6 +64,12 @@ pub(super) fn method(
         steps.push(format!(
             "Each row votes for its own {target} with its weight. The most votes win."
         ));
+        steps.extend(model.members().iter().any(|member| member.adjustment > 0.0).then(|| {
+            format!(
+                "The weights are adjusted by {trend}. A class gains weight where the trend finds it \
+                 likelier for the query than for these rows, and loses weight where less likely."
+            )
+        }));
     } else {
         let middle = if is_median { "median" } else { "mean" };
         steps.push(format!(

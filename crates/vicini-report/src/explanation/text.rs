@@ -149,7 +149,8 @@ fn unadjusted(layout: &Layout<'_>, target: &str, is_open: bool) -> Vec<Vec<Strin
     };
 
     let mut all: Vec<&Adjusted> = explanation.grid.rows().collect();
-    let count = if all.len() > SHOWN_ROWS + 5 && !is_open { SHOWN_ROWS } else { all.len() };
+    let is_long = all.len() > SHOWN_ROWS + 5 && !explanation.grid.others.is_empty();
+    let count = if is_long && !is_open { SHOWN_ROWS } else { all.len() };
     all[..count].sort_by_key(|row| row.neighbour);
     let headings = ["row", "distance", "weight", target].map(String::from);
     let columns = explanation.columns.iter().zip(&explanation.units);
