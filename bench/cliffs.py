@@ -37,7 +37,9 @@ def commands(random: np.random.Generator, folder: Path) -> None:
             silent = "sh", "-c", f'exec "$@" > {os.devnull} 2>&1', "sh"
             figures.append(measure(*silent, *program, *rest, "--target", "y"))
         (before, small), (after, large) = figures
-        report.row(name, f"{before:.2f}", f"{after:.2f}", f"{small / 1e6:.0f}", f"{large / 1e6:.0f}")
+        report.row(
+            name, f"{before:.2f}", f"{after:.2f}", f"{small / 1e6:.0f}", f"{large / 1e6:.0f}"
+        )
 
     days = pd.Timestamp("2020-01-01") + pd.to_timedelta(random.integers(0, 1000, 20_000), "D")
     table = categories(random, 20_000).assign(shop=random.integers(0, 1000, 20_000), day=days)

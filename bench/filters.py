@@ -29,7 +29,9 @@ def shapes(random: np.random.Generator) -> Iterator[tuple[str, Columns, int]]:
     yield "clustered vectors of 64", {"vector": vectors}, 2000
 
 
-def filters(random: np.random.Generator, total: int, share: float) -> dict[str, tuple[Columns, Columns]]:
+def filters(
+    random: np.random.Generator, total: int, share: float
+) -> dict[str, tuple[Columns, Columns]]:
     """For each filter, the columns and the options under which it passes that share of the rows."""
     uniform, is_query = random.random(total), np.arange(total) >= ROWS
     place = dict(zip(("lat", "lon"), DEGREES * random.random((2, total)), strict=True))
@@ -71,8 +73,16 @@ def run(seed: int, only: list[str]) -> None:
         y = random.normal(size=ROWS)
         model, queries = fitted(features, {}, {}, y)
         plain = partial(model.predict, queries)
-        report.row(name, "kneighbors, unfiltered", ratio(partial(model.kneighbors, queries, K), plain), "", "")
+        report.row(
+            name,
+            "kneighbors, unfiltered",
+            ratio(partial(model.kneighbors, queries, K), plain),
+            "",
+            "",
+        )
         by_share = [filters(random, ROWS + count, share) for share in SHARES]
         for kind in by_share[0]:
             models = (fitted(features, *own[kind], y) for own in by_share)
-            report.row(name, kind, *(ratio(partial(own.predict, asked), plain) for own, asked in models))
+            report.row(
+                name, kind, *(ratio(partial(own.predict, asked), plain) for own, asked in models)
+            )

@@ -11,8 +11,10 @@ from pathlib import Path
 
 import accuracy
 import chart
+import cliffs
 import comparables
 import drop_in
+import filters
 import imputation
 import memory
 import missing_cells
@@ -37,6 +39,8 @@ SUITES = [
     "stress",
     "tables",
     "vectors",
+    "filters",
+    "cliffs",
     "suite",
     "accuracy",
     "comparables",
@@ -126,6 +130,10 @@ def main() -> None:
         tables.run(options.seed)
     if "vectors" in suites:
         vectors.run(options.seed)
+    if "filters" in suites:
+        filters.run(options.seed, options.only)
+    if "cliffs" in suites:
+        cliffs.run(options.seed)
     if "promises" in suites:
         promises.run(options.data, options.seed, options.only)
         if not options.only:
