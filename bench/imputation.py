@@ -15,6 +15,8 @@ from sklearn.impute import KNNImputer
 from timing import Report, once
 
 MISSING = 0.15
+# The peer's time grows with the square of the rows.
+MOST_ROWS = 2000
 
 
 def peer(table: Any) -> Any:
@@ -32,13 +34,13 @@ def numeric_tables(data: Path, only: list[str]) -> Iterator[tuple[str, Any]]:
             yield name, table.loc[:, table.nunique() > 1].dropna().to_numpy(float)
 
 
-def accuracy(data: Path, seed: int, only: list[str], most_rows: int | None = None) -> None:
+def accuracy(data: Path, seed: int, only: list[str]) -> None:
     headings = ["Table", "Size", "KNNImputer", "vicini", "Ratio", "Spread of copies"]
     report = Report(f"RMSE in standard deviations, with {MISSING:.0%} of cells hidden", headings)
     ratios = []
     for name, table in numeric_tables(data, only):
         random = np.random.default_rng(seed)
-        table = random.permutation(table)[:most_rows]
+        table = random.permutation(table)[:MOST_ROWS]
         table = table[:, table.std(axis=0) > 0]
         is_hidden = random.random(table.shape) < MISSING
         given = np.where(is_hidden, np.nan, table)

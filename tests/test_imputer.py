@@ -141,6 +141,17 @@ def test_new_cells_are_written_as_their_column_is(tmp_path):
     assert all(set(filled[:, at]) <= set(filled[is_known[:, at], at]) for at in (1, 2, 3))
 
 
+@pytest.mark.parametrize("empty", [",", ""])
+def test_a_row_that_lacks_every_cell_is_filled_too(tmp_path, empty):
+    rows = ["a,b", "1.5,2", empty, "4.5,5"] if empty else ["a", "1.5", empty, "4.5"]
+    (tmp_path / "in.csv").write_text("\n".join(rows) + "\n")
+    assert pd.read_csv(io.StringIO(run("impute", tmp_path / "in.csv").stdout)).a.tolist() == [
+        1.5,
+        3,
+        4.5,
+    ]
+
+
 def test_a_cell_that_cannot_be_read_is_not_written_over(tmp_path):
     sizes = [f"{n} GB" for n in range(1, 40)] + ["1 TB", ""]
     (tmp_path / "in.csv").write_text("size,n\n" + "".join(f"{size},1\n" for size in sizes))

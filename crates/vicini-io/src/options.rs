@@ -17,6 +17,8 @@ pub struct Options {
     pub sheet: Option<String>,
     /// Whether to read text that was cut off in its last row. The lost cells are then missing.
     pub allow_truncated: bool,
+    /// Whether a row of empty cells above the last is data, as it is among queries. Set it to [impute](crate::Reader::impute).
+    pub keep_empty_rows: bool,
     /// How its cells are spelt.
     pub cells: ReadOptions,
     /// The threads that read a long table.

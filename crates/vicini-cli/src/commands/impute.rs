@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
-use vicini::io::{Reader, Writer};
+use vicini::io::{Options, Reader, Writer};
 use vicini::table::{FillMethod, Filled, ImputeOptions};
 use vicini_io::STANDARD_STREAM;
 
@@ -83,7 +83,8 @@ impl Impute {
             method: self.method,
             seed: self.seed,
         };
-        let (batch, imputed) = Reader::open(&self.table, &self.reading.options())
+        let reading = Options { keep_empty_rows: true, ..self.reading.options() };
+        let (batch, imputed) = Reader::open(&self.table, &reading)
             .and_then(|reader| reader.impute(&options, donors.is_some()))
             .context(name.clone())?;
         report::notes(&name, &imputed.notes);

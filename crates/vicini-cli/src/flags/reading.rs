@@ -69,6 +69,7 @@ impl ReadingFlags {
             encoding: self.encoding.clone(),
             sheet: self.sheet.clone(),
             allow_truncated: self.allow_truncated,
+            keep_empty_rows: false,
             cells: ReadOptions {
                 decimal: self.decimal,
                 date_order: self.date_order,

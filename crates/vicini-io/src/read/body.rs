@@ -27,6 +27,8 @@ pub struct Body {
     is_all_data: bool,
     /// Whether the rows are to be predicted, so that none that could be a query is skipped.
     is_queries: bool,
+    /// Whether a full row of empty cells is one that has every cell missing.
+    keeps_empty_rows: bool,
     allow_truncated: bool,
     /// The line below the last row, once that is known.
     next_line: Option<u64>,
@@ -54,6 +56,7 @@ impl Body {
                 (layout, declared)
             }
         };
+        let is_queries = expected.is_some_and(|expected| expected.purpose == Purpose::Predict);
         let mut body = Self {
             next_line: layout.has_header.then_some(layout.body_line),
             layout,
@@ -61,7 +64,8 @@ impl Body {
             declared: Arc::default(),
             missing,
             is_all_data,
-            is_queries: expected.is_some_and(|expected| expected.purpose == Purpose::Predict),
+            is_queries,
+            keeps_empty_rows: is_queries || options.keep_empty_rows,
             allow_truncated: options.allow_truncated,
             first: None,
             rest,
@@ -90,6 +94,7 @@ impl Body {
             missing: NaValues::default(),
             is_all_data: true,
             is_queries: true,
+            keeps_empty_rows: true,
             allow_truncated: false,
             next_line: None,
             first: Some(first),
@@ -111,7 +116,7 @@ impl Body {
         grid.notes.drain(..).for_each(|note| notes.add(note));
         if self.is_all_data {
             return Ok(());
-        } else if self.is_queries && self.origin == Origin::Text(None) {
+        } else if self.keeps_empty_rows && self.origin == Origin::Text(None) {
             self.restore_empty_lines(grid)?;
         }
         let Self { ref layout, origin, ref missing, is_queries, .. } = *self;
@@ -127,8 +132,8 @@ impl Body {
                 continue;
             }
             let is_blank = !grid.cells(row).any(is_filled);
-            // Among queries, a full row of empty cells is one that has every input missing.
-            let skipped = if is_blank && !(is_queries && at < end && !self.is_short(row)) {
+            let skipped = if is_blank && !(self.keeps_empty_rows && at < end && !self.is_short(row))
+            {
                 Oddity::Blank
             } else if layout.is_header(grid, row) {
                 Oddity::Header

@@ -71,8 +71,6 @@ pub(crate) struct Request {
     pub matching: Matching,
     /// Whether to match by the regression's prediction too, as in predictive mean matching.
     pub by_prediction: bool,
-    /// A cell that some donor has, which the donors' own should be near.
-    pub near: Option<f64>,
     pub size: usize,
     /// The donor that is the row itself.
     pub except: Option<usize>,
@@ -90,6 +88,27 @@ pub(crate) struct Offer {
     pub cells: Vec<f64>,
     /// Those, moved by what is expected of the difference between the two rows.
     pub adjusted: Vec<f64>,
+}
+
+/// The distances from one row to every donor, behind an [`Offer`].
+pub(crate) struct Scan<'a> {
+    lent: &'a Lent,
+    distances: Vec<f32>,
+    /// That of all the matched columns.
+    weight: f32,
+    request: Request,
+}
+
+impl Scan<'_> {
+    /// The donor that is most like the row once it has this `cell`, which some donor has.
+    pub fn nearest_with(self, cell: f64) -> Option<usize> {
+        let Self { lent, mut distances, weight, request } = self;
+        let (own, weight) = (lent.key(cell), NEARNESS * weight);
+        let term = Term { keys: &lent.keys, own, doubt: 0.0, most: 1.0, weight };
+        scan::add(&[term], &mut distances, request.level);
+        let nearest = scan::nearest(&distances, 1, request.shuffle.unwrap_or(0));
+        nearest.into_iter().find(|&donor| !lent.cells[donor].is_nan())
+    }
 }
 
 impl Donors {
@@ -197,21 +216,29 @@ impl Donors {
     }
 
     /// For each request, the donors of the cell that a row lacks in `column`. Each of them has that cell.
+    /// There are no offers for a column that lends nothing.
     pub fn offers(
         &self,
         cell: &dyn Fn(usize) -> f64,
         column: usize,
         requests: &[Request],
-    ) -> Vec<Offer> {
+    ) -> Vec<(Offer, Scan<'_>)> {
         let (Some(lent), Some(relevance)) = (&self.columns[column], self.relevance(column)) else {
-            return vec![Offer::default(); requests.len()];
+            return Vec::new();
         };
         let conditional =
             self.regression_of(column).map(|(linear, at)| (linear, linear.given(cell), at));
         let regression = conditional.as_ref().map(|(linear, given, at)| {
             (*linear, given, given.missing.partition_point(|missing| missing < at))
         });
-        let offer = |&Request { matching, by_prediction, near, size, except, shuffle, level }| {
+        let offer = |request @ &Request {
+                         matching,
+                         by_prediction,
+                         size,
+                         except,
+                         shuffle,
+                         level,
+                     }| {
             let matched = self.matched(cell, &[column], matching);
             let mut terms = self.terms(cell, &matched);
             let weight = matched.iter().map(|(_, weight)| weight).sum::<f32>().max(1e-3);
@@ -221,13 +248,6 @@ impl Donors {
                 let own = lent.key(linear.cell(given.missing[nth], given.means[nth]));
                 terms.push(Term { keys: &relevance.fitted, own, doubt: 0.0, most: 1.0, weight });
             }
-            terms.extend(near.map(|near| Term {
-                keys: &lent.keys,
-                own: lent.key(near),
-                doubt: 0.0,
-                most: 1.0,
-                weight: NEARNESS * weight,
-            }));
             let distances = self.distances(&terms, &[column], level);
             let mut donors = match (&terms[..], shuffle) {
                 ([], None) => spread_over(&lent.present),
@@ -236,7 +256,7 @@ impl Donors {
             donors.retain(|&donor| Some(donor) != except && !lent.cells[donor].is_nan());
             donors.truncate(size);
             let cells = self.cells(column, &donors);
-            Offer {
+            let offer = Offer {
                 distances: donors.iter().map(|&donor| distances[donor].into()).collect(),
                 adjusted: match regression.filter(|_| !donors.is_empty()) {
                     Some(regression) => self.adjusted(cell, regression, &matched, &donors),
@@ -244,7 +264,8 @@ impl Donors {
                 },
                 cells,
                 donors,
-            }
+            };
+            (offer, Scan { lent, distances, weight, request: *request })
         };
         requests.iter().map(offer).collect()
     }
@@ -278,7 +299,8 @@ impl Donors {
     }
 
     fn distances(&self, terms: &[Term<'_>], wanted: &[usize], level: Level) -> Vec<f32> {
-        let mut distances = scan::distances(terms, self.rows.len(), level);
+        let mut distances = vec![0.0; self.rows.len()];
+        scan::add(terms, &mut distances, level);
         let lent = wanted.iter().flat_map(|&column| &self.columns[column]);
         lent.flat_map(|own| &own.lacking).for_each(|&at| distances[at] += LAST_RESORT);
         distances

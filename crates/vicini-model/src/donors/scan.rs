@@ -18,11 +18,9 @@ pub(super) struct Term<'a> {
     pub weight: f32,
 }
 
-/// No sum crosses lanes, so every instruction set gives the same bits.
-pub(super) fn distances(terms: &[Term<'_>], donors: usize, level: Level) -> Vec<f32> {
-    let mut distances = vec![0.0; donors];
-    dispatch!(level, _ => add_terms(terms, &mut distances));
-    distances
+/// Adds the terms to each donor's distance. No sum crosses lanes, so every instruction set gives the same bits.
+pub(super) fn add(terms: &[Term<'_>], distances: &mut [f32], level: Level) {
+    dispatch!(level, _ => add_terms(terms, distances));
 }
 
 #[inline(always)]

@@ -105,7 +105,7 @@ impl Imputer {
         plan: &Plan,
         level: Level,
     ) -> Option<Fill> {
-        let offer = self.offers(cell, column, &[plan.request(level)]).pop()?;
+        let (offer, _) = self.offers(cell, column, &[plan.request(level)]).pop()?;
         let (gifts, holders) = (plan.blend.gifts(&offer), self.donors.holders(column));
         let value = match self.uses[column].is_category {
             true => blend::vote(&gifts),
@@ -134,7 +134,7 @@ impl Imputer {
         let mixed = |seed: u64, part: usize| Rng::with_seed(seed ^ part as u64).u64(..);
         let mut random = Rng::with_seed([0, column, row].into_iter().fold(self.seed, mixed));
         let request = Request { shuffle: Some(random.u16(..)), ..plan.request(level) };
-        let offer = self.offers(cell, column, &[request]).pop()?;
+        let (offer, scan) = self.offers(cell, column, &[request]).pop()?;
         let (gifts, mut left) = (plan.blend.gifts(&offer), random.f64());
         let passes = |gift: &Gift| {
             left -= gift.weight;
@@ -143,10 +143,9 @@ impl Imputer {
         let drawn = gifts.iter().position(passes).unwrap_or(0);
         let Gift { mut donor, value: adjusted, .. } = *gifts.get(drawn)?;
         if adjusted != offer.cells[drawn] {
-            let near = Some(self.donor_cell(self.nearest_holder(column, adjusted)?, column));
-            if near != Some(offer.cells[drawn]) {
-                let request = Request { near, size: 1, ..request };
-                donor = *self.offers(cell, column, &[request]).pop()?.donors.first()?;
+            let near = self.donor_cell(self.nearest_holder(column, adjusted)?, column);
+            if near != offer.cells[drawn] {
+                donor = scan.nearest_with(near)?;
             }
         }
         let value = self.donor_cell(donor, column);

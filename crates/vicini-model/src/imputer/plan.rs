@@ -8,7 +8,7 @@ use vicini_core::runtime::Executor;
 use super::blend::{Blend, POOL, Part, choose_parts};
 use super::{FillMethod, Imputer};
 use crate::data::Kind;
-use crate::donors::{Matching, Offer, Request};
+use crate::donors::{Matching, Offer, Request, Scan};
 
 /// How many cells are hidden in all, and the fewest and the most in one column.
 const HIDDEN: usize = 24_000;
@@ -70,7 +70,11 @@ impl Imputer {
                 except: Some(donor as usize),
                 ..plan.request(executor.level())
             };
-            self.offers(&|at| own(donor, at), column, &Vec::from_iter(plans.iter().map(request)))
+            let requests = Vec::from_iter(plans.iter().map(request));
+            let offers = self.offers(&|at| own(donor, at), column, &requests);
+            let mut offers = Vec::from_iter(offers.into_iter().map(|(offer, _)| offer));
+            offers.resize(requests.len(), Offer::default());
+            offers
         };
         let nanos = self.donors.nanos() * (plans.len() * hidden.len()) as f64;
         let task = |donors: &[u32]| Ok(Vec::from_iter(donors.iter().map(offers)));
@@ -114,11 +118,11 @@ impl Imputer {
         cell: &dyn Fn(usize) -> f64,
         column: usize,
         requests: &[Request],
-    ) -> Vec<Offer> {
+    ) -> Vec<(Offer, Scan<'_>)> {
         let known =
             |at: usize| if at != column && self.uses[at].is_feature { cell(at) } else { f64::NAN };
         let mut offers = self.donors.offers(&known, column, requests);
-        for Offer { cells, adjusted, .. } in &mut offers {
+        for (Offer { cells, adjusted, .. }, _) in &mut offers {
             if cells
                 .get(..UNANIMOUS)
                 .is_some_and(|nearest| nearest.iter().all(|&cell| cell == cells[0]))
@@ -133,14 +137,6 @@ impl Imputer {
 impl Plan {
     pub fn request(&self, level: Level) -> Request {
         let Self { matching, by_prediction, .. } = *self;
-        Request {
-            matching,
-            by_prediction,
-            near: None,
-            size: POOL,
-            except: None,
-            shuffle: None,
-            level,
-        }
+        Request { matching, by_prediction, size: POOL, except: None, shuffle: None, level }
     }
 }
