@@ -42,6 +42,8 @@ type LazyTexts = LazyLock<Texts, Box<dyn FnOnce() -> Texts + Send>>;
 pub struct Stored {
     pub values: Values,
     pub declared: Declared,
+    /// For ordered categories, their levels from the lowest.
+    pub order: Option<Arc<[String]>>,
     /// The type that it is given back as.
     pub kind: Type,
     /// The cells in full, where `values` may have rounded them.
@@ -60,7 +62,7 @@ impl From<Values> for Stored {
             Values::Integers(_) => Type::Integer,
             Values::Cells(cells) => cells.kind().into(),
         };
-        Self { values, declared: Declared::Nothing, kind, exact: None }
+        Self { values, declared: Declared::Nothing, order: None, kind, exact: None }
     }
 }
 
@@ -147,6 +149,11 @@ impl RawTable for Chunk {
                 .as_ref()
                 .map_or(RawColumn::Cells(Vec::new()), |stored| stored.raw(*rows)),
         })
+    }
+
+    fn order(&self, position: usize) -> Option<&[String]> {
+        let Data::Stored { columns, .. } = &self.data else { return None };
+        columns[position].as_ref()?.order.as_deref()
     }
 
     fn dialect(&self) -> Dialect {

@@ -7,7 +7,7 @@ use vicini_core::{Aggregate, Error, Metric, Result, Scale, Setting, Ties};
 
 use crate::data::{
     FittedClassWeights, Frame, Note, Options, Resources, Roles, Schema, Store, Table, choose_task,
-    with_ids_as_categories,
+    with_ids_as_categories, with_orders,
 };
 use crate::settings::Settings;
 use crate::{Model, features, filtering, tune};
@@ -40,6 +40,9 @@ impl Model {
         {
             return Err(Error::parameter("a table's schema", "that of its frame", "another"));
         }
+        let ordered = with_orders(table, schema, options)?;
+        let (table, schema) =
+            ordered.as_ref().map_or((table, schema), |(table, schema)| (table, schema));
         let mut notes = Vec::new();
         let roles = Roles::choose(table, schema, options, &mut notes)?;
         Self::fit_with_roles((table, schema), roles, notes, options, resources)
@@ -68,6 +71,7 @@ impl Model {
         }));
         let task = choose_task(&table.columns()[roles.target], options, &mut notes)?;
         let mut store = Store { options: options.clone(), ..Store::like(table, schema, roles) };
+        store.settle_column_weights()?;
         let (admitted, conformed) = store.admit(table, &mut notes)?;
         if admitted.kept.is_empty() {
             return Err(Error::NoTargets);

@@ -132,7 +132,7 @@ impl Model {
         self.store.roles.inputs.iter().map(|&column| self.heading(column)).collect()
     }
 
-    /// The inputs that tuning gave no weight. A query may leave them out. If it has them, they help to
+    /// The inputs that you or tuning gave no weight. A query may leave them out. If it has them, they help to
     /// fill in its missing cells.
     pub fn unused_inputs(&self) -> Vec<&str> {
         self.store.roles.unused.iter().map(|&column| self.heading(column).0).collect()
@@ -146,6 +146,22 @@ impl Model {
             .filter(|column| !unused.contains(column))
             .map(|&at| self.heading(at).0)
             .collect()
+    }
+
+    /// The weights that it was [given](crate::Options::column_weights) for some inputs.
+    pub fn column_weights(&self) -> &[(String, f64)] {
+        &self.store.options.column_weights
+    }
+
+    /// The inputs that it was told to [keep](crate::Options::keep).
+    pub fn kept_inputs(&self) -> &[String] {
+        &self.store.options.keep
+    }
+
+    /// Each input of ordered categories, with its levels from the lowest.
+    pub fn orders(&self) -> Vec<(&str, &[String])> {
+        let inputs = self.store.roles.inputs.iter().map(|&column| &self.store.columns[column]);
+        inputs.filter(|own| own.is_ordered).map(|own| (&own.name[..], &own.levels[..])).collect()
     }
 
     /// The name and the type of the column that it predicts.

@@ -6,7 +6,7 @@ use crate::Model;
 use crate::data::cell::NaValues;
 use crate::data::{
     Cells, Column, Conformed, ConformedColumn, Format, Frame, Kind, Names, Note, Parsed, RawColumn,
-    RawTable, ReadOptions, Sample, Schema, StoredColumn, Strays, Trained, parse_columns,
+    RawTable, ReadOptions, Sample, Schema, StoredColumn, Strays, Trained, UNSEEN, parse_columns,
 };
 use crate::features;
 use crate::notes::Findings;
@@ -245,6 +245,12 @@ impl Model {
                 Some(source) => store.columns[column].conform(source, &missing)?,
                 None => ConformedColumn::of(vec![f64::NAN; queries.row_count()]),
             };
+            // A level outside an order has no rank, so the other cells stand in for it.
+            if store.columns[column].is_ordered {
+                let unranked =
+                    columns[column].values.to_mut().iter_mut().filter(|own| **own == UNSEEN);
+                unranked.for_each(|cell| *cell = f64::NAN);
+            }
         }
         let names = queries.names("the queries");
         for column in store.roles.only_filtered() {

@@ -111,7 +111,7 @@ impl Situations {
         });
         entities.sort_by_key(|kind| kind.known.len());
         let is_category = |&column: &usize| {
-            store.columns[column].kind == Kind::Text
+            store.columns[column].is_nominal()
                 && store.columns[column].levels.len() >= FEWEST_ENTITIES
         };
         Self {

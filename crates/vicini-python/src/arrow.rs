@@ -27,6 +27,8 @@ pub struct ArrowColumn {
     #[pyo3(get)]
     name: String,
     chunks: Vec<ArrayRef>,
+    /// Whether it is a dictionary whose values are in order.
+    is_ordered: bool,
 }
 
 #[pymethods]
@@ -46,6 +48,7 @@ impl ArrowColumn {
         let empty = |field: &arrow_schema::FieldRef| Self {
             name: field.name().clone(),
             chunks: Vec::new(),
+            is_ordered: field.dict_is_ordered() == Some(true),
         };
         let mut columns: Vec<Self> = reader.schema().fields().iter().map(empty).collect();
         for batch in reader {
@@ -81,6 +84,12 @@ impl ArrowColumn {
                 ))
             })?;
         }
+        let dictionaries = self.chunks.iter().filter_map(|chunk| chunk.as_any_dictionary_opt());
+        let longest = dictionaries.map(|own| own.values()).max_by_key(|values| values.len());
+        cells.order = longest.filter(|_| self.is_ordered).and_then(|values| {
+            let mut levels = CopiedCells::default();
+            append_cells(values, &mut levels).map(|()| levels.texts())
+        });
         Ok(Copied::Cells(
             cells,
             match self.chunks.first().map(|chunk| chunk.data_type()) {

@@ -15,7 +15,7 @@ use crate::lists;
 
 /// Copies a column from what `_columns.py` makes of it: a declared type or `None`, and an array of
 /// `float64` or `int64`, an [`ArrowColumn`], or a list of `None`, `str`, `bool`, `int` and `float`.
-/// Vectors are a matrix, or the arguments of [`lists::of_objects`].
+/// Ordered categories are two such lists: the cells, and the levels. Vectors are a matrix, or the arguments of [`lists::of_objects`].
 pub fn copy(column: &Bound<'_, PyAny>, threads: usize) -> PyResult<Copied> {
     let (declared, cells): (Option<String>, Bound<'_, PyAny>) = column.extract()?;
     if declared.as_deref() == Some(Kind::Vector.name()) {
@@ -35,7 +35,22 @@ pub fn copy(column: &Bound<'_, PyAny>, threads: usize) -> PyResult<Copied> {
         )));
     } else if let Ok(arrow) = cells.cast::<ArrowColumn>() {
         return arrow.get().copy(column.py(), threads);
+    } else if declared.as_deref() == Some("ordered") {
+        let mut copied = copy_list(&cells.get_item(0)?)?;
+        copied.order = Some(copy_list(&cells.get_item(1)?)?.texts());
+        return Ok(Copied::Cells(copied, |cells| RawColumn::Categories(cells)));
     }
+    Ok(Copied::Cells(
+        copy_list(&cells)?,
+        match declared.as_deref() {
+            Some("labels") => |cells| RawColumn::Labels(cells),
+            Some(_) => |cells| RawColumn::Categories(cells),
+            None => |cells| RawColumn::Cells(cells),
+        },
+    ))
+}
+
+fn copy_list(cells: &Bound<'_, PyAny>) -> PyResult<CopiedCells> {
     let mut copied = CopiedCells::default();
     for cell in cells.cast::<PyList>()? {
         if let Ok(text) = cell.cast::<PyString>() {
@@ -53,14 +68,7 @@ pub fn copy(column: &Bound<'_, PyAny>, threads: usize) -> PyResult<Copied> {
             copied.push(RawCell::Missing);
         }
     }
-    Ok(Copied::Cells(
-        copied,
-        match declared.as_deref() {
-            Some("labels") => |cells| RawColumn::Labels(cells),
-            Some(_) => |cells| RawColumn::Categories(cells),
-            None => |cells| RawColumn::Cells(cells),
-        },
-    ))
+    Ok(copied)
 }
 
 /// Their type, and an array of numbers or a list of text.

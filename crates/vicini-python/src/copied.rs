@@ -18,6 +18,8 @@ pub struct CopiedCells {
     text: String,
     /// If they are lists of numbers that differ in length, the first that differs and its row.
     pub ragged: Option<(usize, CellFault)>,
+    /// If they are ordered categories, their levels from the lowest.
+    pub order: Option<Vec<String>>,
 }
 
 #[derive(Clone, Copy)]
@@ -35,6 +37,18 @@ impl CopiedCells {
     pub fn push_text(&mut self, text: &str) {
         self.cells.push(CopiedCell::Text(self.text.len(), self.text.len() + text.len()));
         self.text.push_str(text);
+    }
+
+    fn raw(&self) -> impl Iterator<Item = RawCell<'_>> {
+        self.cells.iter().map(|&cell| match cell {
+            CopiedCell::Value(value) => value,
+            CopiedCell::Text(start, end) => RawCell::Text(&self.text[start..end]),
+        })
+    }
+
+    /// Each cell as text.
+    pub fn texts(&self) -> Vec<String> {
+        self.raw().map(|cell| cell.text().into_owned()).collect()
     }
 }
 
@@ -74,13 +88,12 @@ impl RawTable for CopiedTable {
         match &self.columns[position] {
             None => Cow::Owned(RawColumn::Cells(Vec::new())),
             Some(Copied::Ready(column)) => Cow::Borrowed(column),
-            Some(Copied::Cells(CopiedCells { cells, text, .. }, declare)) => {
-                let raw = |&cell: &CopiedCell| match cell {
-                    CopiedCell::Value(value) => value,
-                    CopiedCell::Text(start, end) => RawCell::Text(&text[start..end]),
-                };
-                Cow::Owned(declare(cells.iter().map(raw).collect()))
-            }
+            Some(Copied::Cells(cells, declare)) => Cow::Owned(declare(cells.raw().collect())),
         }
+    }
+
+    fn order(&self, position: usize) -> Option<&[String]> {
+        let Some(Copied::Cells(cells, _)) = &self.columns[position] else { return None };
+        cells.order.as_deref()
     }
 }

@@ -118,6 +118,9 @@ impl TableModel {
             task: choice(given, "task", str::parse)?,
             features: given.get_item("features")?.extract()?,
             ignore: given.get_item("ignore")?.extract()?,
+            column_weights: given.get_item("column_weights")?.extract()?,
+            keep: given.get_item("keep")?.extract()?,
+            order: given.get_item("order")?.extract()?,
             id: given.get_item("id")?.extract()?,
             row_weights: given.get_item("row_weights")?.extract()?,
             class_weights: match given.get_item("class_weights")?.extract() {
@@ -142,9 +145,9 @@ impl TableModel {
             ties: choice(given, "ties", str::parse)?,
         };
         let used = options.used_columns(&source.0).map_err(|error| to_python(given.py(), error))?;
-        let (raw, reading) = source.copy(used.iter().copied())?;
+        let (raw, reading) = source.copy(used)?;
         detached(given.py(), || {
-            let table = Table::read(&raw, &used, &reading, &runtime(threads))?;
+            let table = Table::read_for(&raw, &options, &reading, &runtime(threads))?;
             let mut ragged: Vec<(bool, Error)> = (raw.ragged())
                 .filter(|(name, _)| !reading.text.contains(name))
                 .map(|(name, error)| {

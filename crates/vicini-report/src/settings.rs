@@ -36,9 +36,13 @@ pub(crate) fn method_words(model: &Model) -> String {
 
 /// The settings, in a few plain lines.
 pub fn settings_lines(model: &Model) -> Vec<String> {
+    let has_given_weight = |name: &&str| model.column_weights().iter().any(|(own, _)| own == name);
     let scaling = match model.scale() {
         _ if *model.metric() == vicini::table::Metric::Haversine => "in kilometres".into(),
         Some(scale) => format!("scale {scale}"),
+        None if model.used_inputs().iter().all(has_given_weight) => {
+            "with the given column weights".into()
+        }
         None if !model.trend_inputs().is_empty() => {
             "with learned column weights and a boosted trend".into()
         }
@@ -67,6 +71,16 @@ pub fn settings_lines(model: &Model) -> Vec<String> {
     ];
     if let names @ [_, ..] = &model.unused_inputs()[..] {
         lines.insert(2, printable(&format!("Not used: {}", vicini_core::quoted(names))));
+    }
+    let weights = model.column_weights().iter().filter(|&&(_, weight)| weight > 0.0);
+    let weights = weights.map(|(name, weight)| format!("{name} x {}", number(*weight)));
+    let given = weights.chain(model.kept_inputs().iter().map(|name| format!("{name} is kept")));
+    if let given @ [_, ..] = &Vec::from_iter(given)[..] {
+        lines.push(printable(&format!("Given:    {}", given.join(", "))));
+    }
+    for (name, levels) in model.orders() {
+        let levels = vicini_core::excerpt(&levels.join(" < "));
+        lines.push(printable(&format!("Order:    {name}: {levels}")));
     }
     lines.extend(filter_words(model).map(|words| printable(&format!("Filters:  {words}"))));
     if let Some(weights) = class_weights(model) {
@@ -123,6 +137,15 @@ pub fn settings_json(model: &Model) -> Json {
     });
     if let Some(count) = model.comparables() {
         json["comparables"] = count.into();
+    }
+    if let weights @ [_, ..] = model.column_weights() {
+        json["column_weights"] = weights.iter().cloned().collect();
+    }
+    if let names @ [_, ..] = model.kept_inputs() {
+        json["keep"] = names.into();
+    }
+    if let orders @ [_, ..] = &model.orders()[..] {
+        json["order"] = orders.iter().copied().collect();
     }
     if let Some(filters) = filters_json(model) {
         json["filters"] = filters;

@@ -194,6 +194,8 @@ def _of_pandas_extension(series: Any) -> Column:
         return _of_pyarrow(pa.array(series))
     if series.dtype.kind == "M":
         return _of_array(series.dt.tz_convert(None).to_numpy())
+    if name == "category" and series.dtype.ordered:
+        return "ordered", (_plain(series.tolist()), _plain(series.dtype.categories.tolist()))
     return "text" if name == "category" else None, _plain(series.tolist())
 
 

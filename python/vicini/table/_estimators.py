@@ -139,6 +139,7 @@ def load(path: str | PathLike[str], n_jobs: int | None = None) -> Regressor | Cl
     fixed = () if about["tuned"] else TUNED
     kind = Regressor if about["task"] == "regress" else Classifier
     given = {name: about[name] for name in (*fixed, "ties")} | about.get("filters", {})
+    given |= {name: about.get(name) for name in ("column_weights", "keep", "order")}
     estimator = kind(**given, comparables=about.get("comparables"), n_jobs=n_jobs)
     is_from_array = about["names"][0] == "x0"
     estimator._adopt(model, has_names=not is_from_array)

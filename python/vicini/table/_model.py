@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import timedelta
 from importlib import import_module
 from numbers import Integral, Real
@@ -106,6 +106,15 @@ class Model(TableEstimator):
         Whether rows that tie for the last places share them, or the lowest rows take them.
     features, ignore : list of names or positions, default=None
         The columns to use, or to leave out. By default all but ids, free text and constants.
+    column_weights : dict, default=None
+        Multiplies some columns after they are scaled, such as {"area": 2, "age": 0.5}. A column of
+        weight 0 is not used. Tuning learns only the weights of the others, which average 1.
+    keep : list of names or positions, default=None
+        Columns that are inputs whatever they hold, and that tuning must give a real weight.
+    order : dict, default=None
+        Columns to measure by rank, each with its levels from the lowest, such as
+        {"condition": ["poor", "fair", "good"]}. An ordered pandas Categorical, a Polars Enum and
+        an ordered Arrow dictionary bring their own order, unless they are named in `text`.
     id : name or position, default=None
         The column of your own ids, kept to name and remove rows. By default any that looks like
         one, unless `features` are given.
@@ -151,7 +160,7 @@ class Model(TableEstimator):
     features_ : list of str
         The columns in use.
     unused_features_ : list of str
-        The inputs that tuning gave no weight. Queries may leave them out.
+        The inputs that you or tuning gave no weight. Queries may leave them out.
     notes_ : list of str
         What fitting assumed or left out.
     """
@@ -171,6 +180,9 @@ class Model(TableEstimator):
         ties: str = "share",
         features: Columns = None,
         ignore: Columns = None,
+        column_weights: Mapping[Any, float] | None = None,
+        keep: Columns = None,
+        order: Mapping[Any, Sequence[Any]] | None = None,
         id: str | int | None = None,
         time: str | int | None = None,
         horizon: str | timedelta | float | None = None,
@@ -197,6 +209,9 @@ class Model(TableEstimator):
         self.ties = ties
         self.features = features
         self.ignore = ignore
+        self.column_weights = column_weights
+        self.keep = keep
+        self.order = order
         self.id = id
         self.time = time
         self.horizon = horizon
@@ -240,6 +255,7 @@ class Model(TableEstimator):
             "target": target,
             "features": None if self.features is None else _names(table.names, self.features),
             "ignore": _names(table.names, self.ignore),
+            **self._column_options(table.names),
             "id": next(iter(_names(table.names, self.id)), None),
             "time": next(iter(_names(table.names, self.time)), None),
             **self._filters(table.names),
@@ -255,6 +271,25 @@ class Model(TableEstimator):
         self._labels = RowLabels().with_rows(0, X)
         _warn(notes)
         return self
+
+    def _column_options(self, names: list[str]) -> dict[str, Any]:
+        weights = {} if self.column_weights is None else self.column_weights
+        order = {} if self.order is None else self.order
+        if not _is_dict_of(weights, lambda weight: isinstance(weight, Real)):
+            raise ValueError(
+                f'column_weights must be a dict such as {{"area": 2}}, not {weights!r}.'
+            )
+        if not _is_dict_of(order, lambda levels: np.ndim(levels) == 1):
+            raise ValueError(
+                f'order must be a dict such as {{"size": ["small", "large"]}}, not {order!r}.'
+            )
+        return {
+            "column_weights": list(zip(_names(names, weights), weights.values(), strict=True)),
+            "keep": _names(names, self.keep),
+            "order": [
+                (_names(names, name)[0], list(map(_spelt, own))) for name, own in order.items()
+            ],
+        }
 
     def _filters(self, names: list[str]) -> dict[str, Any]:
         within, before = {} if self.within is None else self.within, _names(names, self.before)
@@ -569,6 +604,10 @@ class Model(TableEstimator):
 
 def _listed(given: Any) -> list[Any]:
     return [] if given is None else [given] if np.isscalar(given) else list(given)
+
+
+def _is_dict_of(given: Any, is_value: Callable[[Any], bool]) -> bool:
+    return isinstance(given, Mapping) and all(map(is_value, given.values()))
 
 
 def _names(names: list[str], given: Any) -> list[str]:

@@ -2,6 +2,7 @@
 
 mod at;
 mod choice;
+mod columns;
 mod listen;
 mod model;
 mod query;

@@ -7,6 +7,7 @@ use vicini::table::{
 };
 
 use super::choice::{Choice, one_of};
+use super::columns;
 
 #[derive(Args, Clone, Default, PartialEq)]
 #[command(next_help_heading = "Model (with -k: textbook kNN; without: what is not given is tuned)")]
@@ -26,6 +27,18 @@ pub struct ModelFlags {
     /// Columns to leave out
     #[arg(long, value_name = "COLS", value_delimiter = ',')]
     ignore: Vec<String>,
+
+    /// Multiply columns after scaling, such as area=2,age=0.5; 0 leaves one unused, and tuning learns only the others
+    #[arg(long, value_name = "COL=N", value_delimiter = ',', value_parser = columns::weight)]
+    column_weights: Vec<(String, f64)>,
+
+    /// Columns that are inputs whatever they hold, and that tuning must give a real weight
+    #[arg(long, value_name = "COLS", value_delimiter = ',')]
+    keep: Vec<String>,
+
+    /// Measure a column's categories by rank, such as condition=poor,fair,good; repeat it for each column
+    #[arg(long, value_name = "COL=LEVELS", value_parser = columns::order)]
+    order: Vec<(String, Vec<String>)>,
 
     /// The column of your own ids, kept to name and remove rows [default: any that looks like one, unless --features is given]
     #[arg(long, value_name = "COL")]
@@ -120,6 +133,9 @@ impl ModelFlags {
             task: flags.task,
             features: (!flags.features.is_empty()).then_some(flags.features),
             ignore: flags.ignore,
+            column_weights: flags.column_weights,
+            keep: flags.keep,
+            order: flags.order,
             id: flags.id,
             row_weights: flags.row_weights,
             class_weights: flags.class_weights,

@@ -17,6 +17,7 @@ pub struct ArrowType {
     /// For a duration, the decimal places of a second that it counts.
     pub duration: Option<i32>,
     pub is_category: bool,
+    pub is_ordered: bool,
 }
 
 fn decode(encoded: &str) -> Option<Message> {
@@ -46,7 +47,8 @@ fn add_leaves(field: &Field, leaves: &mut Vec<ArrowType>) {
         }),
         _ => None,
     };
-    leaves.push(ArrowType { duration, is_category: field.dictionary.is_some() });
+    let is_ordered = field.dictionary.as_ref().is_some_and(|dictionary| dictionary.is_ordered);
+    leaves.push(ArrowType { duration, is_category: field.dictionary.is_some(), is_ordered });
 }
 
 /// The schema with more columns. Readers ignore one that lacks any of a file's columns.

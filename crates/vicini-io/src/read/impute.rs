@@ -22,7 +22,7 @@ impl Reader {
         with_donors: bool,
     ) -> Result<(Batch, Imputed)> {
         let (used, mut chunks) = (options.used_columns(self.names())?, Vec::new());
-        let TableFile { table, places } = self.read_columns(&used, Some(&mut chunks))?;
+        let TableFile { table, places } = self.read_columns(&used, &[], Some(&mut chunks))?;
         let fill = |imputer: Imputer| match with_donors {
             true => imputer.fill_with_donors(&table.frame),
             false => imputer.fill(&table.frame),

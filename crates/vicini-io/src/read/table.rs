@@ -80,13 +80,14 @@ impl Reader {
     /// The same, but cells that cannot be read are only listed, in [`Table::doubts`].
     pub fn inspect(mut self, fit: &vicini_model::Options) -> Result<TableFile> {
         let used = fit.used_columns(self.names())?;
-        self.read_columns(&used, None)
+        self.read_columns(&used, &fit.order, None)
     }
 
     /// Reads those at the `used` positions. `kept` gets the chunks, with the cells of every column.
     pub(super) fn read_columns(
         &mut self,
         used: &[usize],
+        order: &[(String, Vec<String>)],
         mut kept: Option<&mut Vec<Chunk>>,
     ) -> Result<TableFile> {
         let Self { source, options } = self;
@@ -94,8 +95,14 @@ impl Reader {
             if kept.is_some() { Vec::from_iter(0..source.names.len()) } else { used.to_vec() };
         limits::CELLS.check(source.rows.declared_rows().saturating_mul(held.len().max(1)))?;
         let mut chunk = source.next_chunk(&held)?;
-        let mut reader =
-            TableReader::new(&chunk, chunk.is_last, used, &options.cells, &options.runtime)?;
+        let mut reader = TableReader::with_order(
+            &chunk,
+            chunk.is_last,
+            used,
+            order,
+            &options.cells,
+            &options.runtime,
+        )?;
         let (mut places, mut rows) = (Places::default(), 0);
         loop {
             chunk.locate(rows, &mut places);

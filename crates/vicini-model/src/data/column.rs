@@ -61,16 +61,18 @@ pub(crate) struct StoredColumn {
     pub values: Vec<f64>,
     /// For a vector column, one for each row.
     pub vectors: Vectors,
+    /// Whether its levels began in the user's [order](super::order). An input then never gets another.
+    pub is_ordered: bool,
     /// Whether levels that differ only in case or outer spaces stay apart.
     is_verbatim: bool,
-    /// Whether its levels are numbers, which a frame may hold as such.
+    /// Whether its levels may be numbers, which a frame may hold as such.
     is_code: bool,
     /// Each level's number, by its [`StoredColumn::identity`].
     numbers: HashMap<String, usize>,
 }
 
 /// What spellings of one level have in common. Case tells short codes apart, but not words.
-fn spelling(text: &str) -> String {
+pub(super) fn spelling(text: &str) -> String {
     let text = text.trim();
     if text.chars().count() > 2 || text.eq_ignore_ascii_case("no") {
         text.to_lowercase()
@@ -90,7 +92,8 @@ impl StoredColumn {
             values,
             vectors,
             is_verbatim,
-            is_code: matches!(format, Format::Code { .. }),
+            is_ordered: format.order().is_some(),
+            is_code: matches!(format, Format::Code { .. } | Format::Ordered { .. }),
             numbers,
         };
         column.index_levels();
@@ -139,10 +142,12 @@ impl StoredColumn {
         ConformedColumn { values, vectors: (self.kind == Kind::Vector).then_some(&self.vectors) }
     }
 
-    /// An empty column that will spell each level as `column` most often does.
+    /// An empty column that will spell each level as its order does, or else as `column` most often does.
     pub fn like(field: &Field, column: &Column) -> Self {
         let mut kept = Self::new(field, Vec::new(), Vec::new());
-        if let Cells::Text(texts) = &column.cells {
+        if let Some(order) = field.format.order() {
+            order.iter().for_each(|level| _ = kept.learn(level));
+        } else if let Cells::Text(texts) = &column.cells {
             let mut levels: Vec<_> = texts.levels().iter().map(|level| (0_i64, level)).collect();
             texts
                 .codes()

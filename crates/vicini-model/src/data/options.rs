@@ -25,6 +25,13 @@ pub struct Options {
     pub features: Option<Vec<String>>,
     /// Columns to leave out. They are not kept in the model.
     pub ignore: Vec<String>,
+    /// Weights that multiply some columns after they are scaled. A column of weight 0 is not used.
+    /// Tuning learns only the weights of the others, which average 1.
+    pub column_weights: Vec<(String, f64)>,
+    /// Columns that are inputs whatever they hold, and that tuning must give a real weight.
+    pub keep: Vec<String>,
+    /// Columns of ordered categories, each with its levels from the lowest. They are measured by rank.
+    pub order: Vec<(String, Vec<String>)>,
     /// The column of your own ids. It is kept to name the rows, and is no input. By default, any that
     /// looks like one, unless `features` are given.
     pub id: Option<String>,
@@ -121,7 +128,7 @@ impl Options {
         let places = names.iter().filter(|name| self.within_km.is_some() && names_a_place(name));
         let filtered = (self.same.iter().chain(&self.different).chain(&self.before))
             .chain(self.within.iter().map(|(name, _)| name));
-        let roles = roles.chain(filtered).chain(places);
+        let roles = roles.chain(filtered).chain(places).chain(self.forced_inputs());
         let changes = (self.features.iter().flatten().map(|name| (name, true)))
             .chain(self.ignore.iter().map(|name| (name, false)))
             .chain(roles.map(|name| (name, true)));

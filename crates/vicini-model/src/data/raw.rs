@@ -151,6 +151,11 @@ pub trait RawTable: Sync {
     /// The column at this position among the names. One that is not used may be left empty.
     fn column(&self, position: usize) -> Cow<'_, RawColumn<'_>>;
 
+    /// The levels of the column at this position from the lowest, if its source says that they have an order.
+    fn order(&self, _position: usize) -> Option<&[String]> {
+        None
+    }
+
     /// How its file lays out its cells.
     fn dialect(&self) -> Dialect {
         Dialect::default()

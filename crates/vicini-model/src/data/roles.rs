@@ -69,9 +69,22 @@ impl Roles {
             }
         }
 
+        let forced = options.forced_inputs().map(find).collect::<Result<Vec<usize>>>()?;
+        for &column in &forced {
+            if column == roles.target {
+                return Err(Error::TargetAsFeature { name: names[column].into() });
+            } else if ignored.contains(&column) {
+                let found = format!("{:?}, which is ignored", names[column]);
+                return Err(Error::parameter(
+                    "a column that is kept or has a weight",
+                    "an input",
+                    found,
+                ));
+            }
+        }
         let mut left_out: Vec<(Reason, usize)> = Vec::new();
         if let Some(features) = &options.features {
-            for column in find_all(features)? {
+            for column in find_all(features)?.into_iter().chain(forced.iter().copied()) {
                 if column == roles.target {
                     return Err(Error::TargetAsFeature { name: names[column].into() });
                 } else if !ignored.contains(&column) && !roles.inputs.contains(&column) {
@@ -80,9 +93,13 @@ impl Roles {
             }
         } else {
             let taken = [Some(roles.target), roles.weight, roles.group, id];
-            for column in (0..columns.len())
-                .filter(|&column| !taken.contains(&Some(column)) && !ignored.contains(&column))
-            {
+            for column in 0..columns.len() {
+                if forced.contains(&column) {
+                    roles.inputs.push(column);
+                    continue;
+                } else if taken.contains(&Some(column)) || ignored.contains(&column) {
+                    continue;
+                }
                 match Reason::for_leaving_out(columns, column, roles.target) {
                     Some(reason) => left_out.push((reason, column)),
                     None => roles.inputs.push(column),
@@ -108,9 +125,10 @@ impl Roles {
         if let Some(place) =
             measured.filter(|_| options.features.is_none() || roles.inputs.len() == 2)
         {
-            let others = roles.inputs.iter().filter(|column| !place.contains(column));
-            left_out.extend(others.map(|&column| (Reason::NotAPlace, column)));
-            roles.inputs = place.to_vec();
+            let others = roles.inputs.iter().copied().filter(|column| !place.contains(column));
+            let (asked, others): (Vec<_>, Vec<_>) = others.partition(|own| forced.contains(own));
+            left_out.extend(others.into_iter().map(|column| (Reason::NotAPlace, column)));
+            roles.inputs = [&place[..], &asked].concat();
         }
 
         left_out.sort_by_key(|&(reason, _)| reason);

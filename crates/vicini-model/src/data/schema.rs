@@ -71,6 +71,8 @@ pub enum Format {
     Date { order: Option<DateOrder> },
     /// Categories. Among short codes such as EU and APAC, NA is one more code and not a missing cell.
     Text { na_is_code: bool },
+    /// Categories with an order. `levels` has the lowest first.
+    Ordered { levels: Vec<String> },
     /// Categories that are exactly as given, whatever their case and spaces.
     Label,
     /// Categories made of digits, such as postal codes. A shorter one has lost its leading zeros.
@@ -99,7 +101,9 @@ impl Format {
             Self::Number { .. } | Self::Duration { .. } => Kind::Number,
             Self::Boolean { .. } => Kind::Boolean,
             Self::Date { .. } => Kind::Date,
-            Self::Text { .. } | Self::Label | Self::Code { .. } => Kind::Text,
+            Self::Text { .. } | Self::Ordered { .. } | Self::Label | Self::Code { .. } => {
+                Kind::Text
+            }
             Self::Vector => Kind::Vector,
         }
     }

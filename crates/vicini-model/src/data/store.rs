@@ -179,6 +179,7 @@ impl Store {
         let clause = |(kinds, what, treatment): (&[Kind], &str, &str)| {
             let has_missing = |&&column: &&usize| {
                 kinds.contains(&self.columns[column].kind)
+                    && !self.columns[column].is_nominal()
                     && self.columns[column].values.iter().any(|value| value.is_nan())
             };
             let incomplete = self.roles.inputs.iter().filter(has_missing);
@@ -190,7 +191,7 @@ impl Store {
         };
         let clauses = [
             (
-                &[Kind::Number, Kind::Boolean, Kind::Date][..],
+                &[Kind::Number, Kind::Boolean, Kind::Date, Kind::Text][..],
                 "missing cells",
                 "the training median stands in for them",
             ),
@@ -258,6 +259,11 @@ impl Store {
                     frame.row_count()
                 ]),
             });
+            if let Some(source) =
+                source.filter(|_| kept.is_ordered && self.roles.inputs.contains(&column))
+            {
+                kept.check_ranked(source, &conformed[column])?;
+            }
             if let Some((given, kept_as)) =
                 source.filter(|_| needed).and_then(|source| kept.merged_spellings(source))
             {

@@ -4,9 +4,10 @@ use vicini_core::runtime::Executor;
 use vicini_core::{CellFault, Error, Result, Runtime, Unreadable};
 
 use super::cell::{Faults, NaValues, Profile};
+use super::column::{StoredColumn, UNSEEN};
 use super::frame::{Cells, Column, Frame, Kind, Texts};
 use super::names::Names;
-use super::options::{Note, ReadOptions};
+use super::options::{Note, Options, ReadOptions};
 use super::raw::{RawColumn, RawTable};
 use super::sample::Sample;
 use super::schema::{Field, Format, Schema, Strays};
@@ -35,10 +36,18 @@ impl Table {
         options: &ReadOptions,
         runtime: &Runtime,
     ) -> Result<Self> {
-        let mut reader = TableReader::new(raw, true, used, options, runtime)?;
-        reader.push(raw)?;
-        let table = reader.finish()?;
-        table.check(None).map(|()| table)
+        TableReader::new(raw, true, used, options, runtime)?.read_whole(raw)
+    }
+
+    /// The same for the columns that a `fit` uses, with any orders that it gives them.
+    pub fn read_for(
+        raw: &dyn RawTable,
+        fit: &Options,
+        options: &ReadOptions,
+        runtime: &Runtime,
+    ) -> Result<Self> {
+        let used = fit.used_columns(raw.names())?;
+        TableReader::with_order(raw, true, &used, &fit.order, options, runtime)?.read_whole(raw)
     }
 
     /// The doubts that a fit cannot go on with. A few cells in another unit count as missing in an
@@ -111,6 +120,8 @@ pub struct TableReader {
     sample: Sample,
     missing: NaValues,
     runtime: Runtime,
+    /// The columns that the user gave an order.
+    ordered: Vec<String>,
     /// Each with its position in the table.
     columns: Vec<(usize, Growing)>,
     table: Table,
@@ -126,13 +137,27 @@ impl TableReader {
         options: &ReadOptions,
         runtime: &Runtime,
     ) -> Result<Self> {
+        Self::with_order(first, is_whole, used, &[], options, runtime)
+    }
+
+    /// The same with an [`order`](Options::order) for some columns, whose cells are then never read as numbers.
+    pub fn with_order(
+        first: &dyn RawTable,
+        is_whole: bool,
+        used: &[usize],
+        order: &[(String, Vec<String>)],
+        options: &ReadOptions,
+        runtime: &Runtime,
+    ) -> Result<Self> {
         let (names, dialect) = (first.names().to_vec(), first.dialect());
         let known = Names::new(&names, "the table");
         let find = |given: &[String]| -> Result<Vec<String>> {
             given.iter().map(|name| Ok(names[known.find(name)?].clone())).collect()
         };
         let (text, number) = (find(&options.text)?, find(&options.number)?);
-        if let Some(name) = number.iter().find(|name| text.contains(name)) {
+        let ordered = find(&Vec::from_iter(order.iter().map(|(name, _)| name.clone())))?;
+        if let Some(name) = number.iter().find(|name| text.contains(name) || ordered.contains(name))
+        {
             return Err(Error::parameter(
                 "a column",
                 "text or numbers",
@@ -143,6 +168,13 @@ impl TableReader {
         let missing = NaValues::new(&options.missing);
         let (sample, mut notes) = (Sample::new(first, &|_| true, &options, &missing), Vec::new());
         let start = |&at: &usize| {
+            let given = ordered.iter().position(|name| *name == names[at]);
+            let is_open =
+                !options.text.contains(&names[at]) && !options.number.contains(&names[at]);
+            let declared = first.order(at).filter(|_| is_open);
+            if let Some(levels) = given.map(|own| &order[own].1[..]).or(declared) {
+                return (at, Growing::Parsed(Parsed::new(Format::ordered(levels))));
+            }
             let (profile, mut own_notes) = (&sample.profiles[at], Vec::new());
             let format = sample.infer(at, &mut own_notes);
             // Only a text file is too slow to hold as text. Other strings are all seen first.
@@ -160,7 +192,13 @@ impl TableReader {
         let columns = used.iter().map(start).collect();
         let schema = Schema { names, fields: Vec::new(), missing: options.missing, dialect };
         let table = Table { schema, notes, ..Table::default() };
-        Ok(Self { sample, missing, runtime: runtime.clone(), columns, table })
+        Ok(Self { sample, missing, runtime: runtime.clone(), ordered, columns, table })
+    }
+
+    fn read_whole(mut self, raw: &dyn RawTable) -> Result<Table> {
+        self.push(raw)?;
+        let table = self.finish()?;
+        table.check(None).map(|()| table)
     }
 
     /// Appends a batch.
@@ -181,7 +219,7 @@ impl TableReader {
 
     /// The table of all the batches, which may have [doubts](Table::check).
     pub fn finish(self) -> Result<Table> {
-        let Self { mut sample, missing, columns, mut table, .. } = self;
+        let Self { mut sample, missing, ordered, columns, mut table, .. } = self;
         for (position, column) in &columns {
             if let Growing::Deferred(texts) = column {
                 sample.profiles[*position] = Profile::of(&RawColumn::texts(texts), &missing);
@@ -218,8 +256,21 @@ impl TableReader {
                 table.notes.extend((is_settled || is_other_unit).then(|| doubt.as_missing()));
                 table.doubts.extend((!is_settled).then_some(doubt));
             }
-            table.schema.fields.push(Field { name: name.clone(), format, strays });
-            finished.push(Column { name, cells });
+            let (mut field, column) =
+                (Field { name: name.clone(), format, strays }, Column { name, cells });
+            // The parts of a file or of an Arrow table may each have an order of their own.
+            if field.format.order().is_some()
+                && !ordered.contains(&field.name)
+                && StoredColumn::like(&field, &column).conform(&column, &missing)?.contains(&UNSEEN)
+            {
+                field.format = Format::of(Kind::Text);
+                table.notes.push(Note::new(format!(
+                    "column {:?} has no one order for all its values, so it is read as plain categories",
+                    field.name
+                )));
+            }
+            table.schema.fields.push(field);
+            finished.push(column);
         }
         table.notes.extend(sentinel_notes(&finished));
         Ok(Table { frame: Frame::new(finished)?, ..table })

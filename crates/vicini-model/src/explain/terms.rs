@@ -54,7 +54,7 @@ impl Model {
             match stored.kind {
                 _ if own.is_nan() => {}
                 Kind::Vector => {}
-                Kind::Text => {
+                Kind::Text if !stored.is_ordered => {
                     let mut levels = sorted(cells().filter(|cell| !cell.is_nan()).collect());
                     levels.dedup();
                     for level in levels.into_iter().filter(|&level| level != own) {

@@ -27,7 +27,9 @@ pub(super) fn wanted(store: &Store) -> Option<[usize; 2]> {
             store.place()
         }
         Options { k: None, metric: None, scale: None, .. } => store.place().filter(|place| {
-            store.check_degrees(place, &store.borrowed()).is_ok()
+            let [north, east] = place.map(|column| store.given_weight(column));
+            (north == east && north != Some(0.0))
+                && store.check_degrees(place, &store.borrowed()).is_ok()
                 && needs_the_globe(place.map(|column| present(&store.columns[column].values)))
         }),
         _ => None,

@@ -33,7 +33,7 @@ pub(crate) fn textbook(
         let kept = &store.columns[column];
         if kept.kind == Kind::Vector {
             return vector::feature(store, column, (scale, metric), is_cosine, executor);
-        } else if kept.kind == Kind::Text {
+        } else if kept.is_nominal() {
             if !metric.takes_categories() {
                 return Err(Error::TextNotMeasurable {
                     name: kept.name.clone(),
@@ -71,6 +71,38 @@ pub(crate) fn textbook(
             .iter_mut()
             .filter(|own| own.column == latitude)
             .for_each(|own| *own = location.clone());
+    }
+    with_given_weights(features, store, metric)
+}
+
+/// Multiplies each feature by any weight that the user gave its column, and drops those of weight 0.
+fn with_given_weights(
+    mut features: Vec<Feature>,
+    store: &Store,
+    metric: &Metric,
+) -> Result<Vec<Feature>> {
+    if let (Metric::Haversine, [(name, _), ..]) = (metric, &store.options.column_weights[..]) {
+        let expected = "left out when haversine distance has no other column to be weighed against";
+        return Err(Error::parameter("column weights", expected, format!("given for {name:?}")));
+    }
+    features.retain(|own| own.place().is_some() || !store.is_weightless(own.column));
+    for feature in &mut features {
+        let weight = store.given_weight(feature.column);
+        if let Some([_, longitude]) = feature.place()
+            && (weight != store.given_weight(longitude) || weight == Some(0.0))
+        {
+            let expected = "equal and above 0, under haversine distance";
+            return Err(Error::parameter(
+                "the weights of latitude and longitude",
+                expected,
+                "as given",
+            ));
+        }
+        let Some(weight) = weight else { continue };
+        match &mut feature.transform {
+            Transform::Value { factor, .. } if !metric.takes_scales() => *factor *= weight,
+            _ => feature.scale *= weight,
+        }
     }
     Ok(features)
 }

@@ -105,6 +105,7 @@ pub fn write(store: &Store, settings: &Settings, notes: &[Note]) -> v2::Header {
             Format::Boolean { words } => column.words = words,
             Format::Date { order } => column.date_order = order.map(|order| order.to_string()),
             Format::Text { na_is_code } => column.na_is_code = na_is_code,
+            Format::Ordered { levels } => column.order = Some(levels),
             Format::Label => column.verbatim = true,
             Format::Duration { is_minutes_first } => column.minutes_first = Some(is_minutes_first),
             Format::Code { digits } => column.digits = Some(digits),
@@ -203,6 +204,7 @@ pub fn read(
             (Kind::Date, ..) => {
                 Format::Date { order: column.date_order.map(|order| order.parse()).transpose()? }
             }
+            (Kind::Text, ..) if let Some(levels) = column.order => Format::Ordered { levels },
             (Kind::Text, ..) if column.verbatim => Format::Label,
             (Kind::Text, ..) => Format::Text { na_is_code: column.na_is_code },
         };

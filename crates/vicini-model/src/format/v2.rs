@@ -81,6 +81,8 @@ pub struct Column {
     pub date_order: Option<String>,
     pub na_is_code: bool,
     pub verbatim: bool,
+    /// Set for ordered categories.
+    pub order: Option<Vec<String>>,
     /// Set for codes such as postal codes.
     pub digits: Option<usize>,
     /// Set for vectors.
@@ -120,6 +122,9 @@ pub struct Options {
     pub task: Option<String>,
     pub features: Option<Vec<String>>,
     pub ignore: Vec<String>,
+    pub column_weights: Vec<(String, f64)>,
+    pub keep: Vec<String>,
+    pub order: Vec<(String, Vec<String>)>,
     pub id: Option<String>,
     pub row_weights: Option<String>,
     pub class_weights: Option<AskedWeights>,

@@ -49,7 +49,7 @@ impl Model {
             let is_lacking = |row: &u32| kept.values[*row as usize].is_nan();
             let count = live.iter().filter(|row| is_lacking(row)).count();
             let is_a_level =
-                kept.kind == Kind::Text && count < ENOUGH_LACKING && 20 * count >= live.len();
+                kept.is_nominal() && count < ENOUGH_LACKING && 20 * count >= live.len();
             if kept.kind == Kind::Vector || count == live.len() || is_a_level {
                 return Ok(None);
             }

@@ -29,6 +29,8 @@ enum Topic {
     MissingVectors,
     /// In the column at this position.
     Unseen(usize),
+    /// The same for ordered categories.
+    Unranked(usize),
     Held,
     TrainingRows,
     TooLate,
@@ -98,6 +100,11 @@ impl Findings {
             Topic::Unseen(_) => format!(
                 "{names} has values that no training row has, such as {:?}, in {some}; they count as \
                  different from every row",
+                example.as_deref().unwrap_or_default()
+            ),
+            Topic::Unranked(_) => format!(
+                "{names} has values that no training row has, such as {:?}, in {some}; they are not in \
+                 its order, so they count as missing cells",
                 example.as_deref().unwrap_or_default()
             ),
             Topic::Held => format!(
@@ -172,14 +179,26 @@ impl Model {
         let (imputed, mut left, mut vectors) = (Vec::from_iter(imputed), vec![], vec![]);
         for &column in &self.used {
             let (kept, cells) = (&self.store.columns[column], &columns[column][..]);
-            let mut unseen = rows.iter().filter(|&&row| cells[row] == UNSEEN);
-            if kept.kind == Kind::Text {
-                let Some(&row) = unseen.next() else { continue };
+            // An ordered column's unknown levels have become missing cells.
+            let may_be_unseen =
+                |row: usize| cells[row] == UNSEEN || (kept.is_ordered && cells[row].is_nan());
+            if kept.kind == Kind::Text && rows.iter().any(|&row| may_be_unseen(row)) {
                 let source = &queries.columns()[queries.names("the queries").find(&kept.name)?];
-                let cells = kept.as_own(&source.cells);
-                let example = if let Cells::Text(texts) = &*cells { texts.get(row) } else { None };
-                report(Topic::Unseen(column), 1 + unseen.count(), &[column], example);
-            } else if !imputed.contains(&column) && rows.iter().any(|&row| cells[row].is_nan()) {
+                let (given, missing) = (kept.as_own(&source.cells), self.store.missing());
+                let text = |row: usize| {
+                    if let Cells::Text(texts) = &*given { texts.get(row) } else { None }
+                };
+                let unseen =
+                    rows.iter().filter(|&&row| may_be_unseen(row)).filter_map(|&row| text(row));
+                let unseen = unseen.filter(|own| !kept.is_ordered || !missing.has_own(own));
+                let topic =
+                    if kept.is_ordered { Topic::Unranked(column) } else { Topic::Unseen(column) };
+                report(topic, unseen.clone().count(), &[column], unseen.clone().next());
+            }
+            if !kept.is_nominal()
+                && !imputed.contains(&column)
+                && rows.iter().any(|&row| cells[row].is_nan())
+            {
                 if kept.kind == Kind::Vector { &mut vectors } else { &mut left }.push(column);
             }
         }

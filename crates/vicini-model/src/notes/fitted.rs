@@ -22,7 +22,9 @@ impl Model {
         };
         let mut notes: Vec<Note> =
             leaked_inputs(&self.store, self.task()).into_iter().map(leak).collect();
-        if let names @ [_, ..] = &self.unused_inputs()[..] {
+        let unused = self.store.roles.unused.iter().filter(|&&at| !self.store.is_weightless(at));
+        if let names @ [_, ..] = &Vec::from_iter(unused.map(|&at| &self.store.columns[at].name))[..]
+        {
             notes.push(Note::new(format!(
                 "not used, since tuning gave no weight to {}",
                 quoted(names)

@@ -24,7 +24,9 @@ impl Trend {
     pub fn fit(training: Training<'_>, task: Task) -> Result<Option<Self>> {
         let Training { store, rows, executor, .. } = training;
         let mut inputs = store.roles.inputs.clone();
-        inputs.retain(|&column| store.columns[column].kind != Kind::Vector);
+        inputs.retain(|&column| {
+            store.columns[column].kind != Kind::Vector && !store.is_weightless(column)
+        });
         inputs.sort_unstable();
         if rows.len() < FEWEST_ROWS || inputs.is_empty() {
             return Ok(None);

@@ -44,7 +44,7 @@ impl Input {
     pub fn of(column: usize, stored: &StoredColumn, cells: &[f64], outputs: usize) -> Vec<Self> {
         let present = || cells.iter().copied().filter(|cell| !cell.is_nan());
         let mut binnings = Vec::new();
-        if stored.kind == Kind::Text {
+        if stored.is_nominal() {
             let mut counts = vec![0; stored.levels.len()];
             present().for_each(|level| counts[level as usize] += 1);
             let mut levels = Vec::from_iter((0..counts.len()).filter(|&level| counts[level] > 0));

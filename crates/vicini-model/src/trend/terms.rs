@@ -24,7 +24,7 @@ pub(crate) enum Shape {
 impl Term {
     /// Those of a column whose cells are `cells`. With `trims`, the most extreme are held in.
     pub fn of(column: usize, stored: &StoredColumn, cells: &[f64], trims: bool) -> Vec<Self> {
-        if stored.kind == Kind::Text {
+        if stored.is_nominal() {
             return vec![Self { column, shape: Shape::Levels { count: stored.levels.len() } }];
         }
         let mut values = sorted(cells.iter().copied().filter(|cell| !cell.is_nan()).collect());

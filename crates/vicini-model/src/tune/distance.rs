@@ -35,7 +35,16 @@ impl Tuner<'_> {
 
         let trend = self.trend_features()?;
         let own = trend.first().and_then(Feature::trend).map(|own| &**own);
-        let features = self.learn_features(screened(plain.settings.features.clone(), own), own)?;
+        if plain.settings.features.iter().all(|own| self.is_fixed(own)) {
+            if !self.store.has_vectors() {
+                plain = self.with_best_metric(plain, rows)?;
+            }
+            return self.with_trend(plain.settings, &trend, rows);
+        }
+        let mut features =
+            self.learn_features(screened(plain.settings.features.clone(), own), own)?;
+        self.restore_kept(&mut features)?;
+        let features = self.with_fixed_weights(features, &plain.settings.features)?;
         // Categories that proved to be noise are left out of the textbook's distance too.
         let is_noise = |own: &Feature| {
             own.transform == Transform::Category
@@ -79,6 +88,7 @@ impl Tuner<'_> {
         let mut kinds =
             self.store.roles.inputs.iter().map(|&column| self.store.columns[column].kind);
         if self.options.scale.is_some()
+            || self.textbook.features.iter().any(|own| self.is_fixed(own) || self.is_kept(own))
             || kinds.len() <= 12
             || kinds.any(|kind| kind != Kind::Number)
         {
@@ -112,7 +122,7 @@ impl Tuner<'_> {
     }
 
     /// The textbook's features under cosine distance.
-    fn cosine_features(&self) -> Result<Vec<Feature>> {
+    pub(super) fn cosine_features(&self) -> Result<Vec<Feature>> {
         let scale = self.textbook.scale.unwrap_or(Scale::Standard);
         let executor = Executor::new(&self.validator.resources.runtime)?;
         features::textbook(self.store, scale, &Metric::Cosine, &executor)

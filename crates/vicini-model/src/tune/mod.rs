@@ -8,6 +8,7 @@
 //! 4. If the result fails on later rows, or on those of a new entity, tune again for those.
 
 mod candidates;
+mod column_weights;
 mod comparables;
 mod derived;
 mod descent;

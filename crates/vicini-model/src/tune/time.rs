@@ -28,7 +28,9 @@ impl Tuner<'_> {
             Transform::Fourier { period, .. } => Some(period),
             _ => None,
         };
-        let is_trend = |own: &Feature| own.column == time && period(own).is_none();
+        let is_trend = |own: &Feature| {
+            own.column == time && period(own).is_none() && !self.is_fixed(own) && !self.is_kept(own)
+        };
         let is_long_cycle = |own: &Feature| {
             own.column == time
                 && period(own).is_some_and(|period| ENOUGH_CYCLES * period > last - first)

@@ -99,8 +99,13 @@ impl Tuner<'_> {
             }
         };
         let (weightless, mut weighted) = (at(WEIGHTLESS), at(FIRST_SHARE));
+        if self.has_fixed_weights() {
+            // The trend reads every column, so in the distance it would overrule their weights.
+            return Ok(Distance { settings: self.tried(weightless, rows)?.settings, parameters });
+        }
         if weighted.features.len() <= MOST_TO_RELEARN {
             self.relearn(&mut weighted.features, settings.scale.is_some())?;
+            self.restore_kept(&mut weighted.features)?;
             let is_lost = |own: &&Feature| {
                 weighted.features.iter().all(|kept| kept.transform != own.transform)
             };

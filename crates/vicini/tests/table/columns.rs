@@ -147,3 +147,27 @@ fn an_id_needs_evidence_from_its_values() {
     let explanation = &fit(&codes, &with_k(1)).explain(&xy(&[2.0], &[0.0])).unwrap()[0];
     assert_eq!(explanation.neighbours[0].cells[0], vicini::table::Value::Text("C-4".into()));
 }
+
+#[test]
+fn a_frame_takes_an_order_and_column_weights() {
+    let rows = |grades: &[&str], sizes: &[f64], x: &[f64]| {
+        let y = (0..x.len()).map(|row| row as f64);
+        frame([
+            texts("grade", grades),
+            numbers("size", sizes.to_vec()),
+            numbers("x", x.to_vec()),
+            numbers("y", y),
+        ])
+    };
+    let order = |name: &str, levels: [&str; 3]| (name.into(), levels.map(String::from).into());
+    let options = Options {
+        order: vec![order("grade", ["low", "mid", "high"]), order("size", ["9", "1", "5"])],
+        column_weights: vec![("size".into(), 4.0), ("x".into(), 0.0)],
+        scale: Some(Scale::None),
+        ..with_k(1)
+    };
+    let model = fit(&rows(&["low", "high"], &[9.0, 5.0], &[0.0, 100.0]), &options);
+    let nearest = model.kneighbors(Some(&rows(&["High"], &[1.0], &[0.0])), 2).unwrap();
+    assert_close(&nearest.distances, &[4.0, 20_f64.sqrt()], 1e-12);
+    assert_eq!(model.unused_inputs(), ["x"]);
+}

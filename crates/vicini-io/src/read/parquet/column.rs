@@ -48,6 +48,7 @@ pub struct Column {
     pub path: Path,
     pub meaning: Meaning,
     pub declared: Declared,
+    pub order: Option<Arc<[String]>>,
 }
 
 impl Column {
@@ -76,7 +77,8 @@ impl Column {
                 Values::Cells(Cells::Text(self.texts(leaf)))
             }
         };
-        let mut stored = Stored { declared: self.declared, ..values.into() };
+        let mut stored =
+            Stored { declared: self.declared, order: self.order.clone(), ..values.into() };
         stored.kind = match meaning {
             _ if is_list => Type::Json,
             Unsigned64 | LongInteger | Decimal { .. } => Type::Digits,

@@ -2,6 +2,7 @@
 
 mod column;
 mod meaning;
+mod order;
 
 use std::sync::Arc;
 
@@ -99,8 +100,13 @@ fn columns(file: &dyn FileReader) -> Result<Vec<Arc<Column>>, ParquetError> {
         .unwrap_or_default();
     let column = |(position, (leaf, path)): (usize, (&Arc<_>, Path))| {
         let arrow = arrow_types.get(position).copied().unwrap_or_default();
-        let declared = if arrow.is_category { Declared::Categories } else { Declared::Nothing };
-        let mut column = Column { path, meaning: Meaning::of(leaf, arrow), declared };
+        let meaning = Meaning::of(leaf, arrow);
+        // Parquet does not keep the order of a dictionary of numbers, so they get their own.
+        let is_category = arrow.is_category && !(arrow.is_ordered && meaning.is_number());
+        let declared = if is_category { Declared::Categories } else { Declared::Nothing };
+        let has_order = arrow.is_ordered && meaning == Meaning::Bytes && path.lists.is_empty();
+        let order = if has_order { order::read(file, position)?.map(Arc::from) } else { None };
+        let mut column = Column { path, meaning, declared, order };
         if !column.path.lists.is_empty() {
             let is_vector = holds_vectors(file, position, &column)?;
             column.declared = if is_vector { Declared::Nothing } else { Declared::Lists };

@@ -60,6 +60,8 @@ impl Format {
             (_, written) => written,
         };
         match *self {
+            Self::Ordered { ref levels } if missing.has_among_text(&text, false) => Some(text)
+                .filter(|text| levels.iter().any(|own| own == text) && !missing.has_own(text)),
             _ if missing.has_among_text(&text, *self == Self::Text { na_is_code: true }) => None,
             // A program that took the codes for numbers writes 1001 or 1001.0.
             Self::Code { digits } => match text.strip_suffix(".0").unwrap_or(&text) {
