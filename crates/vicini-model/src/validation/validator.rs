@@ -202,7 +202,10 @@ impl<'a> Validator<'a> {
             let all = &Vec::from_iter(0..rows.len());
             let found = match index {
                 Some(index) => run(settings, index, all)?,
-                None => run(settings, &self.index(settings)?, all)?,
+                None => {
+                    let resources = Resources { queries: Some(rows.len()), ..self.resources.clone() };
+                    run(settings, &settings.index_of(self.store, Some(&self.rows), &resources)?, all)?
+                }
             };
             found.into_iter().for_each(|(at, result)| results[at] = result);
             return Ok(results);
