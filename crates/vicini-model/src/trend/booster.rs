@@ -165,3 +165,58 @@ impl Basis {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn blocks_of_rows_get_what_each_row_gets_by_itself() {
+        let mut random = fastrand::Rng::with_seed(0);
+        let edges = Vec::from_iter((1..50).map(|edge| f64::from(edge) / 50.0));
+        let input = |column| Input {
+            column,
+            binning: Binning::Ordered { edges: edges.clone(), period: None },
+        };
+        let response = Response::Classes { classes: vec![0.0, 1.0] };
+        let basis = Basis { response, inputs: (0..3).map(input).collect(), terms: Vec::new() };
+        let tree = |_| {
+            let split =
+                |_| Split { input: random.u32(..3), low: random.u8(..128), high: random.u8(128..) };
+            let splits = (0..4).map(split).collect();
+            Tree { splits, leaves: (0..3 << 4).map(|_| random.i8(..)).collect(), unit: 0.002 }
+        };
+        let trees = (0..20).map(tree).collect();
+        let booster =
+            Booster { statistics: vec![Vec::new(); 3], coefficients: vec![vec![0.3]; 3], trees };
+        let cells: Vec<[f64; 3]> =
+            (0..2 * BLOCK + 5).map(|_| [(); 3].map(|()| random.f64())).collect();
+        let odds = |row: usize, output: usize| {
+            let passes = |&Split { input, low, high }: &Split| {
+                (low..=high)
+                    .contains(&basis.inputs[input as usize].code(cells[row][input as usize], &[]))
+            };
+            let score = |tree: &Tree| {
+                let leaf = tree
+                    .splits
+                    .iter()
+                    .rev()
+                    .fold(0, |leaf, split| 2 * leaf + usize::from(passes(split)));
+                tree.unit * f32::from(tree.leaves[16 * output + leaf])
+            };
+            booster.trees.iter().map(score).sum::<f32>().exp()
+        };
+
+        let rows = Vec::from_iter(0..cells.len());
+        for level in [Level::baseline(), Level::new()] {
+            let means =
+                basis.means(&[&booster, &booster], &|column, row| cells[row][column], &rows, level);
+            for (at, mean) in means.into_iter().enumerate() {
+                let (output, row) = (at / rows.len(), at % rows.len());
+                let expected =
+                    odds(row, output) / (0..3).map(|other| odds(row, other)).sum::<f32>();
+                assert!((mean - expected).abs() < 1e-4, "row {row}: {mean}, not {expected}");
+            }
+        }
+    }
+}

@@ -105,3 +105,44 @@ fn add(sums: &mut [[f32; 2]; LANES], terms: &[[f32; 2]; LANES]) {
         .zip(terms.as_flattened())
         .for_each(|(sum, term)| *sum += term);
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_best_split_is_that_of_trying_each_in_turn() {
+        let mut random = fastrand::Rng::with_seed(0);
+        for case in 0..64 {
+            let (level, is_ordered, blocks) = (case % DEEPEST, case < 48, [0, 2, 3, 6]);
+            let (start, step) = if is_ordered { (random.u8(..STRIDE), 1) } else { (0, STRIDE) };
+            let codes: Vec<u8> = (0..8 * BLOCK).map(|_| random.u8(..=240) / step * step).collect();
+            let leaves: Vec<u8> = codes.iter().map(|_| random.u32(..1 << level) as u8).collect();
+            let derivatives: Vec<_> =
+                codes.iter().map(|_| [random.f32() - 0.5, random.f32()]).collect();
+            let score = |[low, high]: [u8; 2]| {
+                let mut sums = vec![[0.0; 2]; 2 << level];
+                for row in (0..codes.len()).filter(|row| blocks.contains(&(row / BLOCK))) {
+                    let leaf = 2 * usize::from(leaves[row])
+                        + usize::from((low..=high).contains(&codes[row]));
+                    sums[leaf] = [0, 1].map(|at| sums[leaf][at] + derivatives[row][at]);
+                }
+                sums.iter()
+                    .map(|[slope, curvature]| slope * slope / (curvature + RIDGE))
+                    .sum::<f32>()
+            };
+            let lows = (1..BINS as u8).map(|bin| bin * STRIDE - start);
+            let best = lows
+                .map(|low| score([low, if is_ordered { u8::MAX } else { low }]))
+                .fold(0.0, f32::max);
+
+            let sample =
+                Sample { blocks: &blocks, derivatives: &derivatives, leaves: &leaves, level };
+            let (found, range) = Histogram::new().best(sample, &codes, start, is_ordered);
+            assert!(
+                (found / best - 1.0).abs() < 1e-4 && (score(range) / best - 1.0).abs() < 1e-4,
+                "case {case}"
+            );
+        }
+    }
+}

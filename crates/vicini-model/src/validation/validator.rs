@@ -203,8 +203,13 @@ impl<'a> Validator<'a> {
             let found = match index {
                 Some(index) => run(settings, index, all)?,
                 None => {
-                    let resources = Resources { queries: Some(rows.len()), ..self.resources.clone() };
-                    run(settings, &settings.index_of(self.store, Some(&self.rows), &resources)?, all)?
+                    let resources =
+                        Resources { queries: Some(rows.len()), ..self.resources.clone() };
+                    run(
+                        settings,
+                        &settings.index_of(self.store, Some(&self.rows), &resources)?,
+                        all,
+                    )?
                 }
             };
             found.into_iter().for_each(|(at, result)| results[at] = result);
