@@ -25,14 +25,18 @@ pub(super) fn map(layout: &Layout<'_>) -> Option<String> {
     for [x, y] in inside.iter().copied().map(point) {
         shapes += &format!("<circle class=\"other\" cx=\"{x:.1}\" cy=\"{y:.1}\" r=\"2.5\"/>");
     }
-    let mut taken = vec![[middle; 2]];
+    // The marks come last, so that no leader line covers a number.
+    let (mut taken, mut marks) = (vec![[middle; 2]], String::new());
     for &(offset, number) in &placed {
         let [x, y] = point(offset);
         let [u, v] = free_spot([x, y], &taken);
         taken.push([u, v]);
         shapes += &format!(
-            "<g class=\"comparable\"><path d=\"M{x:.1} {y:.1}L{u:.1} {v:.1}\"/>\
-             <circle cx=\"{x:.1}\" cy=\"{y:.1}\" r=\"2\"/><circle cx=\"{u:.1}\" cy=\"{v:.1}\" r=\"{MARK}\"/>\
+            "<g class=\"leader\"><path d=\"M{x:.1} {y:.1}L{u:.1} {v:.1}\"/>\
+             <circle cx=\"{x:.1}\" cy=\"{y:.1}\" r=\"2\"/></g>"
+        );
+        marks += &format!(
+            "<g class=\"comparable\"><circle cx=\"{u:.1}\" cy=\"{v:.1}\" r=\"{MARK}\"/>\
              <text x=\"{u:.1}\" y=\"{v:.1}\">{number}</text></g>"
         );
     }
@@ -46,7 +50,7 @@ pub(super) fn map(layout: &Layout<'_>) -> Option<String> {
     };
     Some(format!(
         "<figure><svg viewBox=\"0 0 {SIZE} {SIZE}\" role=\"img\" aria-label=\"The comparables by place\">\
-         {shapes}<path class=\"query\" d=\"M{middle} {middle}m0 -7l7 7l-7 7l-7 -7z\"/>\
+         {shapes}{marks}<path class=\"query\" d=\"M{middle} {middle}m0 -7l7 7l-7 7l-7 -7z\"/>\
          <path class=\"scale\" d=\"M10 248v4h{:.1}v-4M248 34v-12m-3 4l3 -4l3 4\"/>\
          <text x=\"10\" y=\"244\">{}</text><text x=\"244\" y=\"17\">N</text></svg>\
          <figcaption>The query (◆), the comparables by number{dots}.</figcaption></figure>",

@@ -54,7 +54,7 @@ pub(super) fn method(
         steps.push(format!(
             "Each row's {target} is adjusted to what it would be with the query's cells: down where \
              its own are worth more, and up where they are worth less. {source}. A difference with \
-             no adjustment showed no effect."
+             no adjustment showed no effect, or is in a column that is not adjusted for."
         ));
         steps.push(format!(
             "The predicted {target} is the weighted mean of the adjusted values. Weights and adjustments \
