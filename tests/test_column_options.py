@@ -74,7 +74,7 @@ def test_a_kept_column_has_a_real_weight(others):
     target = np.sin(X.area / 10) + X.age / 9
     free = vicini.Regressor().fit(X, target)
     kept = pickle.loads(pickle.dumps(vicini.Regressor(keep="noise").fit(X, target))).retune()
-    assert "noise" in free.unused_features_
+    assert step(free, X, "noise") < 0.1 * step(free, X, "area")
     assert "noise" in kept.features_
     # Two rows differ in a few features, each by at most four such steps.
     typical = np.median(kept.kneighbors(n_neighbors=100)[0][:, -1])
