@@ -134,7 +134,8 @@ def test_tuning_and_incomplete_queries_obey_the_filters(tmp_path):
     for own, ids, explanation in zip(
         passes, model.kneighbors(queries)[1], model.explain(queries), strict=True
     ):
-        assert own[ids[ids >= 0]].all() and (ids >= 0).sum() == min(5, own.sum())
+        assert own[ids[ids >= 0]].all()
+        assert (ids >= 0).sum() == min(5, own.sum())
         assert own[[neighbour["row"] for neighbour in explanation.neighbours]].all()
     is_missing = ~passes.any(axis=1)
     assert is_missing.any()

@@ -89,4 +89,5 @@ def test_a_tuned_model_finds_and_explains_neighbours_across_the_date_line(region
     assert np.abs(predictions - model.predict(queries.assign(lon=-179.999))).mean() < 0.1 * y.std()
     for explanation, prediction in zip(model.explain(queries[:3]), predictions, strict=False):
         total = sum(own["weight"] * own["target"] for own in explanation.neighbours)
-        assert total == pytest.approx(prediction) and "location" in str(explanation)
+        assert total == pytest.approx(prediction)
+        assert "location" in str(explanation)

@@ -1,7 +1,7 @@
 //! How well a model predicts a test table, or its own rows.
 
 use serde_json::Value as Json;
-use vicini::table::{Evaluation, Metrics, Model, Score, Segment, Task};
+use vicini::table::{Evaluation, Filter, Metrics, Model, Score, Segment, Task};
 use vicini::{Column, Error};
 
 use crate::confusion::Confusion;
@@ -106,10 +106,13 @@ fn other_validations(model: &Model) -> vicini::Result<Vec<Comparison>> {
             evaluation => add("forward", &forward.to_string(), evaluation?.scores.model),
         }
     }
-    add(
-        "training",
-        "training (each row sees itself)",
-        model.validate(None, usize::MAX)?.scores.model,
-    );
+    // No row passes these filters for itself.
+    let hides_own_row =
+        |filter: &Filter| matches!(filter, Filter::Before(_) | Filter::Different(_));
+    let name = match model.filters().iter().any(hides_own_row) {
+        true => "training (under the filters)",
+        false => "training (each row sees itself)",
+    };
+    add("training", name, model.validate(None, usize::MAX)?.scores.model);
     Ok(others)
 }
