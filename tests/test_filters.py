@@ -238,3 +238,6 @@ def test_explanations_of_many_tied_rows_come_whole_and_in_order(tmp_path):
     found = json.loads(printed)
     assert [own["prediction"] for own in found] == pytest.approx(rows.y[:100].tolist())
     assert {len(own["neighbours"]) for own in found} == {1200}
+    explained = vicini.Regressor(5).fit(rows[["kind"]], rows.y).explain(rows[:7])
+    assert [own.neighbours for own in explained] == [own["neighbours"] for own in found[:7]]
+    assert [own.label for own in explained] == list(range(7))

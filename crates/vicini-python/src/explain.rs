@@ -1,5 +1,6 @@
 //! Explanations for Python: as JSON to return, and as a report to write.
 
+use std::collections::HashMap;
 use std::io;
 use std::path::PathBuf;
 
@@ -45,14 +46,26 @@ impl Output {
     }
 }
 
-/// Each as `vicini explain --json` gives it, with the forms that it is shown in.
-pub fn as_json(explanations: &[Explanation], target: &str) -> String {
-    let shown = |explanation| {
+/// A JSON list of explanations, each as `vicini explain --json` gives it, with the forms that it is shown
+/// in. A repeat is the position of the first, since equal queries can each have thousands of tied rows.
+#[derive(Default)]
+pub struct Listing {
+    firsts: HashMap<String, usize>,
+    items: Vec<String>,
+}
+
+impl Listing {
+    pub fn push(&mut self, explanation: &Explanation, target: &str) {
         let mut json = explanation_json(explanation);
         json["text"] = explanation_text(explanation, target, false).into();
         json["html"] = explanation_html(explanation, target).into();
         json["target"] = target.into();
-        vicini_report::json_text(&json)
-    };
-    format!("[{}]", explanations.iter().map(shown).collect::<Vec<_>>().join(","))
+        let first = self.firsts.entry(vicini_report::json_text(&json)).or_insert(self.items.len());
+        self.items.push(first.to_string());
+    }
+
+    pub fn into_json(mut self) -> String {
+        self.firsts.into_iter().for_each(|(text, at)| self.items[at] = text);
+        format!("[{}]", self.items.join(","))
+    }
 }

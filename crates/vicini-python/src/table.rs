@@ -293,9 +293,15 @@ impl TableModel {
         let ids: Vec<Column> = names.filter_map(|name| source.column(name).ok()).collect();
         let (queries, notes) = self.convert(py, source, Purpose::Predict)?;
         let (json, findings, written) = self.read(py, |model| {
-            let (explanations, mut findings) = (model.explain(&queries)?, Findings::default());
-            explanations.iter().for_each(|own| findings.merge(&own.findings));
-            let json = explain::as_json(&explanations, model.target().0);
+            let (mut explanations, mut findings) = (Vec::new(), Findings::default());
+            let mut listing = explain::Listing::default();
+            for explanation in model.explain_each(&queries) {
+                let explanation = explanation?;
+                findings.merge(&explanation.findings);
+                listing.push(&explanation, model.target().0);
+                explanations.extend(out.is_some().then_some(explanation));
+            }
+            let json = listing.into_json();
             let write = |(output, out): (explain::Output, _)| {
                 output.write(out, (model, &queries, &ids), explanations)
             };

@@ -417,9 +417,12 @@ class Model(TableEstimator):
             rows, None if output is None else (output, coverage, names)
         )
         _warn(notes)
+        listed = json.loads(text)
+        # A repeat is given as the position of the first.
+        found = (listed[own] if isinstance(own, int) else own for own in listed)
         return Explanations(
             Explanation(**own, label=at if index is None else index[at], row_labels=self._labels)
-            for at, own in enumerate(json.loads(text))
+            for at, own in enumerate(found)
         )
 
     def evaluate(self, X: Any = None, y: Any = None, by: Any = None) -> Evaluation:
