@@ -17,14 +17,16 @@ use crate::data::Store;
 const ROWS_FOR_THE_BASIS: usize = 20_000;
 const MANY_EQUAL_ROWS: usize = 20;
 
+/// For some rows, a number that each shares with those that may not inform it.
+type Clusters<'a> = dyn Fn(&[u32]) -> Vec<u64> + Sync + 'a;
+
 /// The rows that a trend may learn from.
 #[derive(Clone, Copy)]
 pub(crate) struct Training<'a> {
     pub store: &'a Store,
     pub rows: &'a [u32],
-    /// For some rows, a number that each shares with those that may not inform it. `None` if those are only
-    /// its copies.
-    pub clusters: Option<&'a (dyn Fn(&[u32]) -> Vec<u64> + Sync)>,
+    /// `None` if only its copies may not inform a row.
+    pub clusters: Option<&'a Clusters<'a>>,
     /// A column of times that queries will lie past. Only its cycles are used.
     pub time: Option<usize>,
     pub executor: &'a Executor<'a>,
