@@ -61,14 +61,22 @@ impl Source {
         if !is_saved_model(&self.source) {
             return self.fit(resources);
         }
-        let model = Model::load(&self.source, resources)?;
+        let mut model = Model::load(&self.source, resources)?;
+        if let ([chosen], [_, _, ..]) =
+            (&self.model.targets(&model.targets())[..], &model.targets()[..])
+        {
+            model = model.for_target(chosen).context("--target")?;
+        }
         self.refuse_model_flags(&model).map(|()| model)
     }
 
-    /// A saved model has its own. Only its target may be named again.
+    /// A saved model has its own. Only its targets may be named again.
     pub fn refuse_model_flags(&self, model: &Model) -> Result<()> {
-        let mut flags = self.model.clone();
-        flags.target.take_if(|target| name_key(target) == name_key(model.target().0));
+        let (mut flags, own) = (self.model.clone(), model.targets());
+        let named = flags.targets(&own).into_iter().map(|name| name_key(&name));
+        if named.eq(own.into_iter().map(name_key)) {
+            flags.target = None;
+        }
         if flags != ModelFlags::default() {
             let name = self.source.display();
             bail!(Usage(format!(
@@ -81,10 +89,8 @@ impl Source {
     fn fit(&self, resources: Resources) -> Result<Model> {
         let name = report::input_name(&self.source);
         progress::stage(format!("reading {name}"));
-        let (reader, options) = (
-            Reader::open(&self.source, &self.options()).context(name.clone())?,
-            self.model.options(),
-        );
+        let reader = Reader::open(&self.source, &self.options()).context(name.clone())?;
+        let options = self.model.options(reader.names());
         if options.target.is_empty() {
             let names = vicini_core::quoted(reader.names());
             bail!(Usage(format!("name the column to predict with --target; {name} has {names}")));
@@ -96,6 +102,13 @@ impl Source {
         report::notes(&name, model.notes());
         Ok(model)
     }
+}
+
+/// Refuses a model of several targets. `what` can show only one.
+pub fn check_one_target(model: &Model, what: &'static str) -> Result<()> {
+    model
+        .check_one_target(what)
+        .map_err(|error| Usage(format!("{error}; name one with --target")).into())
 }
 
 /// By its extension too, so that a damaged model is reported as one.

@@ -6,10 +6,10 @@ use vicini_core::rows::Floats;
 use vicini_core::{Error, Result, counted};
 
 use crate::Model;
-use crate::data::{Admitted, Conformed, Frame, Note, Repeats};
+use crate::data::{Admitted, Conformed, Frame, Note, Repeats, Store};
 
 impl Model {
-    /// Adds the rows of `table`, which needs the model's inputs and its target. They count at once.
+    /// Adds the rows of `table`, which needs the model's inputs and its targets. They count at once.
     /// The fitted scaling and settings stay as they are.
     ///
     /// Returns the ids of the table's rows, and notes on any that were left out. Nothing changes if
@@ -26,6 +26,7 @@ impl Model {
         if repeats != Repeats::Keep {
             self.drop_repeats(&mut admitted, &conformed, repeats, &mut notes)?;
         }
+        self.other_targets.release();
         let (first, before) = (self.store.ids.len(), self.store.checkpoint());
         let first_id = self.store.next_id;
         if self.store.lone_vector().is_some() {
@@ -37,10 +38,15 @@ impl Model {
             self.store.rewind(&before);
             self.share_points();
         })?;
-        self.settings.ensemble.clamp.at_zero &=
-            self.store.target().values[first..].iter().all(|&target| target >= 0.0);
+        let Store { columns, roles, .. } = &self.store;
+        let are_amounts =
+            |column: usize| columns[column].values[first..].iter().all(|&own| own >= 0.0);
+        self.settings.ensemble.clamp.at_zero &= are_amounts(roles.target);
+        for (own, &column) in self.settings.other_targets.iter_mut().zip(&roles.targets[1..]) {
+            own.ensemble.clamp.at_zero &= are_amounts(column);
+        }
         self.measured = Default::default();
-        self.change_specialists(|model| model.add_with(table, repeats).map(drop));
+        self.change_dependants(|model| model.add_with(table, repeats).map(drop));
         Ok((first_id..self.store.next_id, notes))
     }
 
@@ -78,7 +84,8 @@ impl Model {
         } else if are_shared {
             self.index.index_new_points()?;
         } else {
-            self.index.add(&self.encode(&self.store.borrowed(), rows)?)?;
+            let points = self.encode(&self.store.borrowed(), rows)?;
+            self.index.add(&points)?;
         }
         let new = self.store.targets_from(first, self.classes.as_ref());
         // A new class changes the numbers of those that sort after it.
@@ -131,9 +138,10 @@ impl Model {
                 Err(_) => {}
             }
         }
+        self.other_targets.release();
         rows.into_iter().for_each(|row| self.index.remove(row));
         self.measured = Default::default();
-        self.change_specialists(|model| model.remove(ids));
+        self.change_dependants(|model| model.remove(ids));
         Ok(())
     }
 

@@ -21,8 +21,10 @@ impl Model {
     /// The same for a table that was read from a file or from raw columns. The model keeps its
     /// [`Schema`], and so reads queries as that table was read.
     pub fn fit_table(table: &Table, options: &Options, resources: Resources) -> Result<Self> {
-        let target = table.frame.names("the table").find(&options.target).ok();
-        table.check(target.map(|at| table.frame.columns()[at].name.as_str()))?;
+        let names = table.frame.names("the table");
+        for target in options.targets().map(|target| names.find(target).ok()) {
+            table.check(target.map(|at| table.frame.columns()[at].name.as_str()))?;
+        }
         Self::fit_with_schema(&table.frame, &table.schema, options, resources)
     }
 
@@ -69,7 +71,9 @@ impl Model {
             );
             Note::new(text).hint("for numbers in textbook kNN", Setting::Features)
         }));
-        let task = choose_task(&table.columns()[roles.target], options, &mut notes)?;
+        let task = |&at: &usize| choose_task(&table.columns()[at], options, &mut notes);
+        let tasks = roles.targets.iter().map(task).collect::<Result<Vec<_>>>()?;
+        let task = tasks[0];
         let mut store = Store { options: options.clone(), ..Store::like(table, schema, roles) };
         store.settle_column_weights()?;
         let (admitted, conformed) = store.admit(table, &mut notes)?;
@@ -80,6 +84,10 @@ impl Model {
         }
         store.append(admitted, conformed)?;
         if let Some(asked) = &options.class_weights {
+            if tasks.len() > 1 {
+                let found = format!("for {}, which share their rows' weights", tasks.len());
+                return Err(Error::parameter("class weights", "for one target", found));
+            }
             store.class_weights =
                 Some(FittedClassWeights::new(asked, &store, store.classes(task))?);
         }
@@ -102,8 +110,15 @@ impl Model {
         );
         // A shared place would bring more rows than the comparables.
         let ties = options.comparables.map_or(options.ties.unwrap_or(Ties::Share), |_| Ties::First);
-        let mut settings = Settings {
-            ensemble: Ensemble::new(task, ties, member, &store.target().values)?,
+        let ensemble = |(&task, &column): (_, &usize)| {
+            let mut ensemble = Ensemble::new(task, ties, member, &store.columns[column].values)?;
+            ensemble.clamp.at_zero &= !options.allow_negative;
+            Ok(ensemble)
+        };
+        let ensembles = tasks.iter().zip(&store.roles.targets).map(ensemble);
+        let ensembles = ensembles.collect::<Result<Vec<_>>>()?;
+        let first = Settings {
+            ensemble: ensembles[0].clone(),
             features: features::textbook(
                 &store,
                 scale,
@@ -116,14 +131,16 @@ impl Model {
             tempering: None,
             later: None,
             newcomers: None,
+            other_targets: Vec::new(),
         };
-        settings.ensemble.clamp.at_zero &= !options.allow_negative;
+        let own = |ensemble| Settings { ensemble, ..first.clone() };
+        let mut settings: Vec<Settings> = ensembles.into_iter().map(own).collect();
         if options.k.is_none() {
             notes.extend(store.repeats_note());
-            filtering::check_tunable(&store, &settings, &resources)?;
-            settings = tune::tune(&store, settings, options, &resources.runtime)?;
+            filtering::check_tunable(&store, &first, &resources)?;
+            settings = tune::tune(&store, &settings, options, &resources.runtime)?;
         }
-        let mut model = Self::assemble(store, settings, notes, resources)?;
+        let mut model = Self::assemble(store, Settings::of_targets(settings), notes, resources)?;
         model.notes.extend(model.fitted_notes()?);
         Ok(model)
     }

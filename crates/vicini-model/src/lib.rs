@@ -27,6 +27,7 @@ mod model;
 mod filtering;
 mod probabilities;
 mod specialist;
+mod targets;
 
 mod impute;
 

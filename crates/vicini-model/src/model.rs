@@ -13,7 +13,7 @@ use crate::cache::Cache;
 use crate::calibration::Calibration;
 use crate::data::{
     Cells, Classes, Column, Conformed, Format, Frame, Kind, Names, Note, Resources, Roles, Schema,
-    Store, StoredColumn, Value, numbered,
+    Shared, Store, StoredColumn, Value, numbered,
 };
 use crate::donors::{Donors, Method};
 use crate::features;
@@ -21,6 +21,7 @@ use crate::settings::{Answer, Settings};
 use crate::situation::Pattern;
 use crate::situation::{Situation, Situations};
 use crate::summaries::{Extent, Fingerprints};
+use crate::targets::OtherTargets;
 use crate::tempering::Tempered;
 use crate::validation::{Rule, Validator};
 
@@ -36,12 +37,13 @@ pub struct Model {
     /// `None` for regression.
     pub(crate) classes: Option<Classes>,
     /// The features and the targets of the stored rows.
-    pub(crate) index: DynamicIndex,
+    pub(crate) index: Shared<DynamicIndex>,
     pub(crate) targets: Targets,
     /// What serves its filters.
-    pub(crate) key_index: KeyIndex,
+    pub(crate) key_index: Shared<KeyIndex>,
     pub(crate) resources: Resources,
     pub(crate) specialists: [OnceLock<Box<Model>>; 2],
+    pub(crate) other_targets: OtherTargets,
     pub(crate) measured: Measured,
 }
 
@@ -71,40 +73,55 @@ pub(crate) struct Validated {
 
 impl Model {
     pub(crate) fn assemble(
+        store: Store,
+        settings: Settings,
+        notes: Vec<Note>,
+        resources: Resources,
+    ) -> Result<Self> {
+        let indexes = (settings.index_of(&store, None, &resources)?.into(), Shared::default());
+        let model = Self::on_indexes(indexes, store, settings, notes, resources);
+        model.prepare_filters()?;
+        Ok(model)
+    }
+
+    /// The indexes are those of the stored rows under `settings`.
+    pub(crate) fn on_indexes(
+        (index, key_index): (Shared<DynamicIndex>, Shared<KeyIndex>),
         mut store: Store,
         mut settings: Settings,
         notes: Vec<Note>,
         resources: Resources,
-    ) -> Result<Self> {
+    ) -> Self {
         settings.locate_drift(&store);
-        let used = settings.used_columns();
-        let others: Vec<usize> = settings
-            .later
-            .iter()
-            .chain(&settings.newcomers)
-            .flat_map(|own| own.used_columns())
-            .collect();
-        let is_unused =
-            |column: &usize| used.binary_search(column).is_err() && !others.contains(column);
-        store.roles.unused = store.roles.inputs.iter().copied().filter(is_unused).collect();
+        let mut is_used = vec![false; store.columns.len()];
+        for own in settings.each_target() {
+            let specialists = own.later.iter().chain(&own.newcomers).map(|own| &**own);
+            let columns = specialists.chain([own]).flat_map(Settings::used_columns);
+            columns.for_each(|column| is_used[column] = true);
+        }
+        store.roles.unused =
+            store.roles.inputs.iter().copied().filter(|&at| !is_used[at]).collect();
         let classes = store.classes(settings.ensemble.task);
-        let (index, targets) =
-            (settings.index_of(&store, None, &resources)?, store.targets_from(0, classes.as_ref()));
-        let model = Self {
+        Self {
+            used: settings.used_columns(),
+            targets: store.targets_from(0, classes.as_ref()),
+            other_targets: OtherTargets::new(settings.other_targets.len()),
             store,
             settings,
-            used,
             notes,
             classes,
             index,
-            targets,
+            key_index,
             resources,
             specialists: Default::default(),
             measured: Measured::default(),
-            key_index: KeyIndex::default(),
-        };
-        model.prepare_filters()?;
-        Ok(model)
+        }
+    }
+
+    /// Removes the rows that `other`, a model of the same store, has removed.
+    pub(crate) fn remove_as_in(&mut self, other: &Self) {
+        let removed = (0..other.index.slots()).filter(|&row| !other.index.is_live(row));
+        removed.for_each(|row| self.index.remove(row));
     }
 
     /// What fitting assumed or left out.
@@ -164,7 +181,7 @@ impl Model {
         inputs.filter(|own| own.is_ordered).map(|own| (&own.name[..], &own.levels[..])).collect()
     }
 
-    /// The name and the type of the column that it predicts.
+    /// The name and the type of the column that it predicts, or of the first of its [targets](Model::targets).
     pub fn target(&self) -> (&str, Kind) {
         self.heading(self.store.roles.target)
     }
@@ -316,13 +333,17 @@ impl Model {
         }
     }
 
-    /// Values of the target column, with booleans in the training table's own words.
     pub(crate) fn target_cells(&self, values: Vec<f64>) -> Cells {
-        match &self.store.schema.fields[self.store.roles.target].format {
+        self.worded_cells(self.store.roles.target, values)
+    }
+
+    /// Values of a stored column, with booleans in the training table's own words.
+    pub(crate) fn worded_cells(&self, column: usize, values: Vec<f64>) -> Cells {
+        match &self.store.schema.fields[column].format {
             Format::Boolean { words: Some(words) } => Cells::Text(
                 values.iter().map(|&value| numbered(words, value).map(String::as_str)).collect(),
             ),
-            _ => self.store.target().cells(values),
+            _ => self.store.columns[column].cells(values),
         }
     }
 }

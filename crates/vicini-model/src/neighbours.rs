@@ -149,7 +149,7 @@ impl Model {
         }
     }
 
-    /// The [id columns](Model::id_columns) and then the target, for the rows with these ids.
+    /// The [id columns](Model::id_columns) and then the targets, for the rows with these ids.
     pub fn identify(&self, ids: &[u64]) -> Result<Vec<Column>> {
         let position = |&id: &u64| {
             let row = self.store.ids.binary_search(&id).ok();
@@ -160,11 +160,14 @@ impl Model {
         let column = |&column: &usize| {
             let kept = &self.store.columns[column];
             let values = rows.iter().map(|&row| kept.values[row]).collect();
-            let cells =
-                if column == roles.target { self.target_cells(values) } else { kept.cells(values) };
+            let cells = if roles.targets.contains(&column) {
+                self.worded_cells(column, values)
+            } else {
+                kept.cells(values)
+            };
             Column { name: kept.name.clone(), cells }
         };
-        Ok(roles.labels.iter().chain([&roles.target]).map(column).collect())
+        Ok(roles.labels.iter().chain(self.target_columns()).map(column).collect())
     }
 }
 

@@ -1,5 +1,6 @@
 //! Predictions.
 
+use vicini_core::predict::Task;
 use vicini_core::{Error, Result};
 
 use crate::Model;
@@ -69,6 +70,31 @@ impl Model {
             return Err(Error::NoProbabilities);
         }
         extras.widest()?.map_or(Ok(()), |coverage| Quantiles::new(self, coverage).map(drop))
+    }
+
+    /// [`Model::prepare`] for [`Model::predict_each`].
+    pub fn prepare_each(&self, extras: Extras<'_>) -> Result<()> {
+        self.each_target()?.into_iter().try_for_each(|own| own.prepare(self.suited(extras, own)))
+    }
+
+    /// The predictions for each of its [targets](Model::targets). If some are numbers and some classes,
+    /// each gets the extras that suit it.
+    pub fn predict_each(&self, queries: &Frame, extras: Extras<'_>) -> Result<Vec<Predictions>> {
+        let each = self.each_target()?.into_iter();
+        each.map(|own| own.predict_with(queries, self.suited(extras, own))).collect()
+    }
+
+    /// For the model of one target. An extra that suits no target stays, to be refused.
+    fn suited<'a>(&self, extras: Extras<'a>, own: &Self) -> Extras<'a> {
+        match own.task() {
+            Task::Classify if self.has_task(Task::Regress) => {
+                Extras { coverage: None, quantiles: &[], ..extras }
+            }
+            Task::Regress if self.has_task(Task::Classify) => {
+                Extras { probabilities: false, ..extras }
+            }
+            _ => extras,
+        }
     }
 
     /// Predictions with intervals, quantiles or class probabilities.

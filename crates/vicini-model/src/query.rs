@@ -6,7 +6,8 @@ use crate::Model;
 use crate::data::cell::NaValues;
 use crate::data::{
     Cells, Column, Conformed, ConformedColumn, Format, Frame, Kind, Names, Note, Parsed, RawColumn,
-    RawTable, ReadOptions, Sample, Schema, StoredColumn, Strays, Trained, UNSEEN, parse_columns,
+    RawTable, ReadOptions, Sample, Schema, Store, StoredColumn, Strays, Trained, UNSEEN,
+    parse_columns,
 };
 use crate::features;
 use crate::notes::Findings;
@@ -26,7 +27,7 @@ pub enum Purpose {
     Predict,
     /// The same, and any ids, which name the queries beside their neighbours.
     Neighbours,
-    /// The inputs and the target.
+    /// The inputs and the targets.
     Evaluate,
     /// Those, and whichever of the model's id, weight, group and time columns the rows have.
     Add,
@@ -46,7 +47,7 @@ impl Purpose {
                 ));
                 columns
             }
-            Self::Evaluate => [given, vec![roles.target], roles.context()].concat(),
+            Self::Evaluate => [given, model.target_columns().into(), roles.context()].concat(),
             Self::Add => (0..model.store.columns.len()).collect(),
         }
     }
@@ -77,8 +78,10 @@ impl Purpose {
     /// table's, without or with its target, or else only those that are used.
     pub fn names_by_position(self, model: &Model, count: usize) -> Result<Vec<String>> {
         let (needed, all) = (self.needed_names(model), &model.store.schema.names);
-        let untargeted: Vec<String> =
-            all.iter().filter(|&name| name != model.target().0).cloned().collect();
+        let Store { columns, roles, .. } = &model.store;
+        let is_no_target =
+            |name: &&String| roles.targets.iter().all(|&at| columns[at].name != **name);
+        let untargeted: Vec<String> = all.iter().filter(is_no_target).cloned().collect();
         let used = self.required_names(model);
         let order =
             [&needed, &untargeted, all, &used].into_iter().find(|names| names.len() == count);

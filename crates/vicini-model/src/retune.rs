@@ -10,9 +10,15 @@ impl Model {
     /// open is tuned anew, and the scaling is measured anew. Rows keep their ids and columns their roles.
     pub fn retune(&self) -> Result<Self> {
         let (rows, store) = (self.rows()?, &self.store);
-        let mut roles = Roles { unused: Vec::new(), ..store.roles.clone() };
+        let mut roles = Roles {
+            unused: Vec::new(),
+            targets: self.target_columns().into(),
+            ..store.roles.clone()
+        };
         roles.find_entities(rows.columns());
-        let mut options = Options { task: Some(self.task()), ..store.options.clone() };
+        let is_one_task = self.settings.each_target().all(|own| own.ensemble.task == self.task());
+        let task = is_one_task.then_some(self.task());
+        let mut options = Options { task, ..store.options.clone() };
         if let Some(ClassWeights::Given(given)) = &mut options.class_weights {
             // A class may have lost all its rows.
             let mut live = self.live_store().into_owned();
@@ -30,6 +36,7 @@ impl Model {
         (model.store.next_id, model.store.options) = (store.next_id, store.options.clone());
         // Any that the fit built have the ids that it gave.
         model.specialists = Default::default();
+        model.other_targets.change(|_| false);
         Ok(model)
     }
 }

@@ -28,11 +28,23 @@ pub(crate) struct Settings {
     /// Those of its [specialists](crate::specialist), for later rows and for rows of a new entity.
     pub later: Option<Box<Settings>>,
     pub newcomers: Option<Box<Settings>>,
+    /// Those of its [targets](crate::targets) after the first. All measure the same distance.
+    pub other_targets: Vec<Settings>,
 }
 
 impl Settings {
     pub fn with_members(&self, members: Vec<Member>) -> Self {
         Self { ensemble: self.ensemble.with_members(members), ..self.clone() }
+    }
+
+    /// One for each target, of which the first holds the others.
+    pub fn of_targets(mut each: Vec<Self>) -> Self {
+        let first = each.remove(0);
+        Self { other_targets: each, ..first }
+    }
+
+    pub fn each_target(&self) -> impl Iterator<Item = &Self> {
+        [self].into_iter().chain(&self.other_targets)
     }
 
     pub fn trend(&self) -> Option<&Arc<Trend>> {

@@ -34,13 +34,14 @@ impl Model {
         settings.ensemble.clamp.at_zero = self.settings.ensemble.clamp.at_zero;
         let mut model =
             Self::assemble(self.store.clone(), settings, Vec::new(), self.resources.clone())?;
-        let removed = (0..self.index.slots()).filter(|&row| !self.index.is_live(row));
-        removed.for_each(|row| model.index.remove(row));
+        model.remove_as_in(self);
         Ok(self.specialists[position].get_or_init(|| model.into()))
     }
 
-    /// Makes the same change to each that has been built. One that cannot follow is built again later.
-    pub(crate) fn change_specialists(&mut self, change: impl Fn(&mut Self) -> Result<()>) {
+    /// Makes the same change to each that has been built, and to the models of its other targets. One that
+    /// cannot follow is built again later.
+    pub(crate) fn change_dependants(&mut self, change: impl Fn(&mut Self) -> Result<()>) {
+        self.other_targets.change(|model| change(model).is_ok());
         for specialist in &mut self.specialists {
             if specialist.get_mut().is_some_and(|model| change(model).is_err()) {
                 specialist.take();

@@ -55,11 +55,10 @@ pub struct Listing {
 }
 
 impl Listing {
-    pub fn push(&mut self, explanation: &Explanation, target: &str) {
+    pub fn push(&mut self, explanation: &Explanation) {
         let mut json = explanation_json(explanation);
-        json["text"] = explanation_text(explanation, target, false).into();
-        json["html"] = explanation_html(explanation, target).into();
-        json["target"] = target.into();
+        json["text"] = explanation_text(explanation, false).into();
+        json["html"] = explanation_html(explanation).into();
         let first = self.firsts.entry(vicini_report::json_text(&json)).or_insert(self.items.len());
         self.items.push(first.to_string());
     }

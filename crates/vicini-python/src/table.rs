@@ -8,12 +8,12 @@ use numpy::{IntoPyArray, PyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 use serde_json::json;
 use vicini::table::{
-    ClassWeights, Extras, Findings, Model, Note, Options, Purpose, RawColumn, ReadOptions,
-    Resources, Table, Tolerance, Weights,
+    ClassWeights, Extras, Findings, Model, Note, Options, Predictions, Purpose, RawColumn,
+    ReadOptions, Resources, Table, Tolerance, Weights,
 };
 use vicini::{Column, Error, Frame, Kind};
 use vicini_model::data::find_column;
-use vicini_report::{Asked, EvaluationReport, FitReport};
+use vicini_report::{Asked, EvaluationReport, FitReport, columns_by_target, json_by_target};
 
 use crate::call::{detached, runtime, to_python, worded};
 use crate::columns::{self, give_back};
@@ -102,6 +102,8 @@ pub fn texts<'a>(notes: impl IntoIterator<Item = &'a Note>) -> Vec<String> {
 
 type Array<'py> = Bound<'py, PyArray1<f64>>;
 pub type Cells<'py> = (&'static str, Bound<'py, PyAny>);
+/// The predictions, and any ends of intervals, quantiles, class probabilities or distances.
+type Answers<'py> = (Cells<'py>, Vec<Array<'py>>);
 pub type Named<'py> = Vec<(String, Cells<'py>)>;
 
 #[pymethods]
@@ -115,6 +117,7 @@ impl TableModel {
     ) -> PyResult<(Self, Vec<String>)> {
         let options = Options {
             target: given.get_item("target")?.extract()?,
+            other_targets: given.get_item("other_targets")?.extract()?,
             task: choice(given, "task", str::parse)?,
             features: given.get_item("features")?.extract()?,
             ignore: given.get_item("ignore")?.extract()?,
@@ -195,27 +198,34 @@ impl TableModel {
     fn describe(&self, py: Python<'_>) -> PyResult<String> {
         self.read(py, |model| {
             let mut json = vicini_report::settings_json(model);
+            json["targets"] =
+                model.each_target()?.into_iter().map(vicini_report::settings_json).collect();
             json["columns"] = model.columns().into_iter().map(|(name, _)| name).collect();
             json["inputs"] = model.inputs().into_iter().map(|(name, _)| name).collect();
             json["needed"] = Purpose::Predict.needed_names(model).into();
             json["required"] = Purpose::Predict.required_names(model).into();
+            json["outputs"] = model.row_targets().into();
             json["names"] = json!(model.schema().names);
             json["notes"] = texts(model.notes()).into();
             Ok(json.to_string())
         })
     }
 
-    fn classes<'py>(&self, py: Python<'py>) -> PyResult<Option<Cells<'py>>> {
-        self.read(py, |model| Ok(model.classes()))?
-            .map(|classes| give_back(py, classes))
-            .transpose()
+    fn for_target(&self, py: Python<'_>, name: &str) -> PyResult<Self> {
+        self.read(py, |model| model.for_target(name).map(Self::new))
+    }
+
+    /// Those of each target that has any.
+    fn classes<'py>(&self, py: Python<'py>) -> PyResult<Vec<Cells<'py>>> {
+        let each = self.each(py, |model| Ok(model.classes()))?;
+        each.into_iter().flatten().map(|classes| give_back(py, classes)).collect()
     }
 
     fn ids<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray1<u64>>> {
         Ok(self.read(py, |model| Ok(model.ids()))?.into_pyarray(py))
     }
 
-    /// The predictions, any ends of intervals, quantiles, class probabilities or distances, and notes.
+    /// The answers for each target, and notes.
     fn predict<'py>(
         &self,
         py: Python<'py>,
@@ -224,26 +234,31 @@ impl TableModel {
         quantiles: Vec<f64>,
         probabilities: bool,
         distance: bool,
-    ) -> PyResult<(Cells<'py>, Vec<Array<'py>>, Vec<String>)> {
+    ) -> PyResult<(Vec<Answers<'py>>, Vec<String>)> {
         let (queries, notes) = self.convert(py, source, Purpose::Predict)?;
-        let found = self.read(py, |model| {
-            model.predict_with(
+        let each = self.read(py, |model| {
+            model.predict_each(
                 &queries,
                 Extras { coverage, quantiles: &quantiles, probabilities, distance },
             )
         })?;
-        let ends = found
-            .interval
-            .iter()
-            .flatten()
-            .chain(found.quantiles.iter().map(|(_, cells)| cells))
-            .map(|end| end.numbers().unwrap_or_default().to_vec());
-        let extras = ends
-            .chain(found.probabilities)
-            .chain(found.distances)
-            .map(|values| values.into_pyarray(py))
-            .collect();
-        Ok((give_back(py, found.values)?, extras, self.unsaid(notes.iter().chain(&found.notes))))
+        let findings = Findings::of_targets(each.iter().map(|own| &own.findings));
+        let answers = |found: Predictions| {
+            let ends = found
+                .interval
+                .iter()
+                .flatten()
+                .chain(found.quantiles.iter().map(|(_, cells)| cells))
+                .map(|end| end.numbers().unwrap_or_default().to_vec());
+            let extras = ends
+                .chain(found.probabilities)
+                .chain(found.distances)
+                .map(|values| values.into_pyarray(py))
+                .collect();
+            Ok((give_back(py, found.values)?, extras))
+        };
+        let each = each.into_iter().map(answers).collect::<PyResult<_>>()?;
+        Ok((each, self.unsaid(notes.iter().chain(&findings.notes()))))
     }
 
     /// The distances and the ids of each query's nearest rows, one query after another, and notes.
@@ -298,7 +313,7 @@ impl TableModel {
             for explanation in model.explain_each(&queries) {
                 let explanation = explanation?;
                 findings.merge(&explanation.findings);
-                listing.push(&explanation, model.target().0);
+                listing.push(&explanation);
                 explanations.extend(out.is_some().then_some(explanation));
             }
             let json = listing.into_json();
@@ -325,10 +340,11 @@ impl TableModel {
         });
         let test = test.map(|source| self.convert(py, source, Purpose::Evaluate));
         let (by, test) = (by.transpose()?, test.transpose()?);
-        let (report, columns, notes) = self.read(py, |model| {
-            let (evaluation, mut columns, notes) = match &test {
-                Some((frame, notes)) => (model.evaluate(frame)?, Vec::new(), &notes[..]),
-                None => (model.evaluate_by_validation()?, model.rows()?.into_columns(), &[][..]),
+        let (text, json, columns, notes) = self.read(py, |model| {
+            let each = model.evaluate_each(test.as_ref().map(|(frame, _)| frame))?;
+            let (mut columns, notes) = match &test {
+                Some((_, notes)) => (Vec::new(), &notes[..]),
+                None => (model.rows()?.into_columns(), &[][..]),
             };
             // A longer column would be read by row id, which a test table has none of.
             if let (Some(Column { name, cells }), Some((frame, _))) = (&by, &test)
@@ -341,24 +357,28 @@ impl TableModel {
                 });
             }
             columns.retain(|column| column.cells.kind() != Kind::Vector);
-            columns.extend(evaluation.columns(evaluation.row_count())?);
-            let report = EvaluationReport::new(model, &evaluation, test.is_some(), by.as_ref())?;
-            Ok((report, columns, texts(notes.iter().chain(&evaluation.notes))))
+            let added = each.iter().map(|own| own.columns(own.row_count()));
+            columns.extend(columns_by_target(model, added.collect::<vicini::Result<Vec<_>>>()?));
+            let reports = EvaluationReport::of_targets(model, &each, test.is_some(), by.as_ref())?;
+            let text = Vec::from_iter(reports.iter().map(EvaluationReport::text)).join("\n\n");
+            let json = json_by_target(model, reports.iter().map(EvaluationReport::json));
+            let notes = notes.iter().chain(each.iter().flat_map(|own| &own.notes));
+            Ok((text, json, columns, texts(notes)))
         })?;
         let named = |Column { name, cells }| Ok((name, give_back(py, cells)?));
         let columns = columns.into_iter().map(named).collect::<PyResult<_>>()?;
-        Ok((report.text(), report.json().to_string(), columns, notes))
+        Ok((text, json.to_string(), columns, notes))
     }
 
-    /// What fitting chose and the error to expect, as text and as JSON.
-    fn report(&self, py: Python<'_>) -> PyResult<(String, String)> {
-        self.read(py, |model| {
+    /// What fitting chose and the error to expect, as text and as JSON. This and the next two are for each target.
+    fn report(&self, py: Python<'_>) -> PyResult<Vec<(String, String)>> {
+        self.each(py, |model| {
             FitReport::new(model).map(|report| (report.text(), report.json().to_string()))
         })
     }
 
-    fn importance(&self, py: Python<'_>) -> PyResult<Vec<(String, f64)>> {
-        self.read(py, Model::importance)
+    fn importance(&self, py: Python<'_>) -> PyResult<Vec<Vec<(String, f64)>>> {
+        self.each(py, Model::importance)
     }
 
     fn curves(
@@ -366,9 +386,9 @@ impl TableModel {
         py: Python<'_>,
         greatest_k: usize,
         weightings: Option<Vec<String>>,
-    ) -> PyResult<String> {
-        self.read(py, |model| {
-            let named = weightings.map(|names| {
+    ) -> PyResult<Vec<String>> {
+        self.each(py, |model| {
+            let named = weightings.as_ref().map(|names| {
                 names.iter().map(|name| name.parse()).collect::<vicini::Result<Vec<_>>>()
             });
             let curves =
@@ -439,6 +459,15 @@ impl TableModel {
         work: impl FnOnce(&Model) -> vicini::Result<T> + Send,
     ) -> PyResult<T> {
         self.0.read(py, work)
+    }
+
+    /// What `work` makes of the model of each target.
+    fn each<T: Send>(
+        &self,
+        py: Python<'_>,
+        work: impl Fn(&Model) -> vicini::Result<T> + Send,
+    ) -> PyResult<Vec<T>> {
+        self.read(py, |model| model.each_target()?.into_iter().map(work).collect())
     }
 
     fn convert(

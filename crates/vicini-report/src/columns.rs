@@ -4,11 +4,25 @@ use vicini::table::{Model, Predictions, Value};
 use vicini::{Cells, Column};
 
 use crate::format::cell;
+use crate::targets::columns_by_target;
 
-/// The prediction, and then any ends of intervals, quantiles, probabilities or distances.
+/// For each target, the prediction and then any ends of intervals, quantiles or probabilities. Any
+/// distances come last.
 pub fn prediction_columns(
     model: &Model,
-    Predictions { values, interval, quantiles, probabilities, distances, .. }: Predictions,
+    mut each: Vec<Predictions>,
+) -> vicini::Result<Vec<Column>> {
+    let distances = each.first_mut().and_then(|first| first.distances.take());
+    let each = model.each_target()?.into_iter().zip(each).map(|(model, own)| of_target(model, own));
+    let mut columns = columns_by_target(model, each);
+    columns
+        .extend(distances.map(|own| Column { name: "distance".into(), cells: Cells::Number(own) }));
+    Ok(columns)
+}
+
+fn of_target(
+    model: &Model,
+    Predictions { values, interval, quantiles, probabilities, .. }: Predictions,
 ) -> Vec<Column> {
     let named = |(name, cells): (&str, Cells)| Column { name: name.into(), cells };
     let mut columns = vec![named(("prediction", values))];
@@ -26,6 +40,5 @@ pub fn prediction_columns(
             ),
         }));
     }
-    columns.extend(distances.map(|distances| named(("distance", Cells::Number(distances)))));
     columns
 }

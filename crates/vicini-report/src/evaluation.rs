@@ -29,8 +29,19 @@ struct Comparison {
 }
 
 impl EvaluationReport {
-    /// Unless it `is_test`, the evaluation is by the model's own validation, and others are run.
-    pub fn new(
+    /// From [`Model::evaluate_each`]. Unless it `is_test`, that is by the model's own validation, and others
+    /// are run.
+    pub fn of_targets(
+        model: &Model,
+        evaluations: &[Evaluation],
+        is_test: bool,
+        by: Option<&Column>,
+    ) -> vicini::Result<Vec<Self>> {
+        let each = model.each_target()?.into_iter().zip(evaluations);
+        each.map(|(model, evaluation)| Self::new(model, evaluation, is_test, by)).collect()
+    }
+
+    fn new(
         model: &Model,
         evaluation: &Evaluation,
         is_test: bool,

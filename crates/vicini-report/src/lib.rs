@@ -14,6 +14,7 @@ mod replay;
 mod scores;
 mod settings;
 mod table;
+mod targets;
 
 pub use columns::prediction_columns;
 pub use confusion::{Confusion, Square};
@@ -30,3 +31,4 @@ pub use replay::Replay;
 pub use scores::{scores_json, scores_text};
 pub use settings::{settings_json, settings_lines};
 pub use table::{columns_json, spelling_lines, table_text};
+pub use targets::{columns_by_target, json_by_target};

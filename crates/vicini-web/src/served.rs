@@ -162,8 +162,8 @@ fn differences(last: &Model, next: &Model) -> String {
     if !needed.is_empty() {
         text += &format!("; requests must now give {}", quoted(&needed));
     }
-    if next.target().0 != last.target().0 {
-        text += &format!("; it now predicts {}", quoted(&[next.target().0]));
+    if next.targets() != last.targets() {
+        text += &format!("; it now predicts {}", quoted(&next.targets()));
     }
     text
 }

@@ -9,9 +9,11 @@ use axum::{Extension, Router};
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value as Json, json};
-use vicini::table::{Extras, Model, Note, Predictions, Value};
-use vicini::{Column, Frame};
-use vicini_report::{cell_json, cells_json, explanation_json, neighbours_json, settings_json};
+use vicini::table::{Extras, Findings, Model, Note, Predictions, Value};
+use vicini::{Cells, Column, Frame};
+use vicini_report::{
+    cell_json, cells_json, explanation_json, json_by_target, neighbours_json, settings_json,
+};
 
 use crate::http::{self, JSON_BYTES, Refusal, Reply, json_response};
 use crate::queries::Loaded;
@@ -112,7 +114,9 @@ async fn predict(Extension(loaded): Extension<Arc<Loaded>>, body: Body) -> Reply
     let lacks_cells =
         |column: &Column| column.cells.missing_count() > 0 && used.contains(&column.name.as_str());
     // The first interval calibrates the model and the first missing cell prepares donors, which is long work.
+    // So may be the first answer for another target.
     let is_quick = request.interval.is_none()
+        && model.targets().len() == 1
         && request.quantiles.is_empty()
         && rows * model.row_count() * model.inputs().len() <= INLINE_CELLS
         && model.members().iter().all(|member| rows * member.k <= INLINE_K)
@@ -131,38 +135,59 @@ fn predictions(
     (queries, assumed): (Frame, Vec<Note>),
 ) -> Result<Json, Refusal> {
     may_predict(request.rows.len())?;
-    let classes = request.probabilities.then(|| loaded.model.classes()).flatten();
-    let class_count = classes.as_ref().map_or(0, |classes| classes.len());
-    Refusal::check_limit(request.rows.len() * class_count, PROBABILITIES, "probabilities")?;
-    Refusal::check_limit(request.rows.len() * request.quantiles.len(), PROBABILITIES, "quantiles")?;
+    let (models, rows) = (loaded.model.each_target()?, request.rows.len());
+    let classes = |own: &&Model| request.probabilities.then(|| own.classes()).flatten();
+    let classes = Vec::from_iter(models.iter().map(classes));
+    let class_count: usize = classes.iter().flatten().map(Cells::len).sum();
+    Refusal::check_limit(rows * models.len(), PROBABILITIES, "predictions")?;
+    Refusal::check_limit(rows * class_count, PROBABILITIES, "probabilities")?;
+    Refusal::check_limit(
+        rows * models.len() * request.quantiles.len(),
+        PROBABILITIES,
+        "quantiles",
+    )?;
     let extras = Extras {
         coverage: request.interval,
         quantiles: &request.quantiles,
         probabilities: request.probabilities,
         distance: request.distance,
     };
-    let Predictions { values, interval, quantiles, probabilities, distances, notes, .. } =
-        loaded.model.predict_with(&queries, extras)?;
-
-    let mut json = json!({"predictions": cells_json(&values)});
-    if let Some([lower, upper]) = interval {
-        (json["lower"], json["upper"]) = (cells_json(&lower), cells_json(&upper));
-    }
-    if !quantiles.is_empty() {
-        let of_row = |row| {
-            quantiles.iter().map(|(_, cells)| cell_json(&Value::of(cells, row))).collect::<Json>()
-        };
-        json["quantiles"] = (0..values.len()).map(of_row).collect();
-    }
-    if let (Some(shares), Some(classes)) = (probabilities, classes) {
-        json["classes"] = cells_json(&classes);
-        json["probabilities"] = shares.chunks(class_count).collect();
+    let mut each = loaded.model.predict_each(&queries, extras)?;
+    let notes = Findings::of_targets(each.iter().map(|own| &own.findings)).notes();
+    let (mut json, distances) = (json!({}), each[0].distances.take());
+    for ((model, own), classes) in models.iter().zip(each).zip(classes) {
+        for (key, value) in fields(own, classes) {
+            match models.len() {
+                1 => json[key] = value,
+                _ => json[key][model.target().0] = value,
+            }
+        }
     }
     if let Some(distances) = distances {
         json["distances"] = distances.into();
     }
     add_notes(&mut json, &assumed, &notes);
     Ok(json)
+}
+
+/// The parts of a reply that are about one target.
+fn fields(
+    Predictions { values, interval, quantiles, probabilities, .. }: Predictions,
+    classes: Option<Cells>,
+) -> Vec<(&'static str, Json)> {
+    let mut fields = vec![("predictions", cells_json(&values))];
+    fields.extend(["lower", "upper"].into_iter().zip(interval.iter().flatten().map(cells_json)));
+    if !quantiles.is_empty() {
+        let of_row = |row| {
+            quantiles.iter().map(|(_, cells)| cell_json(&Value::of(cells, row))).collect::<Json>()
+        };
+        fields.push(("quantiles", (0..values.len()).map(of_row).collect()));
+    }
+    if let (Some(shares), Some(classes)) = (probabilities, classes) {
+        fields.push(("classes", cells_json(&classes)));
+        fields.push(("probabilities", shares.chunks(classes.len()).collect()));
+    }
+    fields
 }
 
 async fn explain(Extension(loaded): Extension<Arc<Loaded>>, body: Body) -> Reply {
@@ -235,20 +260,27 @@ async fn describe(
     Extension(loaded): Extension<Arc<Loaded>>,
     Extension(file): Extension<Option<Arc<FileStatus>>>,
 ) -> Reply {
-    let mut json = description(&loaded.model);
-    json["file"] = file.map(|file| file.json()).into();
-    Ok(json_response(&json))
+    http::light(move || {
+        let mut json = description(&loaded.model)?;
+        json["file"] = file.map(|file| file.json()).into();
+        Ok(json)
+    })
+    .await
 }
 
-fn description(model: &Model) -> Json {
-    let mut json = settings_json(model);
+fn description(model: &Model) -> Result<Json, Refusal> {
+    let of_target = |own: &Model| {
+        let mut json = settings_json(own);
+        json["classes"] = own.classes().as_ref().map(cells_json).into();
+        json
+    };
+    let mut json = json_by_target(model, model.each_target()?.into_iter().map(of_target));
     let inputs = model
         .needed_columns()
         .into_iter()
         .map(|(name, kind)| json!({"name": name, "type": kind.name()}));
     json["inputs"] = inputs.collect();
     json["notes"] = model.notes().iter().map(|note| note.worded(|_| None)).collect();
-    json["classes"] = model.classes().as_ref().map(cells_json).into();
     json["version"] = env!("CARGO_PKG_VERSION").into();
-    json
+    Ok(json)
 }

@@ -16,6 +16,7 @@ from .._arrays import Array, threads
 from .._native import TableModel
 from ._columns import Column, as_given, from_native
 from ._model import TUNED, Model
+from ._targets import one_or_list, stacked
 
 ClassWeight = str | Mapping[Any, float] | None
 CLASS_WEIGHT = """class_weight : "balanced" or dict, default=None
@@ -29,16 +30,18 @@ class Regressor(RegressorMixin, Model):
     _TASK = "regress"
 
     def predict(self, X: Any) -> Array:
-        """A prediction for each row of `X`. Columns are matched by name, if they have names."""
-        return from_native(*self._predict(X)[0])
+        """A prediction for each row of `X`. Columns are matched by name, if they have names.
+
+        With several targets, this and the next two have an axis for those after that of the rows.
+        """
+        return stacked([from_native(*values) for values, _ in self._predict(X)])
 
     def predict_interval(self, X: Any, coverage: float = 0.9) -> Array:
         """The ends of an interval for each row, of shape (rows, 2).
 
         On new rows like the training rows, a share `coverage` of true targets fall inside.
         """
-        (kind, _), ends = self._predict(X, coverage)
-        return from_native(kind, np.column_stack(ends))
+        return _extras(self._predict(X, coverage))
 
     def predict_quantiles(self, X: Any, quantiles: Any) -> Array:
         """For each row and each of `quantiles`, such as 0.9, the value that its target stays below
@@ -47,8 +50,11 @@ class Regressor(RegressorMixin, Model):
         shares = np.ravel(quantiles).astype(float).tolist()
         if not shares:
             raise ValueError("quantiles is empty; give some, such as [0.1, 0.5, 0.9].")
-        (kind, _), columns = self._predict(X, quantiles=shares)
-        return from_native(kind, np.column_stack(columns))
+        return _extras(self._predict(X, quantiles=shares))
+
+
+def _extras(each: list[tuple[tuple[str, Any], list[Array]]]) -> Array:
+    return stacked([from_native(kind, np.column_stack(columns)) for (kind, _), columns in each])
 
 
 class Classifier(ClassifierMixin, Model):
@@ -105,37 +111,55 @@ class Classifier(ClassifierMixin, Model):
         self._rows_changed()
 
     def _rows_changed(self) -> None:
-        kind, values = self._model.classes() or ("number", [])
-        classes = from_native(kind, values)
-        is_whole = kind == "number" and np.all((classes % 1 == 0) & (np.abs(classes) < 2**63))
-        self.classes_ = classes.astype(np.int64) if is_whole else classes
+        self._classes = [_classes(*own) for own in self._model.classes()]
+        self.classes_ = one_or_list(self._classes)
 
     def predict(self, X: Any) -> Array:
         """The class with the most votes for each row of `X`, or the first of those that tie.
 
         A row that no neighbour passes the filters for gets None, in an array of objects.
         """
-        kind, cells = self._predict(X)[0]
-        is_missing = np.equal(np.array(cells, object), None) if kind == "text" else np.isnan(cells)
-        if not is_missing.any():
-            return from_native(kind, cells).astype(self.classes_.dtype)
-        known = cells if kind == "text" else np.where(is_missing, 0.0, cells)
-        classes = from_native(kind, known).astype(self.classes_.dtype).astype(object)
-        classes[is_missing] = None
-        return classes
+        each = zip(self._predict(X), self._classes, strict=True)
+        return stacked([_labels(*values, classes) for (values, _), classes in each])
 
-    def predict_proba(self, X: Any) -> Array:
-        """Each class's probability, in the order of `classes_`.
+    def predict_proba(self, X: Any) -> Any:
+        """Each class's probability, in the order of `classes_`. Several targets give a list.
 
         With a given `k` it is the class's share of the vote. Tuning calibrates those shares.
         """
-        return self._predict(X, probabilities=True)[1][0].reshape(-1, len(self.classes_))
+        each = zip(self._predict(X, probabilities=True), self._classes, strict=True)
+        return one_or_list([shares.reshape(-1, len(classes)) for (_, [shares]), classes in each])
 
 
-def load(path: str | PathLike[str], n_jobs: int | None = None) -> Regressor | Classifier:
-    """Open a model that `save` or `vicini fit` wrote."""
+def _classes(kind: str, values: Any) -> Array:
+    classes = from_native(kind, values)
+    is_whole = kind == "number" and np.all((classes % 1 == 0) & (np.abs(classes) < 2**63))
+    return classes.astype(np.int64) if is_whole else classes
+
+
+def _labels(kind: str, cells: Any, classes: Array) -> Array:
+    is_missing = np.equal(np.array(cells, object), None) if kind == "text" else np.isnan(cells)
+    if not is_missing.any():
+        return from_native(kind, cells).astype(classes.dtype)
+    known = cells if kind == "text" else np.where(is_missing, 0.0, cells)
+    labels = from_native(kind, known).astype(classes.dtype).astype(object)
+    labels[is_missing] = None
+    return labels
+
+
+def load(
+    path: str | PathLike[str], n_jobs: int | None = None, *, target: str | None = None
+) -> Regressor | Classifier:
+    """Open a model that `save` or `vicini fit` wrote, or only one `target` of several."""
     model = TableModel.load(path, threads(n_jobs))
+    model = model if target is None else model.for_target(target)
     about = json.loads(model.describe())
+    tasks = {own["target"]: own["task"] for own in about["targets"]}
+    if len(set(tasks.values())) > 1:
+        raise ValueError(
+            f"The model predicts both numbers and classes, {tasks}, which no one estimator does. "
+            "Pass `target` to open one of them."
+        )
     fixed = () if about["tuned"] else TUNED
     kind = Regressor if about["task"] == "regress" else Classifier
     given = {name: about[name] for name in (*fixed, "ties")} | about.get("filters", {})

@@ -17,6 +17,8 @@ class Explanation:
 
     Attributes
     ----------
+    target
+        The name of the column that is predicted.
     prediction
         The predicted number or class.
     query
@@ -80,8 +82,19 @@ class Explanations(list[Explanation]):
     """A list with an explanation for each query, which prints as they do."""
 
     def to_frame(self) -> Any:
-        """All their grids as one pandas data frame, indexed by the query and the comparable."""
-        return _frame(self)
+        """All their grids as one pandas data frame, indexed by the query and the comparable.
+
+        With several targets the index begins with the target, and "value" holds the comparable's.
+        """
+        each: dict[str, list[Explanation]] = {}
+        for own in self:
+            each.setdefault(own.target, []).append(own)
+        if len(each) < 2:
+            return _frame(self)
+        frames = {target: _frame(own, "value") for target, own in each.items()}
+        frame = import_module("pandas").concat(frames, names=["target"])
+        added = {name for own in frames.values() for name in own} - set(self[0].query)
+        return frame.fillna({name: 0.0 for name in added if name.startswith("adjustment_")})
 
     def __repr__(self) -> str:
         return "\n\n".join(map(repr, self))
@@ -90,7 +103,7 @@ class Explanations(list[Explanation]):
         return f"<style>{NOTEBOOK_STYLE}</style>" + "".join(own.html for own in self)
 
 
-def _frame(explanations: Iterable[Explanation]) -> Any:
+def _frame(explanations: Iterable[Explanation], heading: str | None = None) -> Any:
     queries, labels, rows, cells, amounts = [], [], [], [], []
     target = "target"
     for own in explanations:
@@ -106,7 +119,7 @@ def _frame(explanations: Iterable[Explanation]) -> Any:
     # The user's own columns keep their names, and ours give way.
     columns = {name: [own[name] for own in cells] for name in names}
     added = [
-        (target, [row["target"] for row in rows]),
+        (heading or target, [row["target"] for row in rows]),
         *((f"adjustment_{name}", [own.get(name, 0.0) for own in amounts]) for name in adjusted),
         *((key, [row[key] for row in rows]) for key in ("adjusted", "weight")),
     ]

@@ -12,8 +12,7 @@ from os import PathLike
 from typing import Any, TypeVar
 
 import numpy as np
-from sklearn.base import BaseEstimator
-from sklearn.exceptions import DataConversionWarning
+from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import check_is_fitted
 
 from .._arrays import Array, threads
@@ -24,6 +23,7 @@ from ._explanation import Explanation, Explanations
 from ._labels import RowLabels, index_of
 from ._neighbours import Neighbours
 from ._progress import progress
+from ._targets import Targets, matched, named, one_or_list, split
 
 Self = TypeVar("Self", bound="Model")
 # Column names, or positions from 0.
@@ -81,6 +81,7 @@ class Model(TableEstimator):
     you did not fix is tuned.
 
     `X` is an array or a pandas, Polars or Arrow table, and may hold text, dates and missing cells.
+    `y` is one column, or a 2-D array or a table of several targets, which share their neighbours.
     A column of lists or arrays of numbers, such as embeddings, is one input.
     Whatever is assumed or left out is said in a `DataNote` warning. So is whatever is unusual in
     the queries, once for each fitted model.
@@ -163,6 +164,9 @@ class Model(TableEstimator):
         The inputs that you or tuning gave no weight. Queries may leave them out.
     notes_ : list of str
         What fitting assumed or left out.
+    targets_ : list of str
+        The names of the targets. With several, whatever describes one is a list, as are `k_`,
+        `weights_`, `aggregate_` and `blend_`.
     """
 
     _TASK: str
@@ -243,16 +247,16 @@ class Model(TableEstimator):
             if count is not None and (not isinstance(count, Integral) or count < 0):
                 message = f"{name} must be a whole number from 1 up, or None, not {count!r}."
                 raise ValueError(message)
-        table, y = Table(X), self._target_vector(y)
-        target = str(getattr(y, "name", "") or "y")
-        while target in table.names:
-            target += "_"
-        others = {target: self._target_column(y), **_side_columns(sample_weight, groups)}
+        table = Table(X)
+        targets = {name: self._target_column(own) for name, own in named(split(y), table.names)}
+        others = {**targets, **_side_columns(sample_weight, groups)}
+        target, *other_targets = targets
         options = {
             **{name: getattr(self, name) for name in (*TUNED, "ties", "horizon", "allow_negative")},
             "comparables": self.comparables,
             "task": self._TASK,
             "target": target,
+            "other_targets": other_targets,
             "features": None if self.features is None else _names(table.names, self.features),
             "ignore": _names(table.names, self.ignore),
             **self._column_options(table.names),
@@ -310,24 +314,29 @@ class Model(TableEstimator):
     def _class_weights(self) -> str | list[tuple[str, float]] | None:
         return None
 
-    def _target_vector(self, y: Any) -> Any:
-        if isinstance(y, np.ndarray) and y.shape[1:] == (1,):
-            message = "A column-vector y was passed when a 1d array was expected."
-            warnings.warn(message, DataConversionWarning, stacklevel=3)
-        return vector(y, "y")
-
     def _target_column(self, y: Any) -> Column:
         return column(y)
 
+    def _new_targets(self, given: Targets, names: list[str]) -> dict[str, Column]:
+        return {name: self._target_column(own) for name, own in matched(given, names)}
+
     def _adopt(self, model: TableModel, has_names: bool, notes: list[str] | None = None) -> None:
         about = json.loads(model.describe())
-        self._model, self._target, self._kept = model, about["target"], about["columns"]
-        self._names = [name for name in about["names"] if name not in (self._target, WEIGHT, GROUP)]
+        self._model, self._kept = model, about["columns"]
+        self.targets_ = [own["target"] for own in about["targets"]]
+        self._row_targets = about["outputs"]
+        others = {*self._row_targets, WEIGHT, GROUP}
+        self._names = [name for name in about["names"] if name not in others]
         self.n_features_in_ = len(self._names)
         if has_names:
             self.feature_names_in_ = np.array(self._names, dtype=object)
-        for name in (*TUNED, "blend", "features"):
-            setattr(self, f"{name}_", about[name])
+        self.metric_, self.scale_, self.features_ = (
+            about["metric"],
+            about["scale"],
+            about["features"],
+        )
+        for name in ("k", "weights", "aggregate", "blend"):
+            setattr(self, f"{name}_", one_or_list([own[name] for own in about["targets"]]))
         self._needed, self._required = about["needed"], about["required"]
         self.unused_features_ = about["unused"]
         self.notes_ = about["notes"] if notes is None else notes
@@ -358,17 +367,25 @@ class Model(TableEstimator):
         quantiles: Sequence[float] = (),
         probabilities: bool = False,
         distance: bool = False,
-    ) -> tuple[tuple[str, Any], list[Array]]:
+    ) -> list[tuple[tuple[str, Any], list[Array]]]:
+        """For each target, the predictions and the extras that were asked for."""
         rows = self._rows(X)
-        values, extras, notes = self._model.predict(
-            rows, coverage, quantiles, probabilities, distance
-        )
+        each, notes = self._model.predict(rows, coverage, quantiles, probabilities, distance)
         _warn(notes, stacklevel=4)
-        return values, extras
+        return each
+
+    def for_target(self: Self, target: str | int) -> Self:
+        """A fitted model of just one of its targets, by name or position, with the same answers."""
+        check_is_fitted(self)
+        model = self._model.for_target(_names(self.targets_, target)[0])
+        own: Self = clone(self)
+        own._adopt(model, hasattr(self, "feature_names_in_"), self.notes_)
+        own._labels = self._labels
+        return own
 
     def nearest_distance(self, X: Any) -> Array:
         """How far each row of `X` is from its nearest training row, as the model measures it."""
-        return self._predict(X, distance=True)[1][0]
+        return self._predict(X, distance=True)[0][1][0]
 
     def kneighbors(
         self, X: Any = None, n_neighbors: int = 5, return_distance: bool = True
@@ -405,6 +422,7 @@ class Model(TableEstimator):
         self, X: Any, output: str | PathLike[str] | None = None, coverage: float | None = None
     ) -> Explanations:
         """A list with an `Explanation` for each row of `X`. Print it, or show it in a notebook.
+        With several targets, each row has one for each in turn.
 
         With `output`, an .html or .xlsx file, it also writes a report with a page for each row.
         `coverage` is the share of true values that the report's intervals should hold, or else 0.9.
@@ -420,9 +438,10 @@ class Model(TableEstimator):
         listed = json.loads(text)
         # A repeat is given as the position of the first.
         found = (listed[own] if isinstance(own, int) else own for own in listed)
+        each = ((at // len(self.targets_), own) for at, own in enumerate(found))
         return Explanations(
             Explanation(**own, label=at if index is None else index[at], row_labels=self._labels)
-            for at, own in enumerate(found)
+            for at, own in each
         )
 
     def evaluate(self, X: Any = None, y: Any = None, by: Any = None) -> Evaluation:
@@ -435,8 +454,8 @@ class Model(TableEstimator):
         check_is_fitted(self)
         if X is None and y is not None:
             raise ValueError("y was given without X; give both, or neither.")
-        target = {} if y is None else {self._target: self._target_column(self._target_vector(y))}
-        test = None if X is None else self._rows(X, target)
+        targets = {} if y is None else self._new_targets(split(y), self.targets_)
+        test = None if X is None else self._rows(X, targets)
         if isinstance(by, str | Integral):
             segments = _names(self._names if test is None else test[0], by)[0], test
         elif by is not None:
@@ -471,8 +490,7 @@ class Model(TableEstimator):
         sides = _side_columns(sample_weight, groups)
         for name in set(sides) - set(self._kept):
             raise ValueError(f"The model was fitted without a {name.strip('()')} for each row.")
-        target = self._target_column(self._target_vector(y))
-        rows = self._rows(X, {self._target: target, **sides})
+        rows = self._rows(X, {**self._new_targets(split(y), self._row_targets), **sides})
         try:
             first, end, notes = self._model.add(rows, str(repeats))
         finally:
@@ -543,42 +561,46 @@ class Model(TableEstimator):
     def report(self) -> str:
         """What fitting chose and the error to expect, in a few plain lines."""
         check_is_fitted(self)
-        return self._model.report()[0]
+        return "\n\n".join(text for text, _ in self._model.report())
 
-    def curve(self, greatest_k: int = 50, weights: Sequence[str] | None = None) -> dict[str, Array]:
+    def curve(self, greatest_k: int = 50, weights: Sequence[str] | None = None) -> Any:
         """For each weighting, the validation error of the plain mean or vote at k = 1, 2, ...
 
         That is the RMSE, or for classes the share that are wrong. One search gives them all.
         """
         check_is_fitted(self)
-        curves = json.loads(
-            self._model.curves(greatest_k, None if weights is None else _listed(weights))
+        each = self._model.curves(greatest_k, None if weights is None else _listed(weights))
+        return one_or_list(
+            [{name: np.array(errors) for name, errors in json.loads(own).items()} for own in each]
         )
-        return {name: np.array(errors) for name, errors in curves.items()}
 
     @property
-    def curve_(self) -> dict[str, Array]:
+    def curve_(self) -> Any:
         """`curve()`, up to k = 50."""
         return self.curve()
 
     @property
-    def expected_(self) -> dict[str, Any] | None:
+    def expected_(self) -> Any:
         """The scores to expect on new rows: "rmse", "mae" and "r2", or "accuracy"."""
         check_is_fitted(self)
-        expected: dict[str, Any] | None = json.loads(self._model.report()[1]).get("expected")
-        return expected
+        return one_or_list([json.loads(own).get("expected") for _, own in self._model.report()])
 
     @property
-    def importance_(self) -> dict[str, float]:
+    def importance_(self) -> Any:
         """Each column's share of the rise in error when its cells are shuffled, largest first."""
         check_is_fitted(self)
-        return dict(self._model.importance())
+        return one_or_list([dict(own) for own in self._model.importance()])
 
     @property
     def feature_importances_(self) -> Array:
-        """The same for each column of `X`, in order. One that is not in use gets 0."""
-        shares = self.importance_
-        return np.array([shares.get(name, 0.0) for name in self._names])
+        """The same for each column of `X`, in order. One that is not in use gets 0.
+
+        With several targets it is the mean of theirs.
+        """
+        check_is_fitted(self)
+        each = map(dict, self._model.importance())
+        shares = np.array([[own.get(name, 0.0) for name in self._names] for own in each])
+        return np.asarray(shares.mean(axis=0))
 
     @property
     def row_ids_(self) -> Array:
@@ -588,6 +610,11 @@ class Model(TableEstimator):
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_model" in self.__dict__
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
 
     def __getstate__(self) -> dict[str, Any]:
         state = dict(self.__dict__)

@@ -7,11 +7,11 @@ use clap::Args;
 use vicini::Column;
 use vicini::io::Batch;
 use vicini::table::{Evaluation, Model, Purpose};
-use vicini_report::EvaluationReport;
+use vicini_report::{EvaluationReport, columns_by_target, json_by_target};
 
 use crate::output::ReportFlags;
 use crate::rows::Rows;
-use crate::source::Source;
+use crate::source::{Source, check_one_target};
 use crate::{plot, progress, report};
 
 const EXAMPLES: &str = "\
@@ -49,33 +49,45 @@ impl Evaluate {
         let (output, plot) =
             (self.report.open(&inputs)?, plot::open(self.plot.as_deref(), &inputs)?);
         let model = self.source.model(None)?;
+        if plot.is_some() {
+            check_one_target(&model, "a plot")?;
+        }
         let needs_cells = output.wants_rows() || self.by.is_some();
-        let (evaluation, table) = self.evaluate(&model, needs_cells)?;
+        let (evaluations, table) = self.evaluate(&model, needs_cells)?;
         let by =
             self.by.as_ref().map(|name| self.column(name, &model, table.as_ref())).transpose()?;
-        let report = EvaluationReport::new(&model, &evaluation, self.test.is_some(), by.as_ref())?;
+        let reports =
+            EvaluationReport::of_targets(&model, &evaluations, self.test.is_some(), by.as_ref())?;
 
         if let Some(plot) = plot {
-            plot.finish(&match &report.confusion {
-                Some(confusion) => plot::confusion(confusion, &report.title)?,
-                None => plot::scatter(&evaluation, &report.title)?,
+            plot.finish(&match &reports[0].confusion {
+                Some(confusion) => plot::confusion(confusion, &reports[0].title)?,
+                None => plot::scatter(&evaluations[0], &reports[0].title)?,
             })?;
         }
+        let columns = |rows: usize| {
+            let each = evaluations.iter().map(|own| own.columns(rows));
+            each.collect::<vicini::Result<Vec<_>>>().map(|each| columns_by_target(&model, each))
+        };
         let rows = match &table {
             _ if !output.wants_rows() => Vec::new(),
-            Some(table) => evaluation.columns(table.row_count())?,
-            None => [model.rows()?.into_columns(), evaluation.columns(model.row_count())?].concat(),
+            Some(table) => columns(table.row_count())?,
+            None => [model.rows()?.into_columns(), columns(model.row_count())?].concat(),
         };
         output.finish_beside(
-            &|| report.text(),
-            &|| report.json(),
+            &|| Vec::from_iter(reports.iter().map(EvaluationReport::text)).join("\n\n"),
+            &|| json_by_target(&model, reports.iter().map(EvaluationReport::json)),
             table.as_ref(),
             Some(&|| rows.clone()),
         )
     }
 
-    /// With the file's own cells, if they are needed and there is a file of the evaluated rows.
-    fn evaluate(&self, model: &Model, needs_cells: bool) -> Result<(Evaluation, Option<Batch>)> {
+    /// One for each target, with the file's own cells if they are needed and there is a file of the evaluated rows.
+    fn evaluate(
+        &self,
+        model: &Model,
+        needs_cells: bool,
+    ) -> Result<(Vec<Evaluation>, Option<Batch>)> {
         let open = |path| Rows::open(path, model, Purpose::Evaluate, &self.source.options());
         let Some(path) = &self.test else {
             // Fitting has given the notes on this file.
@@ -84,7 +96,7 @@ impl Evaluate {
                 batches.read_whole().context(name)
             });
             progress::stage("evaluating".into());
-            return Ok((model.evaluate_by_validation()?, table.transpose()?));
+            return Ok((model.evaluate_each(None)?, table.transpose()?));
         };
         let Rows { name, mut batches } = open(path)?;
         let batch = needs_cells.then(|| batches.read_whole()).transpose().context(name.clone())?;
@@ -98,10 +110,11 @@ impl Evaluate {
         };
         report::notes(&name, &batches.notes());
         progress::stage("evaluating".into());
-        let evaluation =
-            model.evaluate(frame).map_err(|error| places.locate(error)).context(name.clone())?;
-        report::notes(&name, &evaluation.notes);
-        Ok((evaluation, batch))
+        let evaluations = model.evaluate_each(Some(frame));
+        let evaluations =
+            evaluations.map_err(|error| places.locate(error)).context(name.clone())?;
+        evaluations.iter().for_each(|own| report::notes(&name, &own.notes));
+        Ok((evaluations, batch))
     }
 
     fn column(&self, name: &str, model: &Model, table: Option<&Batch>) -> Result<Column> {

@@ -71,18 +71,18 @@ impl Explain {
 
     fn list(&self, inputs: &[&Path]) -> Result<()> {
         let (output, model) = (self.report.open(inputs)?, self.source.model(None)?);
-        let (target, is_json) = (model.target().0, output.wants_json());
+        let (targets, is_json) = (model.targets(), output.wants_json());
         if output.wants_rows() {
             let mut all = Vec::new();
             self.for_each(&model, &mut |_, found| {
                 all.extend(found.collect::<vicini::Result<Vec<_>>>()?);
                 Ok(Ok(()))
             })?;
-            let rows = || explanation_columns(&all, target);
+            let rows = || explanation_columns(&all, &targets);
             return output.finish(&String::new, &Json::default, Some(&rows));
         }
         let [mut before, between, last] = match is_json {
-            true if self.queries.path().is_some() => ["[", ",", "]"],
+            true if self.queries.path().is_some() || targets.len() > 1 => ["[", ",", "]"],
             _ => ["", "\n\n", ""],
         };
         let (mut out, mut text) = (output.into_text().context("a report is text")?, String::new());
@@ -96,7 +96,7 @@ impl Explain {
                 text += replace(&mut before, between);
                 text += &match is_json {
                     true => json_text(&explanation_json(&explanation?)),
-                    false => explanation_text(&explanation?, target, self.all),
+                    false => explanation_text(&explanation?, self.all),
                 };
             }
             Ok(Ok(()))

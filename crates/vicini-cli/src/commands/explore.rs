@@ -12,7 +12,7 @@ use vicini_web::{Site, Workspace};
 use crate::flags::{ListenFlags, ModelFlags, ReadingFlags, announce};
 use crate::progress;
 use crate::report::{self, Usage};
-use crate::source::{Source, is_saved_model};
+use crate::source::{Source, check_one_target, is_saved_model};
 
 const EXAMPLES: &str = "\
 A free port is picked unless one is given.
@@ -53,12 +53,17 @@ impl Explore {
             }
             None => empty,
             Some(path) if is_saved_model(&path) => {
-                empty.with_model(label(&path), Source::new(path, model, reading).model(None)?)?
+                let (name, model) = (label(&path), Source::new(path, model, reading).model(None)?);
+                check_one_target(&model, "a model on the page")?;
+                empty.with_model(name, model)?
             }
             Some(path) => {
                 progress::stage(format!("opening {}", label(&path)));
                 Reader::open(&path, &options)
-                    .and_then(|reader| empty.with_table(label(&path), reader, model.options()))
+                    .and_then(|reader| {
+                        let options = model.options(reader.names());
+                        empty.with_table(label(&path), reader, options)
+                    })
                     .context(report::input_name(&path))?
             }
         };

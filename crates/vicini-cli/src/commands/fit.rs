@@ -4,13 +4,14 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
+use serde_json::Value as Json;
 use vicini::table::{Model, Weights};
 use vicini_io::Destination;
 use vicini_report::FitReport;
 
 use crate::output::Text;
 use crate::report::{self, Usage};
-use crate::source::{Source, resources};
+use crate::source::{Source, check_one_target, resources};
 use crate::{plot, progress};
 
 const EXAMPLES: &str = "\
@@ -77,8 +78,17 @@ impl Fit {
     }
 
     /// As text and as JSON.
-    fn report(&self, model: &Model, plot: Option<Text>) -> Result<(String, serde_json::Value)> {
+    fn report(&self, model: &Model, mut plot: Option<Text>) -> Result<(String, Json)> {
+        if plot.is_some() {
+            check_one_target(model, "a plot")?;
+        }
         progress::stage("checking".into());
+        let each = model.each_target()?.into_iter().map(|own| self.of_target(own, plot.take()));
+        let (texts, each): (Vec<_>, Vec<_>) = each.collect::<Result<_>>()?;
+        Ok((texts.join("\n\n"), vicini_report::json_by_target(model, each)))
+    }
+
+    fn of_target(&self, model: &Model, plot: Option<Text>) -> Result<(String, Json)> {
         let report = FitReport::new(model)?;
         let (mut text, mut json) = (report.text(), report.json());
 

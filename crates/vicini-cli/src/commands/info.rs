@@ -31,11 +31,15 @@ impl Info {
         let (name, options) = (report::input_name(&self.source), self.reading.options());
         let (frame, schema, mut json, about) = if source::is_saved_model(&self.source) {
             let model = Model::load(&self.source, source::resources(&options, Some(0)))?;
+            let each = model.each_target()?.into_iter();
             (
                 model.rows()?,
                 model.schema().clone(),
-                vicini_report::settings_json(&model),
-                vicini_report::settings_lines(&model),
+                vicini_report::json_by_target(
+                    &model,
+                    each.clone().map(vicini_report::settings_json),
+                ),
+                each.flat_map(vicini_report::settings_lines).collect(),
             )
         } else {
             let file = Reader::open(&self.source, &options)

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use clap::Args;
 use vicini::io::Writer;
-use vicini::table::Extras;
+use vicini::table::{Extras, Findings};
 
 use crate::flags::QueryFlags;
 use crate::output::output_name;
@@ -15,6 +15,7 @@ use crate::{progress, report};
 const EXAMPLES: &str = "\
 Examples:
   vicini predict homes.csv new_homes.csv --target price
+  vicini predict homes.csv new_homes.csv --target price,area
   vicini predict homes.vicini new_homes.csv --interval 0.9 -o priced.xlsx
   vicini predict worked.csv --target y -k 3 --scale none --at 2,2";
 
@@ -63,13 +64,13 @@ impl Predict {
             probabilities: self.probabilities,
             distance: self.distance,
         };
-        model.prepare(extras)?;
+        model.prepare_each(extras)?;
 
         self.queries.open(&model, &self.source.options())?.for_each(
             |batch| {
-                let mut predictions = model.predict_with(&batch.frame, extras)?;
-                let findings = std::mem::take(&mut predictions.findings);
-                Ok((vicini_report::prediction_columns(&model, predictions), findings))
+                let each = model.predict_each(&batch.frame, extras)?;
+                let findings = Findings::of_targets(each.iter().map(|own| &own.findings));
+                Ok((vicini_report::prediction_columns(&model, each)?, findings))
             },
             |batch, added| progress::aside(|| writer.write(batch, &added)).context(name.clone()),
         )?;

@@ -9,7 +9,7 @@ use vicini_report::Replay;
 use crate::flags::QueryFlags;
 use crate::output::Text;
 use crate::report::{self, Usage};
-use crate::source::Source;
+use crate::source::{Source, check_one_target};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -50,6 +50,7 @@ impl Trace {
         };
         let out = Text::open(path, &self.source.inputs(self.query.path())?)?;
         let model = self.source.model(Some(1))?;
+        check_one_target(&model, "a trace")?;
         let query = self.query.open(&model, &self.source.options())?.whole()?;
         let (name, rows) = (&query.name, query.frame.row_count());
         ensure!(rows == 1, "{name} has {rows} rows, and a trace follows one; give it with --at");

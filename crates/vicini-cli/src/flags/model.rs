@@ -5,6 +5,7 @@ use vicini::Scale;
 use vicini::table::{
     Aggregate, ClassWeights, Horizon, Metric, Options, Task, Ties, Tolerance, Weights,
 };
+use vicini_model::data::Names;
 
 use super::choice::{Choice, one_of};
 use super::columns;
@@ -12,8 +13,8 @@ use super::columns;
 #[derive(Args, Clone, Default, PartialEq)]
 #[command(next_help_heading = "Model (with -k: textbook kNN; without: what is not given is tuned)")]
 pub struct ModelFlags {
-    /// The column to predict
-    #[arg(long, value_name = "COL")]
+    /// The column to predict, or several from the same neighbours, such as price,rent
+    #[arg(long, value_name = "COLS")]
     pub target: Option<String>,
 
     /// Predict a number or a class [default: a class for text, booleans, and 0 and 1]
@@ -125,11 +126,26 @@ fn tolerance(text: &str) -> anyhow::Result<(String, Tolerance)> {
 }
 
 impl ModelFlags {
-    /// The target is empty if none was given.
-    pub fn options(&self) -> Options {
-        let flags = self.clone();
+    /// The targets that were given. Commas part them, except within one of a table's `names`.
+    pub fn targets(&self, names: &[impl AsRef<str>]) -> Vec<String> {
+        let (known, mut targets) = (Names::new(names, "the table"), Vec::new());
+        let pieces: Vec<&str> = self.target.iter().flat_map(|all| all.split(',')).collect();
+        let mut rest = &pieces[..];
+        while !rest.is_empty() {
+            let is_name = |&count: &usize| known.find(&rest[..count].join(",")).is_ok();
+            let (own, others) = rest.split_at((2..=rest.len()).rfind(is_name).unwrap_or(1));
+            targets.push(own.join(","));
+            rest = others;
+        }
+        targets
+    }
+
+    /// For a table with these `names`. The target is empty if none was given.
+    pub fn options(&self, names: &[String]) -> Options {
+        let (flags, mut targets) = (self.clone(), self.targets(names).into_iter());
         Options {
-            target: flags.target.unwrap_or_default(),
+            target: targets.next().unwrap_or_default(),
+            other_targets: targets.collect(),
             task: flags.task,
             features: (!flags.features.is_empty()).then_some(flags.features),
             ignore: flags.ignore,

@@ -147,12 +147,12 @@ pub(super) fn choose(
         }
         filters.push(Filter::WithinKm(place.ok_or(Error::NoPlaceToFilter)?, most));
     }
-    let target = find(&options.target)?;
+    let targets: Vec<usize> = options.targets().map(find).collect::<Result<_>>()?;
     for (filter, &column) in
         filters.iter().flat_map(|own| own.columns().iter().map(move |at| (own, at)))
     {
         let (name, kind) = (columns[column].name.clone(), columns[column].cells.kind());
-        if column == target {
+        if targets.contains(&column) {
             return Err(Error::TargetAsFilter { name });
         } else if !filter.takes(kind) {
             let expected =

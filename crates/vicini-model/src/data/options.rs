@@ -19,6 +19,9 @@ use super::schema::{DateOrder, Decimal};
 pub struct Options {
     /// The column to predict. Here and below, case and stray spaces in a name are forgiven.
     pub target: String,
+    /// More columns to predict, from the same neighbours. A row needs all its targets, and none of them
+    /// is an input. See [`Model::each_target`](crate::Model::each_target).
+    pub other_targets: Vec<String>,
     /// By default, classification for text, booleans and columns of only 0 and 1.
     pub task: Option<Task>,
     /// The columns to measure distance by. By default all but ids, free text and constants.
@@ -113,6 +116,11 @@ impl Options {
         }
     }
 
+    /// The target, and then any others.
+    pub(crate) fn targets(&self) -> impl Iterator<Item = &String> {
+        [&self.target].into_iter().chain(&self.other_targets)
+    }
+
     /// The positions of the columns that fitting needs, among a table's `names`. No other has to be
     /// read. An empty target names no column.
     pub fn used_columns(&self, names: &[String]) -> Result<Vec<usize>> {
@@ -121,6 +129,7 @@ impl Options {
         let target = Some(&self.target).filter(|target| !target.is_empty());
         let roles = target
             .into_iter()
+            .chain(&self.other_targets)
             .chain(&self.id)
             .chain(&self.row_weights)
             .chain(&self.group)

@@ -32,13 +32,15 @@ fn fingerprint<'a>(columns: impl Iterator<Item = &'a StoredColumn>, row: usize) 
     hasher.finish()
 }
 
-/// For each row, the position of the first with the same inputs and target. `None` if there are no
+/// For each row, the position of the first with the same inputs and targets. `None` if there are no
 /// repeats, or if chance explains them.
 pub(super) fn first_copies(columns: &[StoredColumn], roles: &Roles) -> Option<Vec<f64>> {
     let inputs: Vec<&StoredColumn> = roles.inputs.iter().map(|&column| &columns[column]).collect();
-    let (target, mut seen) = (&columns[roles.target], HashMap::<u64, (usize, usize)>::default());
+    let targets = roles.targets.iter().map(|&column| &columns[column]);
+    let (target, mut seen) =
+        (&columns[roles.targets[0]], HashMap::<u64, (usize, usize)>::default());
     let original = |row: usize| {
-        let hash = fingerprint(inputs.iter().copied().chain([target]), row);
+        let hash = fingerprint(inputs.iter().copied().chain(targets.clone()), row);
         let (first, count) = seen.entry(hash).or_insert((row, 0));
         *count += 1;
         *first as f64

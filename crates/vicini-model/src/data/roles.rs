@@ -19,7 +19,10 @@ pub(crate) struct Roles {
     pub inputs: Vec<usize>,
     /// Those of them that tuning gave no weight. A model works this out from its settings.
     pub unused: Vec<usize>,
+    /// The one that is predicted.
     pub target: usize,
+    /// All that share these rows and their neighbours, which is usually that one alone.
+    pub targets: Vec<usize>,
     pub weight: Option<usize>,
     pub group: Option<usize>,
     pub time: Option<usize>,
@@ -50,11 +53,17 @@ impl Roles {
         };
         let mut roles = Self {
             target: find(&options.target)?,
+            targets: options.targets().map(find).collect::<Result<_>>()?,
             weight: options.row_weights.as_ref().map(find).transpose()?,
             group: options.group.as_ref().map(find).transpose()?,
             time: options.time.as_ref().map(find).transpose()?,
             ..Self::default()
         };
+        let mut seen = foldhash::HashSet::default();
+        if let Some(&again) = roles.targets.iter().find(|&&column| !seen.insert(column)) {
+            let found = format!("{:?} twice", names[again]);
+            return Err(Error::parameter("the targets", "different columns", found));
+        }
         let ignored = find_all(&options.ignore)?;
         let id = options.id.as_ref().map(find).transpose()?;
         for (column, expected) in [(roles.weight, "number"), (roles.time, "date or number")] {
@@ -71,7 +80,7 @@ impl Roles {
 
         let forced = options.forced_inputs().map(find).collect::<Result<Vec<usize>>>()?;
         for &column in &forced {
-            if column == roles.target {
+            if roles.targets.contains(&column) {
                 return Err(Error::TargetAsFeature { name: names[column].into() });
             } else if ignored.contains(&column) {
                 let found = format!("{:?}, which is ignored", names[column]);
@@ -85,22 +94,25 @@ impl Roles {
         let mut left_out: Vec<(Reason, usize)> = Vec::new();
         if let Some(features) = &options.features {
             for column in find_all(features)?.into_iter().chain(forced.iter().copied()) {
-                if column == roles.target {
+                if roles.targets.contains(&column) {
                     return Err(Error::TargetAsFeature { name: names[column].into() });
                 } else if !ignored.contains(&column) && !roles.inputs.contains(&column) {
                     roles.inputs.push(column);
                 }
             }
         } else {
-            let taken = [Some(roles.target), roles.weight, roles.group, id];
+            let mut taken = roles.targets.clone();
+            taken.extend([roles.weight, roles.group, id].into_iter().flatten());
             for column in 0..columns.len() {
                 if forced.contains(&column) {
                     roles.inputs.push(column);
                     continue;
-                } else if taken.contains(&Some(column)) || ignored.contains(&column) {
+                } else if taken.contains(&column) || ignored.contains(&column) {
                     continue;
                 }
-                match Reason::for_leaving_out(columns, column, roles.target) {
+                // A column that goes with any target is no id.
+                let reason = |&target: &usize| Reason::for_leaving_out(columns, column, target);
+                match roles.targets.iter().map(reason).min().flatten() {
                     Some(reason) => left_out.push((reason, column)),
                     None => roles.inputs.push(column),
                 }
@@ -151,7 +163,7 @@ impl Roles {
         let is_label = |&&(reason, _): &&(Reason, usize)| matches!(reason, Reason::Id(_));
         roles.labels = left_out.iter().filter(is_label).map(|&(_, column)| column).collect();
         if let Some(id) = id {
-            let is_taken = id == roles.target || roles.inputs.contains(&id);
+            let is_taken = roles.targets.contains(&id) || roles.inputs.contains(&id);
             if is_taken || columns[id].cells.kind() == Kind::Vector {
                 let expected = "one of single values, other than the target and the features";
                 return Err(Error::parameter("the column of ids", expected, quoted(&[names[id]])));
@@ -209,9 +221,13 @@ impl Roles {
         self.inputs.iter().copied().filter(|column| !ordered().any(|own| own == column)).collect()
     }
 
+    pub fn has_several_targets(&self) -> bool {
+        self.targets.len() > 1
+    }
+
     /// Whether rows that are added must have this column.
     pub fn is_needed_in_new_rows(&self, column: usize) -> bool {
-        column == self.target || self.inputs.contains(&column) || self.is_filtered(column)
+        self.targets.contains(&column) || self.inputs.contains(&column) || self.is_filtered(column)
     }
 
     /// Whether a table of queries or of new rows may lack this column.
@@ -221,12 +237,15 @@ impl Roles {
     }
 
     pub fn all_mut(&mut self) -> impl Iterator<Item = &mut usize> {
-        let Self { inputs, target, weight, group, time, labels, entities, filters, .. } = self;
+        let Self {
+            inputs, target, targets, weight, group, time, labels, entities, filters, ..
+        } = self;
         labels
             .iter_mut()
             .chain(entities.iter_mut().flatten())
             .chain(inputs)
             .chain([target])
+            .chain(targets)
             .chain(weight)
             .chain(group)
             .chain(time)

@@ -14,13 +14,14 @@ use super::options::{Note, Options};
 use super::repeats::first_copies;
 use super::roles::Roles;
 use super::schema::Schema;
+use super::shared::Shared;
 use super::value::Value;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Store {
     /// It has a field for each of `columns`.
     pub schema: Schema,
-    pub columns: Vec<StoredColumn>,
+    pub columns: Shared<Vec<StoredColumn>>,
     pub roles: Roles,
     pub class_weights: Option<FittedClassWeights>,
     /// What the user asked for, which a later tuning keeps to.
@@ -38,7 +39,7 @@ pub(crate) type Conformed<'a> = Vec<ConformedColumn<'a>>;
 /// Rows that have passed every check, and can be appended.
 pub(crate) struct Admitted<'a> {
     sources: Vec<Option<&'a Column>>,
-    /// The rows that have a target, a weight, and a vector if that is the only input.
+    /// The rows that have every target, a weight, and a vector if that is the only input.
     pub kept: Vec<usize>,
     offered: usize,
 }
@@ -65,12 +66,27 @@ impl Store {
         let column = |&at: &usize| StoredColumn::like(&schema.fields[at], &frame.columns()[at]);
         Self {
             schema: Schema { fields, ..schema.clone() },
-            columns: kept.iter().map(column).collect(),
+            columns: Vec::from_iter(kept.iter().map(column)).into(),
             roles,
             class_weights: None,
             options: Options::default(),
             ids: Vec::new(),
             next_id: 0,
+            first_copies: OnceLock::new(),
+        }
+    }
+
+    /// The same rows, with no copy of their cells, to predict only this one of their targets.
+    pub fn for_target(&self, target: usize) -> Self {
+        let name = self.columns[target].name.clone();
+        Self {
+            schema: self.schema.clone(),
+            columns: self.columns.share(),
+            roles: Roles { target, ..self.roles.clone() },
+            class_weights: self.class_weights.clone(),
+            options: Options { target: name, other_targets: Vec::new(), ..self.options.clone() },
+            ids: self.ids.clone(),
+            next_id: self.next_id,
             first_copies: OnceLock::new(),
         }
     }
@@ -275,16 +291,17 @@ impl Store {
             sources.push(source);
         }
 
-        let targets = &conformed[self.roles.target];
-        let mut kept: Vec<usize> =
-            (0..frame.row_count()).filter(|&row| !targets[row].is_nan()).collect();
+        let mut kept: Vec<usize> = (0..frame.row_count()).collect();
         let mut report = |dropped: usize, why: &str| {
             notes.extend(
                 (dropped > 0)
                     .then(|| Note::new(format!("left out {} {why}", counted(dropped, "row")))),
             );
         };
-        report(frame.row_count() - kept.len(), &format!("with no {:?}", self.target().name));
+        for &column in &self.roles.targets {
+            let dropped = kept.extract_if(.., |row| conformed[column][*row].is_nan()).count();
+            report(dropped, &format!("with no {:?}", self.columns[column].name));
+        }
         if let Some(column) = self.roles.weight {
             let (name, weights) = (&self.columns[column].name, &conformed[column]);
             let expected = "a weight: 0, or from 1e-100 to 1e100";
@@ -361,7 +378,7 @@ impl Store {
         }
         retain(&mut self.ids, keep);
         self.first_copies.take();
-        for column in &mut self.columns {
+        for column in self.columns.iter_mut() {
             if column.kind == Kind::Vector {
                 let rows: Vec<usize> = (0..keep.len()).filter(|&row| keep[row]).collect();
                 column.set_vectors(column.vectors.select(&rows));

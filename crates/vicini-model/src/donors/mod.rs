@@ -116,7 +116,7 @@ impl Donors {
     pub fn of_store(store: &Store, live: &[u32]) -> Self {
         let mut rows = sample_rows(live, (CELLS / store.roles.inputs.len()).clamp(ROWS.0, ROWS.1));
         // In the order of their targets, so that ties seldom depend on that of the rows.
-        let target = |row: u32| store.target().values[row as usize];
+        let target = |row: u32| store.columns[store.roles.targets[0]].values[row as usize];
         rows.sort_by(|&a, &b| target(a).total_cmp(&target(b)));
         let mut lenders = vec![None; store.columns.len()];
         for &at in store.roles.inputs.iter().filter(|&&at| store.columns[at].kind != Kind::Vector) {

@@ -89,6 +89,19 @@ impl Model {
         self.evaluate_under(Some(rule), usize::MAX, true)
     }
 
+    /// An evaluation for each of its [targets](Model::targets): on `test`, or else by validation. A note that
+    /// holds for several is with the first of them.
+    pub fn evaluate_each(&self, test: Option<&Frame>) -> Result<Vec<Evaluation>> {
+        let mut said = foldhash::HashSet::default();
+        let evaluate = |model: &Self| {
+            let mut own =
+                test.map_or_else(|| model.evaluate_by_validation(), |test| model.evaluate(test))?;
+            own.notes.retain(|note| said.insert(note.to_string()));
+            Ok(own)
+        };
+        self.each_target()?.into_iter().map(evaluate).collect()
+    }
+
     /// Predicts the training rows, or a sample of `most_rows` of them, under `validation`. With
     /// `None`, each row is among its own neighbours, which gives the training error. It finds no
     /// intervals or probabilities.

@@ -36,6 +36,8 @@ pub struct Comparable {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Explanation {
+    /// The name of the column that is predicted.
+    pub target: String,
     /// The prediction.
     pub prediction: Value,
     /// For classification, each class with votes and its share, the largest first.
@@ -176,6 +178,7 @@ impl Model {
             let labels = store.roles.labels.iter().map(|_| Value::Missing);
             let findings = self.findings(queries, columns, &[row], &[answer])?;
             Ok(Explanation {
+                target: self.target().0.into(),
                 prediction,
                 votes,
                 columns: names.clone(),

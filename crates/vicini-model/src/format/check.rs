@@ -5,7 +5,7 @@ use std::sync::Arc;
 use vicini_core::Metric;
 use vicini_core::predict::{Member, Task};
 
-use crate::data::{Filter, FittedClassWeights, Kind, LARGEST_CELL, Store, StoredColumn};
+use crate::data::{Filter, FittedClassWeights, Kind, LARGEST_CELL, Roles, Store, StoredColumn};
 use crate::features::{Feature, Transform};
 use crate::settings::Settings;
 use crate::tempering::Tempering;
@@ -20,6 +20,19 @@ pub fn check(store: &mut Store, settings: &Settings) -> Result<(), &'static str>
         store.roles.all_mut().all(|column| *column < count) && !store.roles.inputs.is_empty(),
         "column roles",
     )?;
+    let Roles { target, targets, inputs, .. } = &store.roles;
+    let is_target = |column: &usize| {
+        let StoredColumn { kind, values, .. } = &store.columns[*column];
+        !inputs.contains(column) && *kind != Kind::Vector && !values.iter().any(|own| own.is_nan())
+    };
+    let has_settings = match settings.other_targets.len() {
+        0 => targets.contains(target),
+        others => targets.len() == others + 1 && targets[0] == *target,
+    };
+    require(has_settings && targets.iter().all(is_target), "targets")?;
+    for (own, &column) in settings.other_targets.iter().zip(&targets[1..]) {
+        check(&mut store.for_target(column), own)?;
+    }
     let has_single_values = |&column: &usize| store.columns[column].kind != Kind::Vector;
     let is_entity = |own: &Vec<usize>| !own.is_empty() && own.iter().all(has_single_values);
     require(
@@ -28,8 +41,9 @@ pub fn check(store: &mut Store, settings: &Settings) -> Result<(), &'static str>
         "column roles",
     )?;
     let can_filter = |filter: &Filter<usize>| {
-        let is_readable =
-            |&at: &usize| at != store.roles.target && filter.takes(store.columns[at].kind);
+        let is_readable = |&at: &usize| {
+            !store.roles.targets.contains(&at) && filter.takes(store.columns[at].kind)
+        };
         let is_negative =
             matches!(filter, Filter::Within(_, most) | Filter::WithinKm(_, most) if *most < 0.0);
         filter.columns().iter().all(is_readable) && !is_negative
@@ -69,7 +83,7 @@ pub fn check(store: &mut Store, settings: &Settings) -> Result<(), &'static str>
         [Some(roles.target), roles.weight, roles.group, roles.time].into_iter().flatten();
     require(singles.all(|column| store.single_values(column).is_ok()), "column roles")?;
     let is_numeric = store.target().kind != Kind::Text || settings.ensemble.task == Task::Classify;
-    require(is_numeric && all(store.target(), &|value| !value.is_nan()), "targets")?;
+    require(is_numeric, "targets")?;
     require(
         roles.weight.is_none_or(|column| all(&columns[column], &|weight| weight > 0.0)),
         "row weights",

@@ -92,7 +92,7 @@ pub fn write(
         out.put(part)?;
     }
     out.put_words(&store.ids)?;
-    for column in &store.columns {
+    for column in store.columns.iter() {
         match (column.kind, column.vectors.floats()) {
             (Kind::Vector, Floats::F32(values)) => out.put_words(values)?,
             (Kind::Vector, Floats::F64(values)) => out.put_words(values)?,

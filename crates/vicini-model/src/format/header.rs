@@ -131,6 +131,7 @@ pub fn write(store: &Store, settings: &Settings, notes: &[Note]) -> v2::Header {
     let Roles {
         inputs,
         target,
+        targets,
         weight,
         group,
         time,
@@ -140,6 +141,11 @@ pub fn write(store: &Store, settings: &Settings, notes: &[Note]) -> v2::Header {
         filters,
         unused: _,
     } = store.roles.clone();
+    let other_target = |own: &Settings| v2::OtherTarget {
+        settings: write_settings(own),
+        later: own.later.as_deref().map(write_settings),
+        newcomers: own.newcomers.as_deref().map(write_settings),
+    };
     v2::Header {
         rows: store.ids.len(),
         next_id: store.next_id,
@@ -160,6 +166,8 @@ pub fn write(store: &Store, settings: &Settings, notes: &[Note]) -> v2::Header {
         settings: write_settings(settings),
         later: settings.later.as_deref().map(write_settings),
         newcomers: settings.newcomers.as_deref().map(write_settings),
+        targets: if targets.len() > 1 { targets } else { Vec::new() },
+        other_targets: settings.other_targets.iter().map(other_target).collect(),
         nearest_wins_tied_votes: settings.ensemble.nearest_wins,
         notes: notes.iter().cloned().map(note).collect(),
     }
@@ -182,6 +190,8 @@ pub fn read(
         nearest_wins_tied_votes,
         later,
         newcomers,
+        targets,
+        other_targets,
         entities,
         horizon,
         filters,
@@ -227,10 +237,11 @@ pub fn read(
     let v1::Roles { inputs, target, weight, group, time, labels } = roles;
     let mut store = Store {
         schema,
-        columns,
+        columns: columns.into(),
         roles: Roles {
             inputs,
             target,
+            targets: if targets.is_empty() { vec![target] } else { targets },
             weight,
             group,
             time,
@@ -247,10 +258,14 @@ pub fn read(
         first_copies: Default::default(),
     };
 
-    let mut settings = read_settings(settings, nearest_wins_tied_votes)?;
     let specialist =
         |own: Option<_>| own.map(|own| read_settings(own, false).map(Box::new)).transpose();
-    (settings.later, settings.newcomers) = (specialist(later)?, specialist(newcomers)?);
+    let of_target = |v2::OtherTarget { settings, later, newcomers }| {
+        let (later, newcomers) = (specialist(later)?, specialist(newcomers)?);
+        Ok(Settings { later, newcomers, ..read_settings(settings, nearest_wins_tied_votes)? })
+    };
+    let each = [v2::OtherTarget { settings, later, newcomers }].into_iter().chain(other_targets);
+    let settings = Settings::of_targets(each.map(of_target).collect::<Result<_>>()?);
     store.options = asked.map_or_else(|| Ok(options::infer(&store, &settings)), options::read)?;
     let hint = |v2::Hint { purpose, setting, value }| {
         Some(Hint { purpose, setting: Setting::named(&setting)?, value })
@@ -327,5 +342,6 @@ fn read_settings(
         tempering: tempering.map(Into::into),
         later: None,
         newcomers: None,
+        other_targets: Vec::new(),
     })
 }

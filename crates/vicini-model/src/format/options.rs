@@ -15,6 +15,7 @@ pub fn write(options: Options) -> v2::Options {
     }
     let Options {
         target,
+        other_targets,
         task,
         features,
         ignore,
@@ -47,6 +48,7 @@ pub fn write(options: Options) -> v2::Options {
     };
     v2::Options {
         target,
+        other_targets,
         task: name(task),
         features,
         ignore,
@@ -91,6 +93,7 @@ pub fn read(saved: v2::Options) -> Result<Options> {
     };
     Ok(Options {
         target: saved.target,
+        other_targets: saved.other_targets,
         task: choice(saved.task)?,
         features: saved.features,
         ignore: saved.ignore,

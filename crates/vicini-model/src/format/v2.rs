@@ -20,6 +20,12 @@ pub struct Header {
     pub later: Option<Settings>,
     /// Those for queries of a new entity.
     pub newcomers: Option<Settings>,
+    /// The columns of all the targets, if the rows have several.
+    #[serde(default)]
+    pub targets: Vec<usize>,
+    /// For each target after the first.
+    #[serde(default)]
+    pub other_targets: Vec<OtherTarget>,
     pub entities: Vec<Vec<usize>>,
     pub horizon: Option<f64>,
     #[serde(default)]
@@ -27,6 +33,14 @@ pub struct Header {
     pub class_weights: Option<ClassWeights>,
     pub nearest_wins_tied_votes: bool,
     pub notes: Vec<Note>,
+}
+
+/// Its fields are as in the header.
+#[derive(Serialize, Deserialize)]
+pub struct OtherTarget {
+    pub settings: Settings,
+    pub later: Option<Settings>,
+    pub newcomers: Option<Settings>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -119,6 +133,7 @@ impl Column {
 #[serde(default)]
 pub struct Options {
     pub target: String,
+    pub other_targets: Vec<String>,
     pub task: Option<String>,
     pub features: Option<Vec<String>>,
     pub ignore: Vec<String>,
@@ -236,6 +251,8 @@ impl From<v1::Header> for Header {
             },
             later: None,
             newcomers: None,
+            targets: Vec::new(),
+            other_targets: Vec::new(),
             entities: Vec::new(),
             horizon: None,
             filters: Vec::new(),

@@ -158,7 +158,10 @@ impl Model {
                 .map(&self.index.points_of(&rows), &|_, query| query.near.nearest_distance())?;
             let usual = ALIKE * quantile(&mut distances, 0.5);
             // A Manhattan distance adds up the coordinates' differences, and not their squares.
-            let terms = if self.index.geometry()?.is_l1 { self.index.columns() } else { 1 };
+            let weightless = |own: &&Feature| own.trend().is_some() && own.scale == 0.0;
+            let counted =
+                self.index.columns() - self.settings.features.iter().filter(weightless).count();
+            let terms = if self.index.geometry()?.is_l1 { counted } else { 1 };
             Ok(usual * usual / terms as f64)
         })
     }

@@ -52,6 +52,10 @@ impl Model {
                 kept.is_nominal() && count < ENOUGH_LACKING && 20 * count >= live.len();
             if kept.kind == Kind::Vector || count == live.len() || is_a_level {
                 return Ok(None);
+            } else if self.store.roles.has_several_targets() {
+                // A choice by one target's error would give it other neighbours than the rest.
+                let is_a_level = kept.kind == Kind::Text && count >= ENOUGH_LACKING;
+                return Ok((!is_a_level).then_some(Method::Regression));
             }
             let (lacking, others): (Vec<u32>, Vec<u32>) =
                 self.own_validator().predicted().into_iter().partition(is_lacking);

@@ -58,6 +58,18 @@ impl Findings {
         }
     }
 
+    /// From those of each target for the same queries, so that a note is given once.
+    pub fn of_targets<'a>(each: impl IntoIterator<Item = &'a Self>) -> Self {
+        let mut each = each.into_iter();
+        let mut all = each.next().cloned().unwrap_or_default();
+        for (&topic, other) in each.flat_map(|other| &other.found) {
+            let own = all.found.entry(topic).or_insert_with(|| other.clone());
+            own.queries = own.queries.max(other.queries);
+            own.columns.extend(other.columns.clone());
+        }
+        all
+    }
+
     /// How many of the queries are far from all the training rows.
     pub fn far_count(&self) -> usize {
         self.found.get(&Topic::Far).map_or(0, |far| far.queries)

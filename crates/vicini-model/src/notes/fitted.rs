@@ -12,16 +12,18 @@ const ROWS_FOR_SKILL: usize = 2000;
 impl Model {
     /// A model with a given k is fitted without any validation, so its skill is left to a report.
     pub(crate) fn fitted_notes(&self) -> Result<Vec<Note>> {
-        let leak = |column: usize| {
-            let (name, target) = (&self.store.columns[column].name, self.target().0);
-            Note::new(format!(
-                "{name:?} gives away the target {target:?}, so errors look far smaller than they will \
-                 be where it is not known"
-            ))
-            .hint_value("to leave it out", Setting::Ignore, name)
-        };
-        let mut notes: Vec<Note> =
-            leaked_inputs(&self.store, self.task()).into_iter().map(leak).collect();
+        let (each, mut notes) = (self.each_target()?, Vec::new());
+        for own in &each {
+            let leak = |column: usize| {
+                let (name, target) = (&own.store.columns[column].name, own.target().0);
+                Note::new(format!(
+                    "{name:?} gives away the target {target:?}, so errors look far smaller than they \
+                     will be where it is not known"
+                ))
+                .hint_value("to leave it out", Setting::Ignore, name)
+            };
+            notes.extend(leaked_inputs(&own.store, own.task()).into_iter().map(leak));
+        }
         let unused = self.store.roles.unused.iter().filter(|&&at| !self.store.is_weightless(at));
         if let names @ [_, ..] = &Vec::from_iter(unused.map(|&at| &self.store.columns[at].name))[..]
         {
@@ -36,8 +38,8 @@ impl Model {
                  a column with a clear effect, and learned column weights",
             ));
         }
-        if self.is_tuned() {
-            notes.extend(self.skill_note()?);
+        for own in each.into_iter().filter(|own| own.is_tuned()) {
+            notes.extend(own.skill_note()?);
         }
         Ok(notes)
     }
@@ -62,7 +64,10 @@ impl Model {
         let has_skill =
             gains(&|row, answer| self.loss(row, answer)) || (is_vote && gains(&is_wrong));
         let always = if is_vote { "commonest class" } else { "mean" };
-        let text = format!("the model is no better than always predicting the {always}");
+        let mut text = format!("the model is no better than always predicting the {always}");
+        if self.store.roles.has_several_targets() {
+            text += &format!(" of {:?}", self.target().0);
+        }
         Ok((!has_skill).then(|| Note::new(text)))
     }
 }

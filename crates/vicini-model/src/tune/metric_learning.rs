@@ -109,7 +109,7 @@ impl Tuner<'_> {
         self.descend(features, if is_first { 0..2 } else { 1..3 })
     }
 
-    /// Only a regression or two classes have an effect that one number can hold.
+    /// Only one target, of numbers or of two classes, has an effect that one number can hold.
     fn target_encodings(
         &self,
         numeric: &[Feature],
@@ -117,7 +117,7 @@ impl Tuner<'_> {
     ) -> Result<Vec<Feature>> {
         let has_many_classes = self.textbook.ensemble.task == Task::Classify
             && self.validator.targets.values.iter().any(|&class| class > 1.0);
-        if categories.is_empty() || has_many_classes {
+        if categories.is_empty() || has_many_classes || self.store.roles.has_several_targets() {
             return Ok(Vec::new());
         }
         let settings = Settings { features: numeric.to_vec(), ..self.textbook.clone() };

@@ -6,6 +6,8 @@
 //!    adjusted by the trend, and stack the best few. If the user gave a number of comparables, choose
 //!    only their weighting.
 //! 4. If the result fails on later rows, or on those of a new entity, tune again for those.
+//!
+//! Several targets each have a tuner. They [share](shared_distance) the result of step 2.
 
 mod candidates;
 mod column_weights;
@@ -15,14 +17,16 @@ mod descent;
 mod distance;
 mod members;
 mod metric_learning;
+mod shared_distance;
 mod stacking;
 mod time;
 mod trend;
 mod tuner;
 
-use vicini_core::{Error, Result, Runtime};
+use vicini_core::{Result, Runtime};
 
-use self::tuner::{FIRST_ROWS, Loss, Tuner};
+use self::shared_distance::joint_loss;
+use self::tuner::{Distance, FIRST_ROWS, Loss, Tuner};
 use crate::data::{Options, Resources, Store};
 use crate::settings::Settings;
 use crate::situation::{Novelty, Situation, Situations};
@@ -36,71 +40,104 @@ const WORSE_IF_NEW: f64 = 1.5;
 /// validation by one booster at a time already overstates the error.
 const CHOICES: [usize; 2] = [8, 4];
 
+/// Takes and returns the settings of each target.
 pub(crate) fn tune(
     store: &Store,
-    textbook: Settings,
+    textbooks: &[Settings],
     options: &Options,
     runtime: &Runtime,
-) -> Result<Settings> {
+) -> Result<Vec<Settings>> {
     let rows: Vec<u32> = (0..store.ids.len() as u32).collect();
     let resources = &Resources { runtime: runtime.clone(), queries: None };
-    let targets = &store.targets_from(0, store.classes(textbook.ensemble.task).as_ref());
-    let validator = |rule| Validator::new(store, targets, resources, rule, rows.clone());
-    let own = validator(Rule::of(store, &rows));
-    let tuner = Tuner { store, textbook: &textbook, options, validator: &own };
-    let mut settings = tuner.tempered(tuner.tune()?)?;
+    let others = Vec::from_iter(store.roles.targets[1..].iter().map(|&at| store.for_target(at)));
+    let stores = Vec::from_iter([store].into_iter().chain(&others));
+    let targets = |(store, own): (&&Store, &Settings)| {
+        store.targets_from(0, store.classes(own.ensemble.task).as_ref())
+    };
+    let targets = Vec::from_iter(stores.iter().zip(textbooks).map(targets));
+    let validator =
+        |at: usize, rule| Validator::new(stores[at], &targets[at], resources, rule, rows.clone());
+    let rule = Rule::of(store, &rows);
+    let own = Vec::from_iter((0..stores.len()).map(|at| validator(at, rule)));
+    let tuner = |at: usize| Tuner {
+        store: stores[at],
+        textbook: &textbooks[at],
+        options,
+        validator: &own[at],
+    };
+    let tuners = Vec::from_iter((0..stores.len()).map(tuner));
+    let mut settings = tune_together(&tuners)?;
 
-    let used = settings.used_columns();
+    let used = Vec::from_iter(settings.iter().flat_map(Settings::used_columns));
     if let Some(date) =
         store.time_column().filter(|date| store.roles.time.is_none() && used.contains(date))
     {
-        let forward = validator(own.rule.forward(&store.columns[date].values, &rows, None));
-        settings.later = tuner.specialise(&settings, &forward, WORSE_LATER)?;
+        let forward = rule.forward(&store.columns[date].values, &rows, None);
+        let later = specialise(&tuners, &settings, forward, WORSE_LATER)?;
+        settings.iter_mut().zip(later).for_each(|(own, later)| own.later = Some(later.into()));
     }
     if store.roles.group.is_none() && !store.roles.entities.is_empty() {
         let situations = Situations::of(store, &rows, &used);
         if !situations.entities.is_empty() {
-            let rule = situations.rule(
+            let apart = situations.rule(
                 store,
                 &rows,
                 Situation { novelty: Novelty::Entity(0), lead: None },
             );
-            let apart = Validator::new(store, targets, resources, rule, rows.clone());
-            settings.newcomers = tuner.specialise(&settings, &apart, WORSE_IF_NEW)?;
+            let new = specialise(&tuners, &settings, apart, WORSE_IF_NEW)?;
+            settings.iter_mut().zip(new).for_each(|(own, new)| own.newcomers = Some(new.into()));
         }
     }
     Ok(settings)
 }
 
-impl Tuner<'_> {
-    /// Settings for the rows that `harder` imitates, if `usual` has over `worse` times its loss there, and
-    /// another tuning does better.
-    fn specialise(
-        &self,
-        usual: &Settings,
-        harder: &Validator<'_>,
-        worse: f64,
-    ) -> Result<Option<Box<Settings>>> {
-        let (special, rows) = (Tuner { validator: harder, ..*self }, harder.sample(2 * FIRST_ROWS));
-        let loss = |tuner: &Tuner, settings: &Settings| {
-            let total = Loss::total(tuner.losses(settings, &rows)?).minimised;
-            Ok::<_, Error>(total * settings.optimism.unwrap_or(1.0).powi(2))
-        };
-        let as_it_is = loss(&special, usual)?;
-        if rows.len() < 20 || as_it_is <= worse * loss(self, usual)? {
-            return Ok(None);
-        }
-        // The usual settings have seen the rows that are now left out, so they must win clearly.
-        let settings = special.tempered(special.tune()?)?;
-        Ok((loss(&special, &settings)? < worse * as_it_is).then(|| settings.into()))
-    }
+fn tune_together(tuners: &[Tuner<'_>]) -> Result<Vec<Settings>> {
+    let alone = |tuner: &Tuner<'_>| match tuner.can_tune() {
+        true => tuner.choose_distance(&tuner.validator.predicted()),
+        false => Ok(Distance { settings: tuner.textbook.clone(), parameters: 0 }),
+    };
+    let distances =
+        shared_distance::share(tuners, tuners.iter().map(alone).collect::<Result<_>>()?)?;
+    tuners.iter().zip(distances).map(|(own, distance)| own.tempered(own.tune(distance)?)).collect()
+}
 
-    fn tune(&self) -> Result<Settings> {
-        let (validator, rows) = (self.validator, self.validator.predicted());
-        if rows.len() < 2 || self.textbook.ensemble.clamp.range == 0.0 {
-            return Ok(Settings { optimism: Some(1.0), ..self.textbook.clone() });
+/// Settings for the rows that the `harder` rule imitates, if the `usual` ones have over `worse` times their
+/// loss there, and another tuning does better. Otherwise none.
+fn specialise(
+    tuners: &[Tuner<'_>],
+    usual: &[Settings],
+    harder: Rule<'_>,
+    worse: f64,
+) -> Result<Vec<Settings>> {
+    let validators = Vec::from_iter(tuners.iter().map(|Tuner { validator: own, .. }| {
+        Validator::new(own.store, own.targets, own.resources, harder, own.rows.clone())
+    }));
+    let special =
+        tuners.iter().zip(&validators).map(|(own, validator)| Tuner { validator, ..*own });
+    let (special, rows) = (Vec::from_iter(special), validators[0].sample(2 * FIRST_ROWS));
+    let loss = |tuners: &[Tuner<'_>], settings: &[Settings]| {
+        let each = tuners.iter().zip(settings).map(|(tuner, settings)| {
+            let total = Loss::total(tuner.losses(settings, &rows)?).minimised;
+            Ok(total * settings.optimism.unwrap_or(1.0).powi(2))
+        });
+        each.collect::<Result<Vec<_>>>().map(|losses| joint_loss(&losses))
+    };
+    let as_it_is = loss(&special, usual)?;
+    if rows.len() < 20 || as_it_is <= worse * loss(tuners, usual)? {
+        return Ok(Vec::new());
+    }
+    // The usual settings have seen the rows that are now left out, so they must win clearly.
+    let settings = tune_together(&special)?;
+    Ok(if loss(&special, &settings)? < worse * as_it_is { settings } else { Vec::new() })
+}
+
+impl Tuner<'_> {
+    /// Chooses all that follows from the distance.
+    fn tune(&self, distance: Distance) -> Result<Settings> {
+        if !self.can_tune() {
+            return Ok(Settings { optimism: Some(1.0), ..distance.settings });
         }
-        let distance = self.choose_distance(&rows)?;
+        let (validator, rows) = (self.validator, self.validator.predicted());
         let (learned, mut factor) = (distance.parameters, 1.0);
         let settings = match self.options.comparables {
             Some(count) => self.choose_comparables(distance.settings, count)?,

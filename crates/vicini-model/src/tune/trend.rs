@@ -98,6 +98,11 @@ impl Tuner<'_> {
                 ..settings.clone()
             }
         };
+        if self.store.roles.has_several_targets() {
+            // Any weight would give each target neighbours of its own.
+            let settings = Settings { scale: settings.scale, ..at(0.0) };
+            return Ok(Distance { settings: self.tried(settings, rows)?.settings, parameters });
+        }
         let (weightless, mut weighted) = (at(WEIGHTLESS), at(FIRST_SHARE));
         if self.has_fixed_weights() {
             // The trend reads every column, so in the distance it would overrule their weights.

@@ -67,6 +67,11 @@ impl Loss {
 }
 
 impl Tuner<'_> {
+    /// Whether there are errors to go by.
+    pub fn can_tune(&self) -> bool {
+        self.textbook.ensemble.clamp.range > 0.0 && self.validator.predicted().len() >= 2
+    }
+
     /// `None` unless a class is rare.
     pub fn rarity(&self) -> Option<Rarity<'_>> {
         let has_classes = self.textbook.ensemble.task == Task::Classify;

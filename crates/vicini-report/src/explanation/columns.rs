@@ -7,17 +7,26 @@ use crate::format::cell;
 
 struct Row<'a> {
     query: usize,
+    target: &'a str,
     own: &'a Comparable,
     /// `None` if it has no positive weight.
     adjusted: Option<&'a Adjusted>,
 }
 
 /// A row for each neighbour of each query. If any is adjusted, the grid's columns come last.
-pub fn explanation_columns(explanations: &[Explanation], target: &str) -> Vec<Column> {
+///
+/// Each query has an explanation for each of the `targets`. With several, `target` says which a row is for,
+/// and `value` holds the neighbour's.
+pub fn explanation_columns(explanations: &[Explanation], targets: &[&str]) -> Vec<Column> {
     let mut rows = Vec::new();
-    for (query, explanation) in explanations.iter().enumerate() {
-        let first = rows.len();
-        rows.extend(explanation.neighbours.iter().map(|own| Row { query, own, adjusted: None }));
+    for (at, explanation) in explanations.iter().enumerate() {
+        let (first, query, target) = (rows.len(), at / targets.len(), &*explanation.target);
+        rows.extend(explanation.neighbours.iter().map(|own| Row {
+            query,
+            target,
+            own,
+            adjusted: None,
+        }));
         explanation.grid.rows().for_each(|own| rows[first + own.neighbour].adjusted = Some(own));
     }
     let column = |name: &str, value: &dyn Fn(&Row<'_>) -> Value| {
@@ -41,8 +50,11 @@ pub fn explanation_columns(explanations: &[Explanation], target: &str) -> Vec<Co
         column("row", &|row| Value::Number(row.own.id as f64)),
         column("distance", &|row| Value::Number(row.own.distance)),
         column("weight", &|row| Value::Number(row.own.weight)),
-        column(target, &|row| row.own.target.clone()),
+        column(if let [only] = targets { only } else { "value" }, &|row| row.own.target.clone()),
     ];
+    if targets.len() > 1 {
+        columns.insert(1, column("target", &|row| Value::Text(row.target.into())));
+    }
     let names = explanations.first().map_or(&[][..], |first| &first.columns);
     columns.extend(
         names.iter().enumerate().map(|(at, name)| column(name, &|row| row.own.cells[at].clone())),

@@ -29,19 +29,20 @@ fn element(tag: &str, text: &str) -> String {
 }
 
 /// The prediction and its grid.
-pub fn explanation_html(explanation: &Explanation, target: &str) -> String {
+pub fn explanation_html(explanation: &Explanation) -> String {
+    let target = &explanation.target;
     let lines: Vec<String> = heading(explanation, target).iter().map(|own| escaped(own)).collect();
     format!("<p>{}</p>{}", lines.join("<br>"), grid(&Layout::new(explanation), target))
 }
 
 /// A whole file, which needs no other and runs no script.
-pub(super) fn document(pages: &[Page], target: &str) -> String {
-    let pages: String = pages.iter().map(|own| page(own, target)).collect();
+pub(super) fn document(pages: &[Page], targets: &[&str]) -> String {
+    let pages: String = pages.iter().map(|own| page(own, &own.explanation.target)).collect();
     format!(
         "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n\
          <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
          <link rel=\"icon\" href=\"data:,\">\n{}\n<style>\n{NOTEBOOK_STYLE}{PAGE_STYLE}</style>\n{pages}</html>\n",
-        element("title", &format!("Predicted {target}"))
+        element("title", &format!("Predicted {}", targets.join(", ")))
     )
 }
 

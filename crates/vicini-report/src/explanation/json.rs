@@ -44,6 +44,7 @@ pub fn explanation_json(explanation: &Explanation) -> Json {
     let votes = explanation.votes.iter();
     let votes = votes.map(|(class, share)| json!({"class": cell_json(class), "share": share}));
     json!({
+        "target": explanation.target,
         "prediction": cell_json(&explanation.prediction),
         "query": named(&explanation.query),
         "comparables": grid.comparables.iter().map(comparable).collect::<Json>(),

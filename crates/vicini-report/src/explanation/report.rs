@@ -34,7 +34,7 @@ impl ReportFormat {
 /// Explanations, each with its interval and its method.
 pub struct ExplanationReport<'a> {
     model: &'a Model,
-    /// `None` for classes, and for too few rows to give an interval.
+    /// `None` if all the targets are classes, and for too few rows to give an interval.
     coverage: Option<f64>,
     pages: Vec<Page>,
 }
@@ -53,16 +53,17 @@ impl<'a> ExplanationReport<'a> {
 
     /// With no `coverage`, it has 90% intervals if the model can give them.
     pub fn new(model: &'a Model, coverage: Option<f64>) -> vicini::Result<Self> {
-        let usual = (model.task() == Task::Regress).then_some(Self::COVERAGE);
+        let has_numbers = model.each_target()?.iter().any(|own| own.task() == Task::Regress);
+        let usual = has_numbers.then_some(Self::COVERAGE);
         let wanted = coverage.or(usual);
-        let coverage = match model.prepare(Extras { coverage: wanted, ..Extras::default() }) {
+        let coverage = match model.prepare_each(Extras { coverage: wanted, ..Extras::default() }) {
             Err(Error::TooFewForCoverage { .. }) if coverage.is_none() => None,
             outcome => outcome.map(|()| wanted)?,
         };
         Ok(Self { model, coverage, pages: Vec::new() })
     }
 
-    /// Adds the `explanations` of `queries`. Their pages are named by the first of the model's id
+    /// Adds the `explanations` of `queries`, as [`Model::explain_each`] gives them. Their pages are named by the first of the model's id
     /// columns that `column` finds in the queries' table, or else by `unnamed` from their position.
     pub fn add(
         &mut self,
@@ -72,18 +73,20 @@ impl<'a> ExplanationReport<'a> {
         unnamed: &dyn Fn(usize) -> String,
     ) -> vicini::Result<()> {
         let extras = Extras { coverage: self.coverage, ..Extras::default() };
-        let ends = self.model.predict_with(queries, extras)?.interval;
-        let ids = explanations.first().map_or(&[][..], |first| &first.columns[..first.id_columns]);
-        let ids = ids.iter().find_map(|name| column(name));
-        for (row, explanation) in explanations.into_iter().enumerate() {
+        let (models, found) =
+            (self.model.each_target()?, self.model.predict_each(queries, extras)?);
+        let ids = self.model.id_columns().iter().find_map(|name| column(name));
+        for (at, explanation) in explanations.into_iter().enumerate() {
+            let (row, target) = (at / models.len(), at % models.len());
             let id = ids.as_ref().map(|ids| (&ids.name, Value::of(&ids.cells, row)));
             let name = match id {
                 Some((name, id)) if id != Value::Missing => format!("{name} {}", cell(&id)),
-                _ => unnamed(self.pages.len()),
+                _ => unnamed(self.pages.len() / models.len()),
             };
-            let ends = ends.as_ref().map(|ends| ends.each_ref().map(|end| Value::of(end, row)));
+            let ends = found[target].interval.as_ref();
+            let ends = ends.map(|ends| ends.each_ref().map(|end| Value::of(end, row)));
             let interval = self.coverage.zip(ends.filter(|ends| !ends.contains(&Value::Missing)));
-            let model = self.model.answering(&queries.slice(row..row + 1))?;
+            let model = models[target].answering(&queries.slice(row..row + 1))?;
             let method = method(model, &explanation, interval.as_ref().map(|own| own.0));
             self.pages.push(Page { name, explanation, interval, method });
         }
@@ -92,10 +95,10 @@ impl<'a> ExplanationReport<'a> {
 
     /// The whole file. The error says which limit of a workbook it would pass.
     pub fn bytes(self, format: ReportFormat) -> std::io::Result<Vec<u8>> {
-        let target = self.model.target().0;
+        let targets = &self.model.targets();
         match format {
-            ReportFormat::Html => Ok(html::document(&self.pages, target).into_bytes()),
-            ReportFormat::Workbook => workbook::workbook(self.pages, target).map_err(|error| {
+            ReportFormat::Html => Ok(html::document(&self.pages, targets).into_bytes()),
+            ReportFormat::Workbook => workbook::workbook(self.pages, targets).map_err(|error| {
                 std::io::Error::other(format!("a workbook cannot hold this report: {error}"))
             }),
         }

@@ -33,7 +33,8 @@ pub(super) fn heading(explanation: &Explanation, target: &str) -> Vec<String> {
 }
 
 /// With `is_open`, nothing is folded into one line.
-pub fn explanation_text(explanation: &Explanation, target: &str, is_open: bool) -> String {
+pub fn explanation_text(explanation: &Explanation, is_open: bool) -> String {
+    let target = &explanation.target;
     let (layout, grid) = (Layout::new(explanation), &explanation.grid);
     let mut parts = vec![heading(explanation, target).join("\n")];
     if grid.is_adjusted {

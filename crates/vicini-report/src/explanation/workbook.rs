@@ -21,21 +21,22 @@ const FIRST_COMPARABLE: u16 = 3;
 /// The columns that a paragraph spans, and roughly how many letters fit across them.
 const PARAGRAPH: (u16, usize) = (8, 140);
 
-pub(super) fn workbook(pages: Vec<Page>, target: &str) -> Result<Vec<u8>> {
+pub(super) fn workbook(pages: Vec<Page>, targets: &[&str]) -> Result<Vec<u8>> {
     let mut book = Workbook::new();
     let sheet = book.add_worksheet().set_name("Comparables")?;
     sheet.set_landscape().set_print_fit_to_pages(1, 0).set_screen_gridlines(false);
     let (mut out, mut breaks) = (Cursor { sheet, row: 0 }, Vec::new());
     for page in &pages {
         breaks.extend((out.row > 0 && breaks.len() < MOST_PAGE_BREAKS).then_some(out.row));
-        out.page(page, target)?;
+        out.page(page, &page.explanation.target)?;
     }
     out.sheet.set_page_breaks(&breaks)?.set_column_range_width(0, FIRST_COMPARABLE - 1, 21)?;
 
     let explanations: Vec<_> = pages.into_iter().map(|page| page.explanation).collect();
     let sheet = book.add_worksheet().set_name("Neighbours")?.set_freeze_panes(1, 0)?;
     let (plain, bold) = (Format::new(), Format::new().set_bold());
-    for (Column { name, cells }, at) in explanation_columns(&explanations, target).iter().zip(0..) {
+    for (Column { name, cells }, at) in explanation_columns(&explanations, targets).iter().zip(0..)
+    {
         sheet.set_column_width(at, 18)?.write_string_with_format(0, at, name, &bold)?;
         for row in 0..cells.len() {
             write(sheet, (row as u32 + 1, at), &Value::of(cells, row), &plain)?;

@@ -84,6 +84,7 @@ impl Workspace {
     }
 
     fn with_fitted(self, model: Model) -> io::Result<Self> {
+        model.check_one_target("a model on the page")?;
         let fitted = Fitted::new(Loaded { model, reading: self.reading.cells.clone() })?;
         Ok(Self { fitted: Some(Arc::new(fitted)), ..self })
     }
