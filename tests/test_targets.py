@@ -54,6 +54,24 @@ def test_with_k_the_answers_are_those_of_scikit_learn(weights):
         assert_allclose(model.predict_proba(Q)[at], expected.predict_proba(Q)[at], atol=1e-12)
 
 
+@pytest.mark.parametrize(
+    "options", [{"weights": "rank"}, {"aggregate": "median"}, {"ties": "first"}, {"same": "q"}]
+)
+def test_one_search_gives_what_a_search_for_each_target_does(options):
+    # Half the rows are at a few points, where they are pooled. Some queries lack a cell.
+    rows, queries = (pd.concat([own[:99], own[99:].gt(0) * 1.5])[["p", "q"]] for own in (X, Q))
+    queries.loc[::7, "p"] = np.nan
+    weights = 1 + np.arange(300) % 3
+    for model, y, method in [
+        (vicini.Regressor(6, **options), Y, "predict_interval"),
+        (vicini.Classifier(6, **options | {"aggregate": None}), Y > 0.5, "predict_proba"),
+    ]:
+        found = getattr(model.fit(rows, y, weights), method)(queries)
+        found = found if isinstance(found, list) else found.swapaxes(0, 1)
+        for at in range(2):
+            assert_array_equal(found[at], getattr(model.for_target(at), method)(queries))
+
+
 def test_tuning_serves_every_target(tuned):
     errors = (tuned.predict(Q) - TRUTH).std()
     assert (errors < 0.35 * (vicini.Regressor(5).fit(X, Y).predict(Q) - TRUTH).std()).all()

@@ -37,6 +37,7 @@ mod intervals;
 mod query;
 
 mod neighbours;
+mod one_search;
 mod predict;
 
 mod evaluate;

@@ -14,7 +14,7 @@ use crate::notes::Findings;
 use crate::settings::{Answer, Detail};
 
 /// Bounds the features that are held at once.
-const CELLS_PER_CHUNK: usize = 1 << 21;
+pub(crate) const CELLS_PER_CHUNK: usize = 1 << 21;
 
 /// Takes the model that answered some rows, those rows, and their answers.
 type Accept<'a> = dyn FnMut(&Model, &[usize], Vec<Answer>) -> Result<()> + 'a;
