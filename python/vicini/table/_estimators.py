@@ -138,7 +138,7 @@ def _classes(kind: str, values: Any) -> Array:
 
 
 def _labels(kind: str, cells: Any, classes: Array) -> Array:
-    is_missing = np.equal(np.array(cells, object), None) if kind == "text" else np.isnan(cells)
+    is_missing = np.array([own is None for own in cells]) if kind == "text" else np.isnan(cells)
     if not is_missing.any():
         return from_native(kind, cells).astype(classes.dtype)
     known = cells if kind == "text" else np.where(is_missing, 0.0, cells)

@@ -24,7 +24,7 @@ def split(y: Any) -> Targets:
         warnings.warn(message, DataConversionWarning, stacklevel=3)
     if not any(hasattr(y, sign) for sign in ("shape", "keys", "__arrow_c_stream__")):
         y = _as_array(y)
-    shape = getattr(y, "shape", ())
+    shape: tuple[int, ...] = getattr(y, "shape", ())
     if (isinstance(y, Mapping) and y) or (len(shape) == 2 and shape[1] > 1):
         table = Table(y)
         names = [name if table.has_names else None for name in table.names]
