@@ -106,7 +106,7 @@ fn every_plan_finds_what_a_filtered_scan_does() {
                 (0..total).for_each(|row| cells[0][row] = points[row * columns].floor());
             }
             (
-                Some(pick(random, &relations)).filter(|_| random.u8(..5) > 0),
+                (random.u8(..5) > 0).then(|| pick(random, &relations)),
                 pick(random, &[0.0, 0.02, 0.1]),
                 cells,
             )

@@ -102,7 +102,7 @@ impl Imputer {
                 }
                 false => plan.rmse,
             };
-            plan.error = Some(error).filter(|_| truths.len() >= FEWEST_TO_REPORT);
+            plan.error = (truths.len() >= FEWEST_TO_REPORT).then_some(error);
             Ok((loss, plan))
         };
         let mut plans = executor.map(nanos, plans.into_iter().zip(by_plan), validate)?;

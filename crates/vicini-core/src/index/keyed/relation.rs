@@ -85,6 +85,7 @@ pub(crate) fn passing_rows<S: Simd>(
     let mut passing = u32::MAX;
     for (relation, first) in placed(relations) {
         let (block, query, mut own) = (&block[first..], &query[first..], 0);
+        #[expect(clippy::needless_range_loop, reason = "each key has its own list of vectors")]
         for vector in 0..BLOCK_ROWS / LANES {
             let lanes = relation.holds_for(
                 #[inline(always)]
