@@ -34,7 +34,7 @@ fn check(model: &Path, released: &Path) {
     // The winner of a tied vote leads by the last bit of its probability.
     let found = run(&format!("predict {extra}"), &queries);
     let found = found.replace("0.5000000000000001", "0.5").replace("0.25000000000000006", "0.25");
-    // Intervals and expected errors are measured anew, and missing cells are imputed.
+    // Intervals, expected errors and importance are measured anew, and missing cells are imputed.
     let compared = |text: &str| -> Vec<String> {
         let cells = if header.ends_with("upper") { width + 1 } else { usize::MAX };
         let is_complete = |line: &&str| !line.split(',').any(|cell| MISSING.contains(&cell));
@@ -47,7 +47,7 @@ fn check(model: &Path, released: &Path) {
     let report = fs::read_to_string(released.with_extension("json")).unwrap();
     let found = parsed(&run("fit --json", ""));
     for (key, expected) in parsed(&report).as_object().unwrap() {
-        if !["expected", "forward", "features"].contains(&key.as_str()) {
+        if !["expected", "forward", "features", "importance"].contains(&key.as_str()) {
             assert_eq!(&found[key], expected, "{key} of {released:?}");
         }
     }
