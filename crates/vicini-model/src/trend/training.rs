@@ -27,7 +27,8 @@ pub(crate) struct Training<'a> {
     pub rows: &'a [u32],
     /// `None` if only its copies may not inform a row.
     pub clusters: Option<&'a Clusters<'a>>,
-    /// A column of times that queries will lie past. Only its cycles are used.
+    /// A column of times that queries will lie past. Trees would only learn each past stretch by heart, so they read just
+    /// its cycles, and a line follows its drift.
     pub time: Option<usize>,
     pub executor: &'a Executor<'a>,
 }
@@ -48,9 +49,8 @@ impl<'a> Training<'a> {
                 let cells: Vec<f64> = rows.iter().map(|&row| stored.values[row as usize]).collect();
                 // Through a logarithm or odds, one far cell could decide a row alone.
                 let trims = !matches!(response, Response::Identity { .. });
-                let has_terms = has_start && self.time != Some(column);
                 let terms =
-                    if has_terms { Term::of(column, stored, &cells, trims) } else { Vec::new() };
+                    if has_start { Term::of(column, stored, &cells, trims) } else { Vec::new() };
                 let mut inputs = Input::of(column, stored, &cells, response.outputs());
                 inputs.retain(|input| {
                     self.time != Some(column)
