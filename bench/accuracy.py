@@ -17,7 +17,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import vicini
-from jobs import Array
 from sklearn.datasets import load_diabetes, make_friedman1
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.model_selection import GridSearchCV, KFold
@@ -166,7 +165,7 @@ def sweep(seed: int) -> None:
     y = X[:, 0] + rng.normal(size=len(X))
     grid = {"n_neighbors": range(1, 51), "weights": ["uniform", "distance"]}
 
-    def ours() -> dict[str, Array]:
+    def ours() -> Any:
         return vicini.Regressor(1, scale="none").fit(X, y).curve(50, ["uniform", "distance"])
 
     theirs, _ = once(partial(GridSearchCV(KNeighborsRegressor(n_jobs=-1), grid).fit, X, y))

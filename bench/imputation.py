@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import statistics
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -67,13 +68,14 @@ def speed(seed: int) -> None:
     table = np.tanh(random.normal(size=(100_000, 6)) @ random.normal(size=(6, 20)) / 2)
     table += 0.2 * random.normal(size=table.shape)
     table[random.random(table.shape) < MISSING] = np.nan
-    for name, fill, rows in [
+    jobs: list[tuple[str, Callable[[Any], Any], int]] = [
         ("KNNImputer", peer, 20_000),
         ("vicini", vicini.Imputer().fit_transform, 20_000),
         ("vicini", vicini.Imputer().fit_transform, 100_000),
         ("vicini, copies", vicini.Imputer("copy").fit_transform, 100_000),
-    ]:
-        seconds, _ = once(lambda: fill(table[:rows]))  # noqa: B023
+    ]
+    for name, fill, rows in jobs:
+        seconds, _ = once(partial(fill, table[:rows]))
         report.row(name, f"{rows:,}", f"{seconds:.1f}")
 
 

@@ -50,9 +50,9 @@ impl<'a> Design<'a> {
                 |row: u32| (store.row_weight(row as usize) / total * rows.len() as f64) as f32;
             laid_out.extend(cluster.iter().map(|&(cluster, row)| (row, cluster, weight(row))));
             done += cluster.len();
-            if (done + cluster.len() / 2) * folds >= (ranges.len() + 1) * rows.len()
-                || done == rows.len()
-            {
+            let is_full = (done + cluster.len() / 2) * folds >= (ranges.len() + 1) * rows.len();
+            // The last fold takes all the rows that are left.
+            if (is_full && ranges.len() + 1 < folds) || done == rows.len() {
                 laid_out.resize(
                     laid_out.len().next_multiple_of(BLOCK),
                     (cluster[0].1, cluster[0].0, 0.0),

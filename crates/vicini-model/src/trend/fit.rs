@@ -2,6 +2,7 @@
 
 use vicini_core::Result;
 use vicini_core::predict::Task;
+use vicini_core::statistics::sorted;
 
 use super::booster::Booster;
 use super::folds::{Folds, TREES_PER_CHECK};
@@ -18,6 +19,7 @@ const MOST_ROWS: usize = 200_000;
 const FEWEST_ROWS: usize = 60;
 const FOLDS: usize = 6;
 const MOST_TREES: usize = 500;
+const MOST_COLUMNS_FOR_TREES: usize = 150;
 
 impl Trend {
     /// `None` if no column shows an effect, or the rows are too few to tell.
@@ -35,6 +37,14 @@ impl Trend {
 
         let (columns, importance): (Vec<usize>, Vec<f64>) = pilot.columns.into_iter().unzip();
         let mut basis = training.basis(pilot.response, &columns, pilot.has_start)?;
+        if let Some(&least) = sorted(importance.clone()).iter().nth_back(MOST_COLUMNS_FOR_TREES - 1)
+        {
+            // The others count through the linear start alone.
+            let has_term = |column| basis.terms.iter().any(|term| term.column == column);
+            let is_minor =
+                |column| columns.binary_search(&column).is_ok_and(|at| importance[at] < least);
+            basis.inputs.retain(|input| !(is_minor(input.column) && has_term(input.column)));
+        }
         let design = training.design(&basis, MOST_ROWS, FOLDS)?;
         if design.folds.len() < 2 || basis.inputs.is_empty() {
             return Ok(None);

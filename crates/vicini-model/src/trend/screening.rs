@@ -11,7 +11,6 @@ const PROVEN_TOGETHER: f64 = 1.5;
 /// Scores move only this share of the way to those of the shuffled column, which is partly to average it
 /// out. That helps where it was fitted to noise, so such a column's rise is below 0 and not just near it.
 const SHUFFLED_SHARE: f32 = 0.7;
-const MOST_COLUMNS: usize = 150;
 
 /// How far the loss rises when a column is shuffled, and the variance of that.
 #[derive(Clone, Copy, Default)]
@@ -37,9 +36,6 @@ pub(super) fn worth_keeping(mut rises: Vec<(usize, Rise)>) -> Vec<(usize, f64)> 
     let weak = rises.iter().map(|&(_, rise)| rise).filter(|&rise| !is_proven(rise));
     let help_together = weak.fold(Rise::default(), Rise::plus).t_statistic() > PROVEN_TOGETHER;
     rises.retain(|&(_, rise)| is_proven(rise) || (help_together && rise.sum > 0.0));
-    rises.sort_by(|a, b| b.1.sum.total_cmp(&a.1.sum));
-    rises.truncate(MOST_COLUMNS);
-    rises.sort_by_key(|&(column, _)| column);
     rises.into_iter().map(|(column, rise)| (column, rise.sum.max(0.0))).collect()
 }
 

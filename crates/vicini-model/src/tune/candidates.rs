@@ -86,8 +86,10 @@ impl Tuner<'_> {
             candidates.extend(grid.weightings.iter().map(|&weights| member(k, weights, plain)));
         }
         if self.textbook.ensemble.task == Task::Regress || aggregate.is_some() {
-            let linear = |&(weights, k, ridge)| {
-                member(k, weights, Aggregate::Linear).regularised(ridge, 0.0)
+            // A few groups cannot show how far a plane errs along the columns that tell them apart.
+            let least = if self.validator.has_few_groups { 0.03 } else { 0.0 };
+            let linear = |&(weights, k, ridge): &(Weights, usize, f64)| {
+                member(k, weights, Aggregate::Linear).regularised(ridge.max(least), 0.0)
             };
             candidates.extend(grid.linear.iter().map(linear));
         }

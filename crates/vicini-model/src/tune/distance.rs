@@ -4,7 +4,6 @@ use vicini_core::predict::Member;
 use vicini_core::runtime::Executor;
 use vicini_core::{Metric, Result, Scale};
 
-use super::trend::screened;
 use super::tuner::{Distance, FIRST_ROWS, Tried, Tuner};
 use crate::data::Kind;
 use crate::features::{self, Feature, Transform};
@@ -42,7 +41,7 @@ impl Tuner<'_> {
             return self.with_trend(plain.settings, &trend, rows);
         }
         let mut features =
-            self.learn_features(screened(plain.settings.features.clone(), own), own)?;
+            self.learn_features(self.screened(plain.settings.features.clone(), own), own)?;
         self.restore_kept(&mut features)?;
         let features = self.with_fixed_weights(features, &plain.settings.features)?;
         // Categories that proved to be noise are left out of the textbook's distance too.

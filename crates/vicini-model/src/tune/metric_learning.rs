@@ -131,12 +131,18 @@ impl Tuner<'_> {
         let has_effects =
             |column| features.iter().any(|own| own.column == column && own.effect_count() > 0);
         let is_screened_out = |column| trend.is_some_and(|trend| !trend.columns.contains(&column));
-        let needed = |(at, Feature { column, transform, .. }): (usize, &Feature)| match transform {
-            Transform::Category => Some((at, if has_effects(*column) { -1.0 } else { 2.0 })),
-            Transform::Value { .. } | Transform::Rank { .. } | Transform::Missing => {
-                is_screened_out(*column).then_some((at, 2.0))
-            }
-            _ => None,
+        let needed = |(at, feature): (usize, &Feature)| {
+            let (column, is_category) = (feature.column, feature.transform == Transform::Category);
+            let needed = match feature.transform {
+                _ if self.is_fixed(feature) => None,
+                Transform::Category if has_effects(column) && !is_screened_out(column) => {
+                    Some(-1.0)
+                }
+                Transform::Fourier { .. } | Transform::Residual { .. } => None,
+                _ if feature.is_vector() || feature.place().is_some() => None,
+                _ => (is_category || is_screened_out(column)).then_some(2.0),
+            };
+            Some((at, needed?))
         };
         let needed: Vec<_> = features.iter().enumerate().filter_map(needed).collect();
         if needed.is_empty() {

@@ -17,6 +17,7 @@ mod descent;
 mod distance;
 mod members;
 mod metric_learning;
+mod screening;
 mod shared_distance;
 mod stacking;
 mod time;

@@ -1,4 +1,4 @@
-//! Adds the trend to a distance, and screens the columns of a wide table by it.
+//! Adds the trend to a distance.
 
 use std::sync::Arc;
 
@@ -7,44 +7,14 @@ use vicini_core::{Metric, Result};
 use super::tuner::{Distance, Tuner};
 use crate::features::{Feature, Transform, norm};
 use crate::settings::Settings;
-use crate::trend::{Response, Trend};
+use crate::trend::Response;
 
-/// Of more columns than the first, weights are learned for at most the second. The others count through
-/// the trend.
-const MOST_COLUMNS: [usize; 2] = [40, 30];
 /// At this share of the distance the trend chooses no neighbour, but can still adjust them.
 const WEIGHTLESS: f64 = 1e-9;
 /// The share that its weight is learned from.
 const FIRST_SHARE: f64 = 0.4;
 /// With more features, that is not learned.
 const MOST_TO_RELEARN: usize = 60;
-
-/// Where metric learning starts: `features` weighted by their importance to the `trend`, and of many only
-/// the vectors, the location and the most important.
-pub(super) fn screened(mut features: Vec<Feature>, trend: Option<&Trend>) -> Vec<Feature> {
-    let importance = |feature: &Feature| match trend {
-        _ if feature.is_vector() || feature.place().is_some() => f64::INFINITY,
-        Some(trend) => {
-            trend.columns.binary_search(&feature.column).map_or(-1.0, |at| trend.importance[at])
-        }
-        None => 0.0,
-    };
-    let most =
-        trend.iter().flat_map(|trend| &trend.importance).fold(0.0, |most, own| own.max(most));
-    let numbers =
-        features.iter_mut().filter(|own| matches!(own.transform, Transform::Value { .. }));
-    for feature in numbers.filter(|_| most > 0.0) {
-        // A fourth root, since the trend may have missed what a column does in a small region.
-        feature.scale *= ((importance(feature) / most).max(0.0) + 0.002).sqrt().sqrt();
-    }
-    if features.len() > MOST_COLUMNS[0] {
-        features.sort_by(|a, b| importance(b).total_cmp(&importance(a)));
-        let shown = features.partition_point(|feature| importance(feature) >= 0.0);
-        features.truncate(shown.clamp(1, MOST_COLUMNS[1]));
-        features.sort_by_key(|feature| feature.column);
-    }
-    features
-}
 
 impl Tuner<'_> {
     /// The coordinates of a new trend, whose typical differences add up to 1. None if no column shows an effect.

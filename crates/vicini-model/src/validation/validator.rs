@@ -20,6 +20,7 @@ use crate::trend::Trend;
 const FOLDS: usize = 5;
 /// Groups of this many rows are left out of the index, since a search would pass over too many.
 const LARGE_GROUP: usize = 400;
+const FEW_GROUPS: usize = 20;
 /// Target encodings are learned from at most this many rows.
 const ROWS_TO_ENCODE: usize = 20_000;
 
@@ -34,6 +35,7 @@ pub(crate) struct Validator<'a> {
     /// Under a rule with groups, each row's fold.
     group_folds: Vec<u8>,
     has_large_groups: bool,
+    pub has_few_groups: bool,
     residuals: OnceLock<Residuals>,
     /// By the address of a trend, which is kept so that no other takes that address.
     pub(super) trends: Cache<usize, (Arc<Trend>, Trends)>,
@@ -84,6 +86,7 @@ impl<'a> Validator<'a> {
             rows,
             group_folds,
             has_large_groups,
+            has_few_groups: (1..FEW_GROUPS).contains(&groups.len()),
             residuals: OnceLock::new(),
             trends: Cache::default(),
         }

@@ -12,7 +12,6 @@ mod missing;
 mod notes;
 mod pipeline;
 mod raw;
-mod trend;
 mod tuning;
 mod vectors;
 mod weighting;
