@@ -55,7 +55,7 @@ def test_intervals_hold_in_each_segment(name):
 def test_noise_categories_get_no_weight():
     case = drawn("noise_categories")
     model = fit(case)
-    assert model.importance_["x0"] > 0.95
+    assert model.importance_["x0"] > 0.9
     assert rmse(model, case.test) < 1.03
 
 

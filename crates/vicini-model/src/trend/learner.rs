@@ -109,8 +109,17 @@ impl<'a> Learner<'a> {
     /// Goes back to no trees, and a linear start that lies this share of the way from the mean to `coefficients`.
     pub fn restart(&mut self, mut coefficients: Vec<Vec<f32>>, kept: f32) {
         for (output, own) in coefficients.iter_mut().enumerate() {
-            own.iter_mut().for_each(|coefficient| *coefficient *= kept);
-            own[0] += (1.0 - kept) * self.design.basis.response.score(self.mean(output));
+            let (intercept, mut rest) = own.split_at_mut(1);
+            intercept[0] = kept * intercept[0]
+                + (1.0 - kept) * self.design.basis.response.score(self.mean(output));
+            for (term, values) in self.design.basis.terms.iter().zip(&self.design.values) {
+                let own = rest.split_off_mut(..term.width()).unwrap_or_default();
+                // A flag has no far rows, and trees would be slow to make up for a rare one.
+                let other = values.iter().find(|&&value| value != values[0]);
+                let is_flag = own.len() == 1
+                    && values.iter().all(|value| *value == values[0] || Some(value) == other);
+                own.iter_mut().filter(|_| !is_flag).for_each(|coefficient| *coefficient *= kept);
+            }
         }
         self.scores.fill(0.0);
         for (scores, own) in self.scores.chunks_mut(self.design.len()).zip(&coefficients) {

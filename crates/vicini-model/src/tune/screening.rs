@@ -10,9 +10,12 @@ use crate::trend::Trend;
 /// the trend.
 const MOST_COLUMNS: [usize; 2] = [40, 30];
 const ROWS_TO_CORRELATE: usize = 2000;
+/// By chance, a squared correlation times the rows is about 1, and never this much.
+const BEYOND_CHANCE: f64 = 25.0;
 
 impl Tuner<'_> {
-    /// `features` weighted by their importance to the `trend`. Of many, only the most important are left,
+    /// `features` weighted by their importance to the `trend`, or else by their correlation with the target.
+    /// Of many, only the most important are left,
     /// and those that a trend does not read in full: vectors, the location and the time.
     pub(super) fn screened(&self, features: Vec<Feature>, trend: Option<&Trend>) -> Vec<Feature> {
         let time = self.validator.rule.blocks.and(self.store.time_column());
@@ -30,10 +33,12 @@ impl Tuner<'_> {
         };
         let mut ranked: Vec<(f64, Feature)> =
             features.into_iter().map(|own| (importance(&own), own)).collect();
-        let most =
-            trend.iter().flat_map(|trend| &trend.importance).fold(0.0, |most, own| own.max(most));
+        let finite = ranked.iter().map(|own| own.0).filter(|own| own.is_finite());
+        let most = finite.fold(0.0, f64::max);
+        let rows = self.validator.rows.len().min(ROWS_TO_CORRELATE) as f64;
+        let is_shown = if trend.is_some() { most > 0.0 } else { most * rows > BEYOND_CHANCE };
         for (importance, feature) in &mut ranked {
-            if most > 0.0 && matches!(feature.transform, Transform::Value { .. }) {
+            if is_shown && matches!(feature.transform, Transform::Value { .. }) {
                 // A fourth root, since the trend may have missed what a column does in a small region.
                 feature.scale *= ((*importance / most).clamp(0.0, 1.0) + 0.002).sqrt().sqrt();
             }
