@@ -283,3 +283,22 @@ def test_a_report_that_cannot_be_made_leaves_no_file(model, tmp_path):
     with pytest.raises(FileNotFoundError):
         model.explain(TO_VALUE, tmp_path / "nowhere" / "report.html")
     assert not list(tmp_path.iterdir())
+
+
+def test_grids_and_reports_name_comparables_by_the_index(tmp_path):
+    sales = pd.read_csv(EXAMPLES / "sales.csv", index_col="id")[:200]
+    X, y = sales.drop(columns="price"), sales.price
+    model = vicini.Regressor(comparables=3).fit(X[1:], y[1:])
+    [found] = model.explain(X[:1], output=tmp_path / "report.html")
+    for shown in (repr(found), found._repr_html_(), (tmp_path / "report.html").read_text()):
+        assert all(label in shown for label in found.to_frame().index)
+    # The labels change nothing else.
+    [plain] = (
+        vicini.Regressor(comparables=3).fit(X[1:].reset_index(drop=True), y[1:]).explain(X[:1])
+    )
+    assert found == plain
+    steps = [
+        [line.split() for line in repr(own).splitlines() if line[:2] == "  "]
+        for own in (found, plain)
+    ]
+    assert steps[0] == steps[1] != []

@@ -14,6 +14,7 @@ import vicini
 from sklearn.base import clone
 from sklearn.metrics.pairwise import haversine_distances
 from sklearn.neighbors import NearestNeighbors
+from web_fixtures import EXAMPLES
 
 pytestmark = pytest.mark.filterwarnings("ignore::vicini.DataNote")
 
@@ -241,3 +242,69 @@ def test_explanations_of_many_tied_rows_come_whole_and_in_order(tmp_path):
     explained = vicini.Regressor(5).fit(rows[["kind"]], rows.y).explain(rows[:7])
     assert [own.neighbours for own in explained] == [own["neighbours"] for own in found[:7]]
     assert [own.label for own in explained] == list(range(7))
+
+
+def test_a_lone_comparable_gets_a_note_and_an_interval_that_allows_for_it():
+    table = pd.read_csv(EXAMPLES / "sales.csv", index_col="id")
+    X, y = table.drop(columns="price"), table.price
+    model = vicini.Regressor(comparables=5, same=["type"], within_km=0.5, before="sold")
+    model.fit(X[:400], y[:400])
+    X, y = X[400:], y[400:].to_numpy()
+    counts = (model.kneighbors(X, 2)[1] >= 0).sum(axis=1)
+    with pytest.warns(vicini.DataNote, match=f"only one .* for {np.sum(counts == 1)} of 200"):
+        low, high = model.predict_interval(X).T
+    is_covered = (low <= y) & (y <= high)
+    assert is_covered[counts == 1].mean() > 0.8
+    assert is_covered[counts == 2].mean() > 0.8
+    assert (high - low)[counts == 1].mean() > 1.3 * (high - low)[counts == 2].mean()
+    for count, words in enumerate(["Note: no training row passes", "Note: only one training row"]):
+        shown = model.explain(X[counts == count][:1])
+        assert words in repr(shown)
+        assert words in shown._repr_html_()
+    assert "Note:" not in repr(model.explain(X[counts == 2][:1]))
+
+
+@pytest.mark.parametrize("kind", [vicini.Regressor, vicini.Classifier])
+def test_a_score_leaves_out_the_rows_with_no_neighbour(kind):
+    (rows, y), (queries, right) = sales(200, 0), sales(100, 1)
+    if kind is vicini.Classifier:
+        y, right = (y > 1).astype(int), (right > 1).astype(int)
+    model = kind(3, features=FEATURES, same=["town"]).fit(rows, y)
+    kept, weights = passing(rows, queries, same=["town"]).any(axis=1), np.arange(100.0)
+    with pytest.warns(vicini.DataNote, match=f"leaves out {np.sum(~kept)} of 100"):
+        score = model.score(queries, right, weights)
+    assert score == model.score(queries[kept], right[kept], weights[kept])
+    assert np.isnan(model.score(queries[~kept], right[~kept]))
+
+
+@pytest.mark.parametrize("features", [["x"], ["x", "size"]])
+def test_ordered_categories_are_filtered_by_rank(features):
+    levels = ["small", "medium", "large", "huge"]
+    rows = pd.DataFrame({"x": [0.0, 1, 2, 3], "size": levels})
+    queries = pd.DataFrame({"x": 0.0, "size": ["large", "unheard of"]})
+    for filters, right in (({"within": {"size": 1}}, {1, 2, 3}), ({"before": "size"}, {0, 1})):
+        model = vicini.Regressor(1, features=features, order={"size": levels}, **filters)
+        model = pickle.loads(pickle.dumps(model.fit(rows, rows.x.rename("y"))))
+        assert [set(ids) - {-1} for ids in model.kneighbors(queries, 4)[1]] == [right, set()]
+        with pytest.raises(ValueError, match="one of its levels"):
+            model.add(queries, [1, 2])
+    with pytest.raises(ValueError, match='not the target "b"'):
+        vicini.Regressor(1, order={"b": [1, 2]}).fit(rows, {"a": [1, 2, 3, 4], "b": [1, 2, 1, 2]})
+
+
+def test_a_tolerance_allows_for_rounding_and_its_column_is_not_unused():
+    rows = pd.DataFrame({"a": [0.1, 0.4, 0.7, 0.7001], "b": [1.0, 2, 3, 5]})
+    model = vicini.Regressor(1, within={"a": 0.3}, column_weights={"a": 0}).fit(rows, [1, 2, 3, 4])
+    assert set(model.kneighbors(rows[1:2], 4)[1][0]) == {0, 1, 2, -1}
+    assert (model.features_, model.unused_features_) == (["b"], [])
+
+
+@pytest.mark.parametrize("unit", ["ns", "s"])
+def test_neighbours_keep_an_index_of_dates(unit):
+    days = pd.date_range("2020-01-01", periods=3, unit=unit)
+    rows = pd.DataFrame({"a": [0.0, 1, 3]}, index=days)
+    model = vicini.Regressor(1).fit(rows, [1, 2, 3])
+    found = model.neighbours(n_neighbors=1).to_frame()
+    assert (list(found.query_index), list(found["index"])) == (list(days), list(days[[1, 0, 1]]))
+    model.add([[3.5]], [4])
+    assert list(model.neighbours([[3.4]], 2)["index"]) == [3, days[2]]

@@ -167,6 +167,8 @@ def test_the_command_predicts_numbers_beside_classes(mixed):
         assert_array_equal(found[f"prediction_{name}"], expected)
         assert_array_equal(predicted(mixed, NEW, "--target", name).prediction, expected)
     assert list(predicted(mixed, NEW, "--probabilities"))[-1] == "probability_yes_garden"
+    both = predicted(mixed, NEW, "--interval", "0.9", "--probabilities")
+    assert {"upper_price", "probability_yes_garden"} <= set(both)
     with pytest.raises(ValueError, match="both numbers and classes"):
         vicini.load(mixed)
 
@@ -192,6 +194,7 @@ def test_the_command_reports_on_every_target(mixed, tmp_path):
         ("predict --target price,area --features rooms,area", '"area" cannot also be a feature'),
         ("predict --target price,area --within area=5", 'cannot read the target "area"'),
         ("predict --target price,area --probabilities", "only classification"),
+        ("predict --target price --interval 0.9 --probabilities", "only classification"),
         ("trace --target price,area", "name one with --target"),
     ],
 )

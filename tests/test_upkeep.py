@@ -1,7 +1,9 @@
 """Keeping a model over time, and the progress of a long fit, in Python."""
 
 import io
+import pickle
 import re
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -119,3 +121,38 @@ def test_only_a_long_fit_shows_progress(kind, shown, monkeypatch):
     assert re.fullmatch(shown, fit(0.001, lambda text: text or time.monotonic() > deadline))
     assert fit(0.001, lambda _: next(pauses) == 4, progress=False) == ""
     assert fit(60, lambda _: True) == ""
+
+
+def test_add_returns_only_the_ids_of_rows_that_it_added():
+    model = vicini.Regressor(3).fit(X[:50], y[:50])
+    assert list(model.add(X[48:52], y[48:52], repeats="skip")) == [52, 53]
+    assert list(model.row_ids_[-3:]) == [49, 52, 53]
+
+
+def test_a_tuned_model_notes_new_levels():
+    model = vicini.Regressor(keep=["district"]).fit(X[:100], y[:100])
+    with pytest.warns(vicini.DataNote, match='"district" has .* not tuned on: "Moor"; .* again'):
+        model.add(X[100:103].assign(district="Moor"), y[100:103])
+
+
+def test_a_saved_copy_validates_alike_after_a_removal():
+    table = pd.read_csv(EXAMPLES / "sales.csv", index_col="id")[:150]
+    random = np.random.default_rng(0)
+    table["agent"] = random.choice([f"agent {at}" for at in range(10)], len(table))
+    price = table.pop("price") * table.agent.str[6:].astype(int).map(lambda at: 1 + at / 10)
+    model = vicini.Regressor().fit(table, price)
+    model.remove([0, 7, 8])
+    copy = pickle.loads(pickle.dumps(model))
+    assert_array_equal(model.evaluate().rows["prediction"], copy.evaluate().rows["prediction"])
+    queries = table[:3].assign(area=np.nan, latitude=np.nan)
+    assert_array_equal(model.predict_interval(queries), copy.predict_interval(queries))
+
+
+def test_exported_rows_keep_or_note_their_order(tmp_path):
+    size = pd.Categorical(["big, very", "small", None, "small"], ["small", "big, very"], True)
+    model = vicini.Regressor(1).fit(pd.DataFrame({"size": size, "a": [1, 2, 4, 9]}), [1, 2, 3, 4])
+    assert model.to_frame()["size"].array.equals(size)
+    model.save(tmp_path / "m.vicini")
+    command = [sys.executable, "-m", "vicini", "export", tmp_path / "m.vicini"]
+    notes = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert r'--order "size=small,\"big, very\""' in notes

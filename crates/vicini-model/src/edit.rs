@@ -1,9 +1,10 @@
 //! Adding and removing rows.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use vicini_core::rows::Floats;
-use vicini_core::{Error, Result, counted};
+use vicini_core::{Error, Result, counted, quoted};
 
 use crate::Model;
 use crate::data::{Admitted, Conformed, Frame, Note, Repeats, Store};
@@ -29,6 +30,7 @@ impl Model {
         self.other_targets.release();
         let (first, before) = (self.store.ids.len(), self.store.checkpoint());
         let first_id = self.store.next_id;
+        let known = Vec::from_iter(self.store.columns.iter().map(|column| column.levels.len()));
         if self.store.lone_vector().is_some() {
             self.index.set_points(Floats::default());
         }
@@ -47,7 +49,28 @@ impl Model {
         }
         self.measured = Default::default();
         self.change_dependants(|model| model.add_with(table, repeats).map(drop));
+        notes.extend(self.new_level_notes(first, &known));
         Ok((first_id..self.store.next_id, notes))
+    }
+
+    /// On the categories in the rows from `first` on that tuning did not see. Each column had so many `known` levels.
+    fn new_level_notes(&self, first: usize, known: &[usize]) -> Vec<Note> {
+        let Store { columns, roles, .. } = &self.store;
+        let note = |&column: &usize| {
+            let own = Some(&columns[column]).filter(|own| own.levels.len() > known[column])?;
+            let new = own.values[first..].iter().filter(|&&level| level >= known[column] as f64);
+            let new = BTreeSet::from_iter(new.map(|&level| &own.levels[level as usize]));
+            (!new.is_empty()).then(|| {
+                Note::new(format!(
+                    "{:?} has values that the model was not tuned on: {}; its column weights and any \
+                     trend know nothing of them, so tune it again",
+                    own.name,
+                    quoted(&Vec::from_iter(new))
+                ))
+            })
+        };
+        let used = roles.inputs.iter().filter(|at| self.is_tuned() && !roles.unused.contains(at));
+        used.filter_map(note).collect()
     }
 
     fn drop_repeats(

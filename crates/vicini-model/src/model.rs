@@ -149,13 +149,15 @@ impl Model {
         self.store.roles.inputs.iter().map(|&column| self.heading(column)).collect()
     }
 
-    /// The inputs that you or tuning gave no weight. A query may leave them out. If it has them, they help to
-    /// fill in its missing cells.
+    /// The inputs that you or tuning gave no weight, and that no filter reads. A query may leave them out. If
+    /// it has them, they help to fill in its missing cells.
     pub fn unused_inputs(&self) -> Vec<&str> {
-        self.store.roles.unused.iter().map(|&column| self.heading(column).0).collect()
+        let roles = &self.store.roles;
+        let unused = roles.unused.iter().filter(|&&column| roles.may_be_absent(column));
+        unused.map(|&column| self.heading(column).0).collect()
     }
 
-    /// The other inputs, in order.
+    /// The inputs that have a weight, in order.
     pub fn used_inputs(&self) -> Vec<&str> {
         let Roles { inputs, unused, .. } = &self.store.roles;
         inputs
@@ -175,10 +177,12 @@ impl Model {
         &self.store.options.keep
     }
 
-    /// Each input of ordered categories, with its levels from the lowest.
+    /// Each column of ordered categories that distance or a filter reads by rank, with its levels from the lowest.
     pub fn orders(&self) -> Vec<(&str, &[String])> {
-        let inputs = self.store.roles.inputs.iter().map(|&column| &self.store.columns[column]);
-        inputs.filter(|own| own.is_ordered).map(|own| (&own.name[..], &own.levels[..])).collect()
+        let Store { roles, columns, .. } = &self.store;
+        let read = roles.inputs.iter().copied().chain(roles.only_filtered());
+        let ranked = read.filter(|&column| self.store.is_ranked(column));
+        ranked.map(|at| (&columns[at].name[..], &columns[at].levels[..])).collect()
     }
 
     /// The name and the type of the column that it predicts, or of the first of its [targets](Model::targets).
@@ -204,6 +208,13 @@ impl Model {
     /// the model was ever given.
     pub fn ids(&self) -> Vec<u64> {
         self.index.live_rows().into_iter().map(|row| self.store.ids[row as usize]).collect()
+    }
+
+    /// Those of them from `first` on, such as the rows that [`Model::add`] did not leave out.
+    pub fn ids_from(&self, first: u64) -> Vec<u64> {
+        let ids = &self.store.ids;
+        let rows = ids.partition_point(|&id| id < first)..ids.len();
+        rows.filter(|&row| self.index.is_live(row)).map(|row| ids[row]).collect()
     }
 
     /// A copy of the training rows, in the order of their ids.
@@ -286,7 +297,7 @@ impl Model {
 
     /// `rows` are its live rows.
     pub(crate) fn validator<'a>(&'a self, rule: Rule<'a>, rows: Vec<u32>) -> Validator<'a> {
-        Validator::new(&self.store, &self.targets, &self.resources, rule, rows)
+        Validator::new(&self.store, &self.targets, &self.resources, rule, rows).without_gaps()
     }
 
     /// Under the rule that it was fitted with.

@@ -248,17 +248,16 @@ impl Model {
                 Some(source) => store.columns[column].conform(source, &missing)?,
                 None => ConformedColumn::of(vec![f64::NAN; queries.row_count()]),
             };
-            // A level outside an order has no rank, so the other cells stand in for it.
-            if store.columns[column].is_ordered {
-                let unranked =
-                    columns[column].values.to_mut().iter_mut().filter(|own| **own == UNSEEN);
-                unranked.for_each(|cell| *cell = f64::NAN);
-            }
         }
         let names = queries.names("the queries");
         for column in store.roles.only_filtered() {
             let source = &queries.columns()[names.find(&store.columns[column].name)?];
             columns[column] = store.columns[column].conform(source, &missing)?;
+        }
+        // A level outside an order has no rank, so it counts as a missing cell.
+        for column in (0..columns.len()).filter(|&column| store.is_ranked(column)) {
+            let unranked = columns[column].values.to_mut().iter_mut().filter(|own| **own == UNSEEN);
+            unranked.for_each(|cell| *cell = f64::NAN);
         }
         store.check_filtered_places(&columns)?;
         for column in store.roles.context() {

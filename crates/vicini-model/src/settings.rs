@@ -172,6 +172,10 @@ pub(crate) struct Answer {
     pub difficulty: Difficulty,
     /// How far below 0 it would have been, had it not been held there.
     pub held: f64,
+    /// Whether only one row could be its neighbour.
+    pub is_lone: bool,
+    /// For such a query, what the trend would have added to that row's target. It comes with `difficulty`.
+    pub unapplied: f64,
     /// The distance to its nearest row.
     pub nearest: f64,
     /// For a query that lacks cells, the variance between the answers to its [draws](crate::impute).
@@ -196,15 +200,45 @@ pub(crate) fn answers(
     if detail.difficulty {
         search.k = search.k.max(Difficulty::K);
     }
-    search.map(points, &|estimator, query| Answer::new(estimator, query, detail))
+    search.map(points, &|estimator, query| {
+        let mut answer = Answer::new(estimator, query, detail);
+        if detail.difficulty && answer.is_lone {
+            answer.unapplied = lone_adjustment(&search, query);
+            answer.difficulty.spread += answer.unapplied.abs();
+        }
+        answer
+    })
+}
+
+/// How far the trend would move the target of a query's only neighbour. No weight on one row can do that.
+fn lone_adjustment(search: &FilteredSearch<'_>, Query { point, near, .. }: Query<'_>) -> f64 {
+    let Ensemble { drift, members, .. } = search.ensemble;
+    let share: f64 = members.iter().map(|member| member.share * member.adjustment).sum();
+    // Members that do not adjust may go with features that lack the drift's coordinate.
+    let at = match *drift {
+        Drift::Difference(at) | Drift::Ratio(at) if share > 0.0 => at,
+        _ => return 0.0,
+    };
+    let own = search.index.points_of(&[near.neighbours[0].row as u32])[at];
+    let factor = match drift {
+        Drift::Ratio(_) => (near.targets[0] / own).clamp(0.0, 4.0),
+        _ => 1.0,
+    };
+    Some(share * factor * (point[at] - own)).filter(|change| change.is_finite()).unwrap_or(0.0)
 }
 
 impl Answer {
+    /// What its errors are calibrated from, and its quantiles lie around.
+    pub fn centre(&self) -> f64 {
+        self.value + self.unapplied
+    }
+
     /// `estimator` then holds the weights behind it.
     #[inline]
     pub fn new(estimator: &mut LocalEstimator<'_>, query: Query<'_>, detail: Detail) -> Self {
         let mut answer = Answer { value: estimator.predict(query), ..Answer::default() };
         (answer.held, answer.nearest) = (estimator.held, query.near.nearest_distance());
+        answer.is_lone = matches!(query.near.ranks[..], [only] if only.tied == 1.0);
         if detail.difficulty {
             answer.difficulty = Difficulty::of(query.near, &estimator.weights, answer.value);
         }

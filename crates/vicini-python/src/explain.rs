@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use vicini::table::{Explanation, Model};
+use vicini::table::{Explanation, Model, Value};
 use vicini::{Column, Frame};
 use vicini_io::Destination;
 use vicini_report::{ExplanationReport, ReportFormat};
@@ -46,6 +46,24 @@ impl Output {
     }
 }
 
+/// The name of the training frame's index, and a function from row ids to their labels in it.
+#[derive(FromPyObject)]
+pub struct Index(String, Py<PyAny>);
+
+impl Index {
+    /// Shows the labels as ids, unless the index is one of the columns too.
+    fn label(&self, explanation: &mut Explanation) -> PyResult<()> {
+        let Self(name, labels) = self;
+        if !explanation.columns.contains(name) {
+            let rows = Vec::from_iter(explanation.neighbours.iter().map(|own| own.id));
+            let labels: Vec<String> =
+                Python::attach(|py| labels.bind(py).call1((rows,))?.extract())?;
+            explanation.insert_id_column(name, labels.into_iter().map(Value::Text));
+        }
+        Ok(())
+    }
+}
+
 /// A JSON list of explanations, each as `vicini explain --json` gives it, with the forms that it is shown
 /// in. A repeat is the position of the first, since equal queries can each have thousands of tied rows.
 #[derive(Default)]
@@ -55,12 +73,15 @@ pub struct Listing {
 }
 
 impl Listing {
-    pub fn push(&mut self, explanation: &Explanation) {
+    /// Leaves `explanation` as it is shown: with the labels of any `index`.
+    pub fn push(&mut self, explanation: &mut Explanation, index: Option<&Index>) -> PyResult<()> {
         let mut json = explanation_json(explanation);
+        index.map_or(Ok(()), |index| index.label(explanation))?;
         json["text"] = explanation_text(explanation, false).into();
         json["html"] = explanation_html(explanation).into();
         let first = self.firsts.entry(vicini_report::json_text(&json)).or_insert(self.items.len());
         self.items.push(first.to_string());
+        Ok(())
     }
 
     pub fn into_json(mut self) -> String {

@@ -301,6 +301,7 @@ impl TableModel {
         py: Python<'_>,
         source: Source<'_>,
         output: Option<explain::Output>,
+        index: Option<explain::Index>,
     ) -> PyResult<(String, Vec<String>)> {
         let out = output.as_ref().map(explain::Output::open).transpose()?;
         let names = self.read(py, |model| Ok(model.id_columns()))?;
@@ -311,17 +312,19 @@ impl TableModel {
             let (mut explanations, mut findings) = (Vec::new(), Findings::default());
             let mut listing = explain::Listing::default();
             for explanation in model.explain_each(&queries) {
-                let explanation = explanation?;
+                let mut explanation = explanation?;
                 findings.merge(&explanation.findings);
-                listing.push(&explanation);
+                if let Err(error) = listing.push(&mut explanation, index.as_ref()) {
+                    return Ok(Err(error));
+                }
                 explanations.extend(out.is_some().then_some(explanation));
             }
             let json = listing.into_json();
             let write = |(output, out): (explain::Output, _)| {
                 output.write(out, (model, &queries, &ids), explanations)
             };
-            Ok((json, findings, output.zip(out).map(write).transpose()?))
-        })?;
+            Ok(Ok((json, findings, output.zip(out).map(write).transpose()?)))
+        })??;
         written.transpose()?;
         Ok((json, self.unsaid(notes.iter().chain(&findings.notes()))))
     }
@@ -397,18 +400,20 @@ impl TableModel {
         })
     }
 
-    /// The first id and the last plus one, and notes.
-    fn add(
+    /// The id of the table's first row, the ids of the rows that were added, and notes.
+    fn add<'py>(
         &self,
-        py: Python<'_>,
+        py: Python<'py>,
         source: Source<'_>,
         repeats: &str,
-    ) -> PyResult<(u64, u64, Vec<String>)> {
+    ) -> PyResult<(u64, Bound<'py, PyArray1<u64>>, Vec<String>)> {
         let repeats = repeats.parse().map_err(|error| to_python(py, error))?;
         let (rows, assumed) = self.convert(py, source, Purpose::Add)?;
-        let (ids, notes) =
-            self.0.edit(py, rows.row_count(), |model| model.add_with(&rows, repeats))?;
-        Ok((ids.start, ids.end, texts(assumed.iter().chain(&notes))))
+        let (first, added, notes) = self.0.edit(py, rows.row_count(), |model| {
+            let (ids, notes) = model.add_with(&rows, repeats)?;
+            Ok((ids.start, model.ids_from(ids.start), notes))
+        })?;
+        Ok((first, added.into_pyarray(py), texts(assumed.iter().chain(&notes))))
     }
 
     fn remove(&self, py: Python<'_>, ids: Vec<u64>) -> PyResult<()> {

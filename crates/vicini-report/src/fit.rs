@@ -47,9 +47,9 @@ impl<'a> FitReport<'a> {
     pub fn text(&self) -> String {
         let mut lines = settings_lines(self.model);
         if self.model.scale().is_none() {
-            let unused = self.model.unused_inputs();
+            let weighted = self.model.used_inputs();
             let mut used = self.importance.clone();
-            used.retain(|(name, _)| !unused.contains(&name.as_str()));
+            used.retain(|(name, _)| weighted.contains(&name.as_str()));
             lines.insert(2, format!("Columns:  {}", shares(used.into_iter())));
         }
         for (_, rows, other) in &self.specialists {

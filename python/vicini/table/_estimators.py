@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.metrics import accuracy_score, r2_score
 
 from .._arrays import Array, threads
 from .._native import TableModel
@@ -35,6 +36,10 @@ class Regressor(RegressorMixin, Model):
         With several targets, this and the next two have an axis for those after that of the rows.
         """
         return stacked([from_native(*values) for values, _ in self._predict(X)])
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """R2. A row that no neighbour passes the filters for is left out, with a note."""
+        return self._score(r2_score, self.predict(X), y, sample_weight)
 
     def predict_interval(self, X: Any, coverage: float = 0.9) -> Array:
         """The ends of an interval for each row, of shape (rows, 2).
@@ -121,6 +126,10 @@ class Classifier(ClassifierMixin, Model):
         """
         each = zip(self._predict(X), self._classes, strict=True)
         return stacked([_labels(*values, classes) for (values, _), classes in each])
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Accuracy. A row that no neighbour passes the filters for is left out, with a note."""
+        return self._score(accuracy_score, self.predict(X), y, sample_weight)
 
     def predict_proba(self, X: Any) -> Any:
         """Each class's probability, in the order of `classes_`. Several targets give a list.

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
 from .._arrays import Array, threads
 from .._native import TableModel
@@ -129,7 +129,7 @@ class Model(TableEstimator):
         filter's column need not be among the features. If no row passes the filters for a query,
         its prediction is missing.
     before : name or position, default=None
-        A filter: a neighbour's value in this column must be below the query's.
+        A filter: a neighbour's value in this column, or its rank, must be below the query's.
     within : dict, default=None
         Filters: how far a neighbour may be from the query in some columns, such as
         {"area": 20, "sold": "90d"}.
@@ -161,7 +161,8 @@ class Model(TableEstimator):
     features_ : list of str
         The columns in use.
     unused_features_ : list of str
-        The inputs that you or tuning gave no weight. Queries may leave them out.
+        The inputs that you or tuning gave no weight, and that no filter reads. Queries may leave
+        them out.
     notes_ : list of str
         What fitting assumed or left out.
     targets_ : list of str
@@ -374,6 +375,24 @@ class Model(TableEstimator):
         _warn(notes, stacklevel=4)
         return each
 
+    def _score(self, metric: Callable[..., float], found: Array, y: Any, weights: Any) -> float:
+        """`metric` of the predictions that were `found`, without the rows that have none."""
+        is_missing = np.equal(found, np.array(None)) if found.dtype == object else found != found
+        kept = ~is_missing.reshape(len(found), -1).any(axis=1) if found.size else np.ones(0, bool)
+        if not kept.all():
+            check_consistent_length(found, y, weights)
+            note = (
+                f"the score leaves out {np.sum(~kept)} of {len(kept)} rows, for which no training "
+                "row passes the filters"
+            )
+            _warn([note], stacklevel=4)
+            if not kept.any():
+                return float("nan")
+            # Classes are objects only to hold None, and scikit-learn refuses numbers as objects.
+            found, y = np.array(found[kept].tolist()), np.asarray(y)[kept]
+            weights = None if weights is None else np.asarray(weights)[kept]
+        return float(metric(y, found, sample_weight=weights))
+
     def for_target(self: Self, target: str | int) -> Self:
         """A fitted model of just one of its targets, by name or position, with the same answers."""
         check_is_fitted(self)
@@ -432,7 +451,7 @@ class Model(TableEstimator):
         rows, index = self._rows(X), index_of(X)
         names = [] if index is None else [f"{X.index.name or 'Query'} {own}" for own in X.index]
         text, notes = self._model.explain(
-            rows, None if output is None else (output, coverage, names)
+            rows, None if output is None else (output, coverage, names), self._labels.for_grids()
         )
         _warn(notes)
         listed = json.loads(text)
@@ -483,6 +502,7 @@ class Model(TableEstimator):
     ) -> Array:
         """Add rows, and return their row ids. They count at once; the scaling and settings stay.
 
+        A row that is left out gets a note, and has no id in the result.
         If some are already in the model, `repeats` says whether to "refuse" the call, "skip" those
         rows, or "keep" them and so count them twice.
         """
@@ -492,12 +512,12 @@ class Model(TableEstimator):
             raise ValueError(f"The model was fitted without a {name.strip('()')} for each row.")
         rows = self._rows(X, {**self._new_targets(split(y), self._row_targets), **sides})
         try:
-            first, end, notes = self._model.add(rows, str(repeats))
+            first, added, notes = self._model.add(rows, str(repeats))
         finally:
             self._rows_changed()
         self._labels = self._labels.with_rows(first, X)
         _warn(notes)
-        return np.arange(first, end)
+        return added.astype(np.int64)
 
     def remove(self, row_ids: Any = None, *, ids: Any = None, by: str | int | None = None) -> None:
         """Remove rows at once, by their row ids or by `ids` of your own. Others keep their row ids.
@@ -543,12 +563,20 @@ class Model(TableEstimator):
         return {name: native_cells(*cells) for name, cells in self._model.rows()[1]}
 
     def to_frame(self) -> Any:
-        """`rows()` as a pandas data frame, indexed by row id."""
+        """`rows()` as a pandas data frame, indexed by row id. Ordered categories stay so."""
         check_is_fitted(self)
         ids, columns = self._model.rows()
         arrays = {name: native_cells(*cells) for name, cells in columns}
         listed = {name: list(cells) for name, cells in arrays.items() if cells.ndim > 1}
-        return import_module("pandas").DataFrame(arrays | listed, index=ids.astype(np.int64))
+        pandas, orders = (
+            import_module("pandas"),
+            json.loads(self._model.describe()).get("order", {}),
+        )
+        ordered = {
+            name: pandas.Categorical(arrays[name], levels, ordered=True)
+            for name, levels in orders.items()
+        }
+        return pandas.DataFrame(arrays | listed | ordered, index=ids.astype(np.int64))
 
     def _rows_changed(self) -> None:
         pass

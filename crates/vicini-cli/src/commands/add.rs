@@ -41,10 +41,9 @@ impl Add {
         let (first_id, added, total) =
             Model::update(&self.model, resources(&options, Some(0)), |model| {
                 let rows = Rows::open(&self.table, model, Purpose::Add, &options)?.whole()?;
-                let before = model.row_count();
                 let (ids, notes) = rows.locate(model.add_with(&rows.frame, self.repeats))?;
                 report::notes(&rows.name, &notes);
-                anyhow::Ok((ids.start, model.ids().split_off(before), model.row_count()))
+                anyhow::Ok((ids.start, model.ids_from(ids.start), model.row_count()))
             })?;
         out.finish(&match (self.json, &added[..]) {
             (true, _) => {

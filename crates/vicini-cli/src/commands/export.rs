@@ -49,6 +49,22 @@ impl Export {
         }
         let written = writer.write_columns(&columns).and_then(|()| writer.finish());
         report::notes(&name, &written.context(name.clone())?);
+        for (column, levels) in model.orders() {
+            let flag = order_flag(column, levels);
+            let text =
+                format!("the order of {column:?} is not written; to fit these rows, pass {flag}");
+            report::line("note", &name, &text);
+        }
         Ok(())
+    }
+}
+
+/// The `--order` that gives a column these levels.
+fn order_flag(column: &str, levels: &[String]) -> String {
+    let level = |own: &String| if own.contains(',') { format!("\"{own}\"") } else { own.clone() };
+    let value = format!("{column}={}", Vec::from_iter(levels.iter().map(level)).join(","));
+    match value.chars().all(|own| own.is_alphanumeric() || "=,._-".contains(own)) {
+        true => format!("--order {value}"),
+        false => format!("--order {value:?}"),
     }
 }

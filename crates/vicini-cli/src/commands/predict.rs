@@ -37,7 +37,7 @@ pub struct Predict {
     quantiles: Vec<f64>,
 
     /// For classes, add a column with each one's probability
-    #[arg(long, conflicts_with_all = ["interval", "quantiles"], help_heading = None)]
+    #[arg(long, help_heading = None)]
     probabilities: bool,
 
     /// Add `distance`: how far each query is from its nearest training row

@@ -25,7 +25,7 @@ pub enum Filter<Column = String> {
     Different(Column),
     /// Its value is below the query's.
     Before(Column),
-    /// Its value is at most this far from the query's. For dates, that is in seconds.
+    /// Its value is at most this far from the query's. That is in seconds for dates, and in ranks for ordered categories.
     Within(Column, f64),
     /// By this latitude and longitude, it is at most so many kilometres away.
     WithinKm([Column; 2], f64),
@@ -112,8 +112,13 @@ impl<Column> Filter<Column> {
     }
 
     /// Whether it can read a column of this type.
-    pub(crate) fn takes(&self, kind: Kind) -> bool {
-        kind != Kind::Vector && !(kind == Kind::Text && self.needs_order())
+    pub(crate) fn takes(&self, kind: Kind, is_ordered: bool) -> bool {
+        match (kind, self) {
+            (Kind::Vector, _) => false,
+            (Kind::Text, Self::Before(_) | Self::Within(..)) => is_ordered,
+            (Kind::Text, _) => !self.needs_order(),
+            _ => true,
+        }
     }
 }
 
@@ -154,7 +159,7 @@ pub(super) fn choose(
         let (name, kind) = (columns[column].name.clone(), columns[column].cells.kind());
         if targets.contains(&column) {
             return Err(Error::TargetAsFilter { name });
-        } else if !filter.takes(kind) {
+        } else if !filter.takes(kind, schema.fields[column].format.order().is_some()) {
             let expected =
                 if filter.needs_order() { "date or number" } else { "text, date or number" };
             return Err(Error::ColumnKind { name, expected, found: kind.name() });
@@ -179,7 +184,9 @@ impl Store {
                 Condition::new(Relation::AtMost, stored(at), cells(at).map(f64::next_down))
             }
             Filter::Within(at, most) => {
-                Condition::new(Relation::Within(most), stored(at), cells(at))
+                // As floats, 0.4 - 0.1 is over 0.3. The cap keeps large whole numbers and dates exact.
+                let limit = most + (1e-9 * most).min(1e-6);
+                Condition::new(Relation::Within(limit), stored(at), cells(at))
             }
             Filter::WithinKm(place @ [latitude, longitude], most) => {
                 let places = cells(latitude).zip(cells(longitude)).map(Into::into);

@@ -9,10 +9,12 @@ use vicini_core::{Error, Result, quoted};
 use super::cell::tidy;
 use super::column::{StoredColumn, UNSEEN, spelling};
 use super::entities::as_codes;
+use super::filters::Filter;
 use super::frame::{Cells, Column, Frame, Kind};
 use super::names::Names;
 use super::options::Options;
 use super::schema::{Format, Schema};
+use super::store::Store;
 
 impl Format {
     /// That of categories with these `levels`, the lowest first.
@@ -47,7 +49,10 @@ pub(crate) fn with_orders(
             return refuse("two or more different levels", found);
         } else if named.contains(&name) {
             return refuse("given once", "twice".into());
-        } else if *name == schema.names[all.find(&options.target)?] {
+        } else if options
+            .targets()
+            .any(|own| all.find(own).is_ok_and(|at| schema.names[at] == *name))
+        {
             let found = format!("the target {name:?}");
             return Err(Error::parameter("an ordered column", "an input", found));
         }
@@ -76,6 +81,16 @@ pub(crate) fn with_orders(
         schema.fields[at].format = format;
     }
     Ok(Some((Frame::new(columns)?, schema)))
+}
+
+impl Store {
+    /// Whether distance or a filter reads the ranks of this column's levels.
+    pub fn is_ranked(&self, column: usize) -> bool {
+        let reads =
+            |filter: &Filter<usize>| filter.needs_order() && filter.columns().contains(&column);
+        self.columns[column].is_ordered
+            && (self.roles.inputs.contains(&column) || self.roles.filters.iter().any(reads))
+    }
 }
 
 impl StoredColumn {

@@ -275,9 +275,7 @@ impl Store {
                     frame.row_count()
                 ]),
             });
-            if let Some(source) =
-                source.filter(|_| kept.is_ordered && self.roles.inputs.contains(&column))
-            {
+            if let Some(source) = source.filter(|_| self.is_ranked(column)) {
                 kept.check_ranked(source, &conformed[column])?;
             }
             if let Some((given, kept_as)) =

@@ -68,6 +68,28 @@ pub struct Explanation {
     pub findings: Findings,
 }
 
+impl Explanation {
+    /// Puts a column of ids that the model does not keep before the others, with one of `ids` for each
+    /// of its neighbours.
+    pub fn insert_id_column(&mut self, name: &str, ids: impl IntoIterator<Item = Value>) {
+        self.columns.insert(0, name.into());
+        self.id_columns += 1;
+        self.place = self.place.map(|place| place.map(|at| at + 1));
+        self.units.insert(0, None);
+        self.query.insert(0, Value::Missing);
+        let mut ids = ids.into_iter();
+        for neighbour in &mut self.neighbours {
+            neighbour.cells.insert(0, ids.next().unwrap_or(Value::Missing));
+        }
+        let Grid { rates, comparables, others, .. } = &mut self.grid;
+        if !rates.is_empty() {
+            rates.insert(0, None);
+        }
+        let rows = comparables.iter_mut().chain(others).filter(|row| !row.adjustments.is_empty());
+        rows.for_each(|row| row.adjustments.insert(0, 0.0));
+    }
+}
+
 /// A training row's part in the answer to one draw.
 #[derive(Clone, Copy)]
 pub(super) struct Part {

@@ -77,7 +77,7 @@ impl Model {
     }
 
     /// Whether it corrects numbers for how neighbours differ from a query: by the trend, or by a local fit.
-    pub(super) fn adjusts(&self) -> bool {
+    pub(crate) fn adjusts(&self) -> bool {
         let adjusts = |member: &Member| {
             member.adjustment > 0.0
                 || matches!(member.aggregate, Aggregate::Linear | Aggregate::Kriging)

@@ -42,7 +42,8 @@ pub fn check(store: &mut Store, settings: &Settings) -> Result<(), &'static str>
     )?;
     let can_filter = |filter: &Filter<usize>| {
         let is_readable = |&at: &usize| {
-            !store.roles.targets.contains(&at) && filter.takes(store.columns[at].kind)
+            !store.roles.targets.contains(&at)
+                && filter.takes(store.columns[at].kind, store.columns[at].is_ordered)
         };
         let is_negative =
             matches!(filter, Filter::Within(_, most) | Filter::WithinKm(_, most) if *most < 0.0);

@@ -216,11 +216,14 @@ pub(crate) fn pooled(answers: &[Answer], shares: &[f64]) -> Answer {
     // The last of equals is the greatest, so the first class wins a tie.
     let winner = votes.iter().rev().max_by(|a, b| a.1.total_cmp(b.1));
     let value = winner.map_or_else(|| mean(&|own| own.value), |(&class, _)| class as f64);
+    let unapplied: f64 = mean(&|own| own.unapplied);
     let mut answer = Answer {
         value,
+        unapplied,
+        is_lone: answers.iter().all(|own| own.is_lone),
         held: mean(&|own| own.held),
         nearest: answers.iter().map(|own| own.nearest).fold(f64::INFINITY, f64::min),
-        between_draws: mean(&|own| (own.value - value).powi(2)),
+        between_draws: mean(&|own| (own.centre() - (value + unapplied)).powi(2)),
         probabilities: votes.into_iter().collect(),
         ..Answer::default()
     };

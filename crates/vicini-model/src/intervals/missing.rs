@@ -40,7 +40,9 @@ impl Model {
             let loses = |row: u32, column: usize| match pattern {
                 Pattern::Columns(columns) => columns.contains(&column),
                 Pattern::Several(most) => {
-                    let hash = FixedState::default().hash_one((row, column as u64));
+                    // Its position among the live rows, which is the same in a saved copy.
+                    let position = validator.rows.partition_point(|&own| own < row) as u32;
+                    let hash = FixedState::default().hash_one((position, column as u64));
                     hash % (4 * inputs.len() as u64) < 3 * *most as u64
                 }
             };
@@ -64,7 +66,7 @@ impl Model {
                     true => f64::NAN,
                     false => self.store.columns[column].values[row as usize],
                 };
-                let Answer { value: prediction, difficulty, .. } = *answer;
+                let (prediction, difficulty) = (answer.centre(), answer.difficulty);
                 let scale = usual.scale(Case { prediction, difficulty, cell });
                 let error = self.targets.values[row as usize] - prediction;
                 let (deviation, Case { prediction, difficulty, .. }) =
@@ -90,7 +92,7 @@ pub(super) fn deviation(
     answer: &Answer,
 ) -> (f64, Case<'static>) {
     // One standard deviation either way, were the errors normal.
-    let [low, high] = [0.16, 0.84].map(|share| complete.ratio(answer.value, share));
+    let [low, high] = [0.16, 0.84].map(|share| complete.ratio(answer.centre(), share));
     let between = answer.between_draws.sqrt();
     let deviation = libm::hypot(scale * (high - low) / 2.0, between);
     let prediction = if between > 0.0 { between / deviation } else { 0.0 };

@@ -26,6 +26,8 @@ pub(crate) struct Quantiles<'a> {
 pub(crate) struct Errors {
     calibration: Arc<Calibration>,
     prediction: f64,
+    /// See [`Answer::centre`].
+    centre: f64,
     /// What the calibration groups its ratios by. For a complete query, that is the prediction.
     band: f64,
     /// What the calibration's ratios are multiplied by.
@@ -41,7 +43,7 @@ impl Errors {
     pub fn quantile(&self, probability: f64) -> f64 {
         let offset = self.scale * self.calibration.ratio(self.band, probability);
         // A fit that was held at 0 is wrong by about as much as it was moved.
-        (self.prediction + offset + self.held * (2.0 * probability - 1.0).max(0.0))
+        (self.centre + offset + self.held * (2.0 * probability - 1.0).max(0.0))
             .max(self.limits[0])
             .min(self.limits[1])
     }
@@ -106,7 +108,7 @@ impl<'a> Quantiles<'a> {
     ) -> Result<Errors> {
         let (calibration, settings) = (self.calibration(situation)?, &self.model.settings);
         let case = Case {
-            prediction: answer.value,
+            prediction: answer.centre(),
             difficulty: answer.difficulty,
             cell: &|column| rows[column][row],
         };
@@ -125,7 +127,8 @@ impl<'a> Quantiles<'a> {
             },
             calibration,
             prediction: answer.value,
-            band: answer.value,
+            centre: answer.centre(),
+            band: answer.centre(),
             held: answer.held,
             limits: [if settings.ensemble.clamp.at_zero { low.max(0.0) } else { low }, high],
         })

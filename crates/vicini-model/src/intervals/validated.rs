@@ -56,7 +56,7 @@ impl Model {
             let observed = validated.answers.iter().map(|(row, answer)| Observed {
                 row: *row as usize,
                 target: self.targets.values[*row as usize],
-                prediction: answer.value,
+                prediction: answer.centre(),
                 difficulty: answer.difficulty,
             });
             // Those that distance is measured by come first, since only so many are read.

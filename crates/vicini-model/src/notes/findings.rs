@@ -23,6 +23,8 @@ pub struct Findings {
 enum Topic {
     /// No row passes the filters.
     Unmatched,
+    /// One does, and a model that adjusts its neighbours cannot adjust that.
+    Unadjusted,
     Imputed,
     /// Missing cells in a column that training rows lack too.
     LeftMissing,
@@ -75,6 +77,12 @@ impl Findings {
         self.found.get(&Topic::Far).map_or(0, |far| far.queries)
     }
 
+    /// Those of its [notes](Findings::notes) that say that too few rows pass the filters.
+    pub fn filter_notes(&self) -> Vec<Note> {
+        let found = self.found.range(Topic::Unmatched..=Topic::Unadjusted);
+        found.map(|(&topic, finding)| self.note(topic, finding)).collect()
+    }
+
     /// One for each kind of finding. Any on far queries comes last.
     pub fn notes(&self) -> Vec<Note> {
         let is_said = |&(&topic, _): &(&Topic, &Finding)| {
@@ -98,6 +106,10 @@ impl Findings {
             Topic::Unmatched => format!(
                 "no training row passes the filters on {names} for {some}, which {has} no neighbours \
                  and so no prediction"
+            ),
+            Topic::Unadjusted => format!(
+                "only one training row passes the filters on {names} for {some}, so the prediction is \
+                 that row's target, with no adjustment; an interval allows for that"
             ),
             Topic::Imputed => {
                 format!("{some} {has} missing cells in {names}; the other cells stand in for them")
@@ -221,6 +233,10 @@ impl Model {
         ] {
             let lacks = |&&row: &&usize| lacked.iter().any(|&column| columns[column][row].is_nan());
             report(topic, rows.iter().filter(lacks).count(), lacked, None);
+        }
+        if !self.store.roles.filters.is_empty() && self.adjusts() {
+            let lone = answers.iter().filter(|answer| answer.is_lone).count();
+            report(Topic::Unadjusted, lone, &self.store.roles.filtered(), None);
         }
         report(Topic::Held, answers.iter().filter(|answer| answer.held > 0.0).count(), &[], None);
 

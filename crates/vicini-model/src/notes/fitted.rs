@@ -24,7 +24,11 @@ impl Model {
             };
             notes.extend(leaked_inputs(&own.store, own.task()).into_iter().map(leak));
         }
-        let unused = self.store.roles.unused.iter().filter(|&&at| !self.store.is_weightless(at));
+        let roles = &self.store.roles;
+        let unused = roles
+            .unused
+            .iter()
+            .filter(|&&at| roles.may_be_absent(at) && !self.store.is_weightless(at));
         if let names @ [_, ..] = &Vec::from_iter(unused.map(|&at| &self.store.columns[at].name))[..]
         {
             notes.push(Note::new(format!(

@@ -32,8 +32,8 @@ pub(crate) struct Validator<'a> {
     pub rule: Rule<'a>,
     /// The rows that take part, in order.
     pub rows: Vec<u32>,
-    /// Under a rule with groups, each row's fold.
-    group_folds: Vec<u8>,
+    /// Each row's fold, unless that follows from its position.
+    folds: Vec<u8>,
     has_large_groups: bool,
     pub has_few_groups: bool,
     residuals: OnceLock<Residuals>,
@@ -59,6 +59,11 @@ pub(super) struct Split {
     fold: Option<usize>,
 }
 
+/// Hashed, so that a periodic table cannot fall into step.
+fn fold_at(position: usize) -> usize {
+    ((position as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as usize % FOLDS
+}
+
 impl<'a> Validator<'a> {
     pub fn new(
         store: &'a Store,
@@ -67,13 +72,13 @@ impl<'a> Validator<'a> {
         rule: Rule<'a>,
         rows: Vec<u32>,
     ) -> Self {
-        let (mut group_folds, mut groups) = (Vec::new(), HashMap::default());
+        let (mut folds, mut groups) = (Vec::new(), HashMap::default());
         if rule.groups.is_some() {
-            group_folds.resize(store.ids.len(), 0);
+            folds.resize(store.ids.len(), 0);
             for (&row, cluster) in rows.iter().zip(rule.clusters(&rows)) {
                 let next = groups.len();
                 let (number, size) = groups.entry(cluster).or_insert((next, 0_usize));
-                (group_folds[row as usize], *size) = ((*number % FOLDS) as u8, *size + 1);
+                (folds[row as usize], *size) = ((*number % FOLDS) as u8, *size + 1);
             }
         }
         let pairs: usize = groups.values().map(|(_, size)| size * size).sum();
@@ -84,12 +89,29 @@ impl<'a> Validator<'a> {
             resources,
             rule,
             rows,
-            group_folds,
+            folds,
             has_large_groups,
             has_few_groups: (1..FEW_GROUPS).contains(&groups.len()),
             residuals: OnceLock::new(),
             trends: Cache::default(),
         }
+    }
+
+    /// For rows that are all that removals left of the store. They get the folds that they would have
+    /// in a store of their own, such as a saved copy.
+    pub fn without_gaps(mut self) -> Self {
+        if self.folds.is_empty() && self.rows.len() < self.store.ids.len() {
+            let mut firsts = HashMap::default();
+            self.folds.resize(self.store.ids.len(), 0);
+            for (at, row) in self.rows.iter().map(|&row| row as usize).enumerate() {
+                let first = match self.rule.copies {
+                    Some(copies) => *firsts.entry(copies[row] as usize).or_insert(at),
+                    None => at,
+                };
+                self.folds[row] = fold_at(first) as u8;
+            }
+        }
+        self
     }
 
     /// The rows that the rule predicts.
@@ -108,10 +130,8 @@ impl<'a> Validator<'a> {
     }
 
     fn fold_of(&self, row: usize) -> usize {
-        let first = self.rule.copies.map_or(row, |copies| copies[row] as usize) as u64;
-        // Hashed, so that a periodic table cannot fall into step.
-        let hashed = || (first.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as usize % FOLDS;
-        self.group_folds.get(row).map_or_else(hashed, |&fold| fold.into())
+        let first = self.rule.copies.map_or(row, |copies| copies[row] as usize);
+        self.folds.get(row).map_or_else(|| fold_at(first), |&fold| fold.into())
     }
 
     /// Divides the positions of `rows` by their time, by their fold, or by both.

@@ -27,6 +27,7 @@ pub(super) fn heading(explanation: &Explanation, target: &str) -> Vec<String> {
         let columns = shares(explanation.distance_shares.iter().cloned());
         lines.push(format!("Distance comes from: {columns}"));
     }
+    lines.extend(explanation.findings.filter_notes().iter().map(|note| format!("Note: {note}")));
     let warning = explanation.notes.last().filter(|_| explanation.is_far);
     lines.extend(warning.map(|note| format!("Warning: {note}")));
     lines
