@@ -23,7 +23,7 @@ from jobs import Array
 from sklearn.datasets import make_friedman1
 from sklearn.model_selection import KFold, RandomizedSearchCV
 from sklearn.neighbors import KNeighborsRegressor
-from timing import Report, best_times, once
+from timing import Report, best_times, milliseconds, once
 
 MOST_ROWS_FOR_ALL_FOLDS = 2500
 TABLES_FOR_LIGHTGBM = ["airfoil", "cpu_act", "space_ga", "churn", "phoneme"]
@@ -156,15 +156,20 @@ def growth(seed: int) -> None:
 
 
 def predicting(seed: int) -> None:
-    report = Report("Predicting", ["Job", "scikit-learn's plain kNN ms", "vicini ms", "Ratio"])
+    headings = ["Columns that matter", "vicini ms", "Plain kNN / vicini", "With n_jobs=-1"]
+    report = Report("10,000 queries on 50,000 x 12, against scikit-learn", headings)
     X, y = make_friedman1(60_000, 12, noise=1, random_state=seed)
     weights = np.random.default_rng(seed).normal(size=12)
-    for label, target in (("5 columns matter", y), ("all matter", y + 10 * np.sin(X @ weights))):
-        models = {"theirs": KNeighborsRegressor(n_jobs=-1), "ours": vicini.Regressor()}
+    for label, target in (("5", y), ("12", y + 10 * np.sin(X @ weights))):
+        models = {
+            "ours": vicini.Regressor(),
+            "default": KNeighborsRegressor(),
+            "parallel": KNeighborsRegressor(n_jobs=-1),
+        }
         fitted = {name: own.fit(X[:50_000], target[:50_000]) for name, own in models.items()}
-        times = best_times({name: partial(own.predict, X[50_000:]) for name, own in fitted.items()})
-        job = f"10,000 queries on 50,000 x 12; {label}"
-        report.race([job], times["theirs"][0], times["ours"][0])
+        jobs = {name: partial(own.predict, X[50_000:]) for name, own in fitted.items()}
+        ours, *theirs = (seconds for seconds, _ in best_times(jobs, rounds=2).values())
+        report.row(label, milliseconds(ours), *(f"{own / ours:.1f}x" for own in theirs))
 
 
 def run(data: Path, seed: int, only: list[str]) -> None:
