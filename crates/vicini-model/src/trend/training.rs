@@ -49,8 +49,11 @@ impl<'a> Training<'a> {
                 let cells: Vec<f64> = rows.iter().map(|&row| stored.values[row as usize]).collect();
                 // Through a logarithm or odds, one far cell could decide a row alone.
                 let trims = !matches!(response, Response::Identity { .. });
+                // A tuning for later rows that nobody asked for is tried because the date misled.
+                let has_terms =
+                    has_start && (self.time != Some(column) || self.store.roles.time.is_some());
                 let terms =
-                    if has_start { Term::of(column, stored, &cells, trims) } else { Vec::new() };
+                    if has_terms { Term::of(column, stored, &cells, trims) } else { Vec::new() };
                 let mut inputs = Input::of(column, stored, &cells, response.outputs());
                 inputs.retain(|input| {
                     self.time != Some(column)

@@ -119,7 +119,9 @@ pub(super) fn with_adjusted(candidates: Vec<Member>, settings: &Settings) -> Vec
     let is_adjustable = |member: &Member| {
         settings.ensemble.drift != Drift::None
             && match member.aggregate {
-                Aggregate::Mean => member.k >= 12 && member.weights != Weights::Triweight,
+                Aggregate::Mean => {
+                    (12..=400).contains(&member.k) && member.weights != Weights::Triweight
+                }
                 Aggregate::Median => false,
                 _ => true,
             }

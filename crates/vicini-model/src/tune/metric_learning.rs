@@ -130,6 +130,8 @@ impl Tuner<'_> {
     fn drop_idle(&self, features: &mut Vec<Feature>, trend: Option<&Trend>) -> Result<()> {
         let has_effects =
             |column| features.iter().any(|own| own.column == column && own.effect_count() > 0);
+        // The trend's screening can miss a column that only a rare class needs.
+        let trend = trend.filter(|_| self.rarity().is_none());
         let is_screened_out = |column| trend.is_some_and(|trend| !trend.columns.contains(&column));
         let needed = |(at, feature): (usize, &Feature)| {
             let (column, is_category) = (feature.column, feature.transform == Transform::Category);

@@ -37,6 +37,8 @@ impl Tuner<'_> {
         let most = finite.fold(0.0, f64::max);
         let rows = self.validator.rows.len().min(ROWS_TO_CORRELATE) as f64;
         let is_shown = if trend.is_some() { most > 0.0 } else { most * rows > BEYOND_CHANCE };
+        // What only a rare class needs adds little to either measure.
+        let is_shown = is_shown && self.rarity().is_none();
         for (importance, feature) in &mut ranked {
             if is_shown && matches!(feature.transform, Transform::Value { .. }) {
                 // A fourth root, since the trend may have missed what a column does in a small region.
